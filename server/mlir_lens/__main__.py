@@ -1,0 +1,3 @@
+from mlir_lens.cli.main import main
+
+main()

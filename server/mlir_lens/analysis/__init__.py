@@ -1,0 +1,1 @@
+"""Facts about the IR, computed on demand. Knows interfaces, not op names."""

@@ -1,0 +1,1 @@
+"""The questions that analyses ask of an op. Dialects answer them."""

@@ -1,0 +1,110 @@
+"""Which ops and blocks always run before which."""
+
+from collections.abc import Collection
+
+from mlir_lens.ir.nodes import Block, Operation, Region, Value, derive
+
+
+def is_before(first: Operation, second: Operation) -> bool:
+    """Text order of two ops of one region."""
+    return first.offset < second.offset or (first.offset == second.offset and first.column < second.column)
+
+
+def _reverse_postorder(entry: Block) -> list[Block]:
+    order, seen = [], {entry}
+    stack = [(entry, iter(entry.successors))]
+    while stack:
+        block, successors = stack[-1]
+        following = next((other for other in successors if other not in seen), None)
+        if following:
+            seen.add(following)
+            stack.append((following, iter(following.successors)))
+        else:
+            order.append(stack.pop()[0])
+    return order[::-1]
+
+
+def _predecessors(region: Region) -> dict[Block, list[Block]]:
+    table: dict[Block, list[Block]] = {block: [] for block in region.blocks}
+    for block in region.blocks:
+        for successor in block.successors:
+            table[successor].append(block)
+    return table
+
+
+def predecessors(block: Block) -> list[Block]:
+    return derive(block.region, _predecessors)[block]
+
+
+def _immediate_dominators(region: Region) -> dict[Block, Block]:
+    """Cooper, Harvey and Kennedy's iteration. Unreachable blocks are left out."""
+    order = _reverse_postorder(region.blocks[0])
+    rank = {block: number for number, block in enumerate(order)}
+    parent = {order[0]: order[0]}
+    changed = True
+    while changed:
+        changed = False
+        for block in order[1:]:
+            common, *others = [other for other in predecessors(block) if other in parent]
+            for other in others:
+                while other is not common:
+                    if rank[other] > rank[common]:
+                        other = parent[other]
+                    else:
+                        common = parent[common]
+            if parent.get(block) is not common:
+                parent[block], changed = common, True
+    return parent
+
+
+def is_reachable(block: Block) -> bool:
+    return block in derive(block.region, _immediate_dominators)
+
+
+def block_dominates(first: Block, second: Block) -> bool:
+    """For two blocks of one region. As in MLIR, every block dominates an unreachable one."""
+    parent = derive(first.region, _immediate_dominators)
+    if second not in parent:
+        return True
+    while second is not first and parent[second] is not second:
+        second = parent[second]
+    return second is first
+
+
+def _ancestor_in(region: Region, op: Operation) -> Operation | None:
+    while not op.is_root:
+        if op.block.region is region:
+            return op
+        op = op.block.region.op
+    return None
+
+
+def properly_dominates(first: Operation, second: Operation) -> bool:
+    """Whether `first` has finished whenever `second` starts."""
+    beside = _ancestor_in(first.block.region, second)
+    if beside is None:
+        return False
+    if beside.block is first.block:
+        return is_before(first, beside)
+    return block_dominates(first.block, beside.block)
+
+
+def is_available(value: Value, op: Operation) -> bool:
+    """Whether `value` is defined whenever `op` starts."""
+    if isinstance(value.owner, Operation):
+        return properly_dominates(value.owner, op)
+    beside = _ancestor_in(value.owner.region, op)
+    return beside is not None and (beside.block is value.owner or block_dominates(value.owner, beside.block))
+
+
+def reaches(start: Block, goal: Block, avoiding: Collection[Block] = ()) -> bool:
+    """Whether one or more branches lead from `start` to `goal`."""
+    seen, pending = set(avoiding), start.successors
+    while pending:
+        block = pending.pop()
+        if block not in seen:
+            if block is goal:
+                return True
+            seen.add(block)
+            pending += block.successors
+    return False

@@ -1,0 +1,329 @@
+"""The tree of ops, regions and blocks, and the values that link them.
+
+An op's `offset` counts lines from the line where its region opens, and a region's from the line
+where its op starts. Columns are absolute.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from mlir_lens.ir.attributes import Attribute, StringAttr
+from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.types import Type
+from mlir_lens.text.positions import Position, Span
+
+_Interface = TypeVar("_Interface", bound=Interface)
+
+
+class Value:
+    """A result or a block argument.
+
+    `name` is `%x`, `%x#1` in a group of results, or empty. Where the definition states no type, as
+    in an unknown op, `type` is that of the first use that states one.
+    """
+
+    __slots__ = ("index", "name", "owner", "type", "uses")
+
+    def __init__(self, name: str, type_: Type | None, owner: Operation | Block, index: int) -> None:
+        self.name = name
+        self.type = type_
+        self.owner = owner
+        self.index = index
+        self.uses: list[Operand] = []
+
+    @property
+    def defining_op(self) -> Operation | None:
+        return self.owner if isinstance(self.owner, Operation) else None
+
+    @property
+    def op(self) -> Operation:
+        """The op that has this value as a result, or as an argument of one of its blocks."""
+        owner = self.owner
+        return owner if isinstance(owner, Operation) else owner.region.op
+
+    @property
+    def block(self) -> Block:
+        owner = self.owner
+        return owner if isinstance(owner, Block) else owner.block
+
+    @property
+    def is_argument(self) -> bool:
+        return isinstance(self.owner, Block)
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.type is not None and self.type.is_tensor
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Operand:
+    """One use of a value. `value` is `None` while the name is undefined."""
+
+    __slots__ = ("index", "name", "op", "value")
+
+    def __init__(self, op: Operation, index: int, name: str) -> None:
+        self.op = op
+        self.index = index
+        self.name = name
+        self.value: Value | None = None
+
+    @property
+    def stated_type(self) -> Type | None:
+        return self.op.shape.operands[self.index].type
+
+    @property
+    def type(self) -> Type | None:
+        return self.stated_type or (self.value.type if self.value else None)
+
+    @property
+    def is_tensor(self) -> bool:
+        """Whether this uses a defined tensor."""
+        return self.value is not None and self.value.is_tensor
+
+    @property
+    def role(self) -> str | None:
+        """The name that ODS gives to this operand."""
+        segments = self.op.shape.segments
+        return next((name for name, at in segments.items() if at.start <= self.index < at.stop), None)
+
+    def __repr__(self) -> str:
+        return f"{self.name} in {self.op!r}"
+
+
+class Operation:
+    """A statement. The root of a chunk is a module that is not in the text, and has no `block`."""
+
+    __slots__ = (
+        "block",
+        "column",
+        "end_column",
+        "height",
+        "is_read",
+        "is_root",
+        "name",
+        "offset",
+        "operands",
+        "regions",
+        "results",
+        "shape",
+    )
+    block: Block
+    shape: Shape
+    operands: Sequence[Operand]
+    results: Sequence[Value]
+    regions: Sequence[Region]
+
+    def __init__(self, name: str, offset: int, column: int, height: int, end_column: int) -> None:
+        self.name = name
+        self.offset = offset
+        self.column = column
+        self.height = height
+        self.end_column = end_column
+        self.is_root = False
+        # False for a function whose text nothing has needed yet. Using its shape or regions reads it.
+        self.is_read = True
+
+    @property
+    def parent(self) -> Operation | None:
+        return None if self.is_root else self.block.region.op
+
+    @property
+    def line(self) -> int:
+        op, line = self, self.offset
+        while not op.is_root:
+            region = op.block.region
+            op = region.op
+            line += region.offset + op.offset
+        return line
+
+    @property
+    def span(self) -> Span:
+        """From the first result name to the end of the op, its location included."""
+        line = self.line
+        return Span(Position(line, self.column), Position(line + self.height, self.end_column))
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return self.shape.attributes
+
+    @property
+    def symbol(self) -> str | None:
+        name = self.shape.attributes.get("sym_name")
+        return name.value if isinstance(name, StringAttr) else None
+
+    def has(self, trait: str) -> bool:
+        return trait in self.shape.traits
+
+    def interface(self, kind: type[_Interface]) -> _Interface | None:
+        return self.shape.interfaces.get(kind)  # type: ignore[return-value]
+
+    def segment(self, name: str) -> Sequence[Operand]:
+        """The operands that ODS calls `name`."""
+        at = self.shape.segments.get(name)
+        return self.operands[at] if at else ()
+
+    def operand(self, name: str) -> Operand:
+        return self.operands[self.shape.segments[name].start]
+
+    @property
+    def arguments(self) -> list[Value]:
+        """The arguments of all the op's blocks."""
+        return [value for region in self.regions for block in region.blocks for value in block.arguments]
+
+    @property
+    def children(self) -> list[Operation]:
+        return [op for region in self.regions for block in region.blocks for op in block.ops]
+
+    def ancestors(self) -> Iterator[Operation]:
+        """The enclosing ops, innermost first."""
+        op = self
+        while not op.is_root:
+            op = op.block.region.op
+            yield op
+
+    def encloses(self, other: Operation) -> bool:
+        """Whether `other` is nested in this op. An op does not enclose itself."""
+        while not other.is_root:
+            other = other.block.region.op
+            if other is self:
+                return True
+        return False
+
+    def walk(self) -> Iterator[Operation]:
+        """This op and all within it, in the order of the text."""
+        return walk([self])
+
+    def __repr__(self) -> str:
+        return f"{self.name} on line {self.line + 1}"
+
+
+def walk(ops: Iterable[Operation], read_only: bool = False) -> Iterator[Operation]:
+    """The ops and all within them, in text order. `read_only` leaves out functions not yet read."""
+    pending = [*ops][::-1]
+    while pending:
+        op = pending.pop()
+        if read_only and not op.is_read:
+            continue
+        yield op
+        for region in reversed(op.regions):
+            for block in reversed(region.blocks):
+                pending += block.ops[::-1]
+
+
+class Label(NamedTuple):
+    """`^name(%arguments):`, placed like an op. The shape's one list of region arguments is the block's."""
+
+    shape: Shape
+    offset: int
+    column: int
+    height: int
+    end_column: int
+
+    @property
+    def name(self) -> str:
+        return self.shape.spelling
+
+
+class Block:
+    __slots__ = ("arguments", "label", "ops", "region")
+
+    def __init__(self, region: Region, label: Label | None = None) -> None:
+        self.region = region
+        self.label = label
+        self.arguments: Sequence[Value] = ()
+        self.ops: list[Operation] = []
+
+    @property
+    def terminator(self) -> Operation | None:
+        """The last op, if it ends a block. A terminator that the syntax leaves out is not there."""
+        return self.ops[-1] if self.ops and self.ops[-1].has("Terminator") else None
+
+    @property
+    def successors(self) -> list[Block]:
+        labels = self.ops[-1].shape.successors if self.ops else ()
+        return [block for label in labels if (block := self.region.block_named(label))]
+
+    def ancestor_of(self, op: Operation) -> Operation | None:
+        """The op of this block that is `op` or encloses it."""
+        while not op.is_root:
+            if op.block is self:
+                return op
+            op = op.block.region.op
+        return None
+
+
+class Region:
+    """`column` is that of the opening brace, and `end_column` that of the closing one."""
+
+    __slots__ = (
+        "blocks",
+        "column",
+        "default_dialect",
+        "derived",
+        "end_column",
+        "height",
+        "names",
+        "offset",
+        "op",
+    )
+    op: Operation
+
+    def __init__(self, column: int, default_dialect: str) -> None:
+        self.offset = 0
+        self.column = column
+        self.height = 0
+        self.end_column = 0
+        self.default_dialect = default_dialect
+        self.blocks: list[Block] = []
+        self.names: dict[str, Value] = {}
+        # Tables about the region's own ops and blocks, dropped when one of them changes.
+        self.derived: dict[object, object] | None = None
+
+    @property
+    def line(self) -> int:
+        return self.op.line + self.offset
+
+    @property
+    def span(self) -> Span:
+        """From brace to brace, both included."""
+        line = self.line
+        return Span(Position(line, self.column), Position(line + self.height, self.end_column + 1))
+
+    @property
+    def index(self) -> int:
+        return self.op.regions.index(self)
+
+    @property
+    def arguments(self) -> Sequence[Value]:
+        return self.blocks[0].arguments if self.blocks else ()
+
+    def block_named(self, label: str) -> Block | None:
+        return derive(self, _blocks_by_label).get(label)
+
+    def contains(self, op: Operation) -> bool:
+        while not op.is_root:
+            if op.block.region is self:
+                return True
+            op = op.block.region.op
+        return False
+
+
+_Table = TypeVar("_Table")
+
+
+def derive(region: Region, build: Callable[[Region], _Table]) -> _Table:
+    """`build(region)`, kept until one of the region's own statements changes."""
+    if region.derived is None:
+        region.derived = {}
+    if build not in region.derived:
+        region.derived[build] = build(region)
+    return region.derived[build]  # type: ignore[return-value]
+
+
+def _blocks_by_label(region: Region) -> dict[str, Block]:
+    return {block.label.name: block for block in reversed(region.blocks) if block.label}

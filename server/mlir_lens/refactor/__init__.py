@@ -1,0 +1,1 @@
+"""One file per refactoring: a cheap applicability test, then text edits."""

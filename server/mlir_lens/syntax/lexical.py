@@ -1,0 +1,125 @@
+"""MLIR's tokens as patterns, and scans that need no grammar. No token spans lines."""
+
+import re
+
+STRING = r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*+"'
+# Scans treat an unclosed string as ending with its line, so that it costs no other line.
+ANY_STRING = STRING + "?"
+SUFFIX = r"(?:\d+|[A-Za-z$._-][\w$.-]*+)"
+WORD = r"[A-Za-z_][\w$.]*+"
+VALUE = rf"%{SUFFIX}(?:#\d+)?"
+SYMBOL = rf"@(?:{WORD}|{STRING})"
+NUMBER = r"0x[0-9a-fA-F]+|\d+(?:\.\d*(?:[eE][-+]?\d+)?)?"
+_RESULTS = rf"%{SUFFIX}(?:\s*:\s*\d+)?(?:\s*,\s*%{SUFFIX}(?:\s*:\s*\d+)?)*+\s*=\s*"
+_OP_NAME = rf"(?:[A-Za-z_]\w*+\.[\w$.]++(?!\s*=|<[^{{])|{STRING}\s*\()"
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.ASCII)
+
+
+VALUE_NAME = pattern(f"({VALUE})")
+RESULTS = pattern(_RESULTS)
+ALIAS_HEAD = pattern(rf"([#!]{SUFFIX})\s*=(?!=)")
+_BLANK = pattern(r"[\s\ufeff]*+(?://.*+\s*+)?")
+# A line that starts like this cannot continue the op before it.
+CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
+# If an op could end before a line that starts like this, it does.
+LIKELY_START = pattern(
+    rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
+)
+_STRING_OR_COMMENT = pattern(rf"{ANY_STRING}|//.*+")
+_BRACKET = pattern(rf"{ANY_STRING}|->|<=|//|[][(){{}}<>]")
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+_ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
+
+
+class ReadError(Exception):
+    """Text that is not what the grammar wants there. Rows count from the start of the chunk."""
+
+    def __init__(self, message: str, row: int = 0, start: int = 0, end: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.row = row
+        self.start = start
+        self.end = end
+
+
+def skip_blank(line: str, column: int) -> int:
+    """The column of the next token, or the line's length."""
+    return _BLANK.match(line, column).end()  # type: ignore[union-attr]
+
+
+def next_token(lines: list[str], row: int, column: int, limit: int) -> tuple[int, int]:
+    """Where the next token starts, or `(limit, 0)`."""
+    while row < limit:
+        column = skip_blank(lines[row], column)
+        if column < len(lines[row]):
+            return row, column
+        row, column = row + 1, 0
+    return limit, 0
+
+
+def starts_statement(lines: list[str], row: int, column: int, limit: int) -> bool:
+    """Whether the token found by `next_token` is likely to start a statement or end a region."""
+    return row >= limit or LIKELY_START.match(lines[row], column) is not None
+
+
+def code_of(line: str) -> str:
+    """The line with its strings blanked out and its comment cut off. Columns stay as they are."""
+    if '"' not in line and "//" not in line:
+        return line
+    return _STRING_OR_COMMENT.sub(lambda found: '"' * len(found[0]) if found[0][0] == '"' else "", line)
+
+
+def brace_balance(line: str) -> int:
+    if "{" not in line and "}" not in line:
+        return 0
+    if '"' in line or "//" in line:
+        line = _STRING_OR_COMMENT.sub("", line)
+    return line.count("{") - line.count("}")
+
+
+def skip_brackets(lines: list[str], row: int, column: int, limit: int) -> tuple[int, int]:
+    """The place after the bracket that closes the one at the given place."""
+    opening = (row, column)
+    expected: list[str] = []
+    while row < limit:
+        line = lines[row]
+        for found in _BRACKET.finditer(line, column):
+            start = found.start()
+            character = line[start]
+            if character == "/":
+                break
+            if found.end() - start > 1 or character == '"':
+                continue
+            if character in _CLOSERS:
+                expected.append(_CLOSERS[character])
+            elif character == expected[-1]:
+                expected.pop()
+                if not expected:
+                    return row, start + 1
+            elif character != ">":
+                limit = row
+                break
+        row, column = next_token(lines, row + 1, 0, limit)
+        if row < limit and CERTAIN_START.match(lines[row], column):
+            break
+    row, column = opening
+    raise ReadError(f"this '{lines[row][column]}' is never closed", row, column, column + 1)
+
+
+def unquote(literal: str) -> str:
+    def unescape(found: re.Match[bytes]) -> bytes:
+        code = found[1]
+        return bytes([int(code, 16)]) if len(code) == 2 else {b"n": b"\n", b"t": b"\t"}.get(code, code)
+
+    body = literal[1:-1]
+    if "\\" not in body:
+        return body
+    return _ESCAPE.sub(unescape, body.encode("utf-8", "replace")).decode("utf-8", "replace")
+
+
+def symbol_name(token: str) -> str:
+    """`f` for `@f` or `@"f"`."""
+    return unquote(token[1:]) if token.startswith('@"') else token[1:]

@@ -1,0 +1,165 @@
+"""The shape of one statement: an op in generic or custom form, a block label, an alias or resources."""
+
+from collections.abc import Callable
+
+from mlir_lens.ir.definitions import Catalog, OpDefinition
+from mlir_lens.ir.shapes import Alias, Named, Problem, Shape
+from mlir_lens.syntax import lexical
+from mlir_lens.syntax.formats.interpreter import read_format
+from mlir_lens.syntax.lexical import ReadError, pattern
+from mlir_lens.syntax.parser import LABEL, OpParser, Syntax
+from mlir_lens.syntax.tolerant import read_loosely
+
+_OP_NAME = pattern(lexical.WORD)
+_GENERIC_NAME = pattern(lexical.STRING)
+_ALIAS_NAME = pattern(rf"[#!]{lexical.SUFFIX}")
+
+
+def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Shape, OpParser]:
+    """`start` gives a parser at the statement. It is called again to recover from a syntax error."""
+    parser = start()
+    first_row = parser.row
+    try:
+        if parser.peek("^"):
+            return _read_label(parser), parser
+        if parser.peek("{-#"):
+            return _read_resources(parser), parser
+        if parser.look(lexical.ALIAS_HEAD):
+            return _read_alias(parser), parser
+        return _read_op(parser, catalog), parser
+    except ReadError as error:
+        parser = start()
+        shape = _recover_label(parser) if parser.peek("^") else _recover(parser, catalog)
+        ends = [first_row] + [row + region.height for region, row, _ in parser.regions]
+        after = max(index for index, row in enumerate(ends) if row <= error.row)
+        row = min(error.row, parser.end_row)
+        shape.problem = Problem(error.message, after, row - ends[after], error.start, error.end)
+        return shape, parser
+
+
+def find_definition(catalog: Catalog, spelling: str, default_dialect: str) -> OpDefinition | None:
+    if "." in spelling:
+        return catalog.lookup(spelling)
+    return catalog.lookup(f"{default_dialect}.{spelling}") or catalog.lookup(f"builtin.{spelling}")
+
+
+def _read_name(parser: OpParser, catalog: Catalog) -> Shape:
+    """A shape with just the op's name, which is empty if no name comes next."""
+    if literal := parser.accept_match(_GENERIC_NAME, "name"):
+        spelling = lexical.unquote(literal)
+        shape = Shape(spelling, catalog.lookup(spelling))
+        shape.generic = True
+    else:
+        spelling = parser.accept_match(_OP_NAME, "name") or ""
+        shape = Shape(spelling, find_definition(catalog, spelling, parser.default_dialect))
+    if shape.definition:
+        parser.definition = shape.definition
+        parser.default_dialect = shape.definition.default_dialect or parser.default_dialect
+    elif "." in spelling and not shape.generic:
+        parser.default_dialect = spelling.partition(".")[0]
+    return shape
+
+
+def _read_op(parser: OpParser, catalog: Catalog) -> Shape:
+    row, column = parser.row, parser.column
+    parser.read_result_names()
+    shape = _read_name(parser, catalog)
+    definition = shape.definition
+    if not shape.spelling:
+        parser.expected("an op")
+    if shape.generic:
+        _read_generic(parser, definition)
+    elif definition and isinstance(custom := definition.interfaces.get(Syntax), Syntax):
+        custom.read(parser)
+    elif definition and definition.format is not None:
+        read_format(parser)
+    else:
+        read_loosely(parser, shape, row)
+        return parser.finish(shape)
+    parser.optional_location()
+    _expect_end(parser)
+    parser.check_result_count(row, column)
+    shape.understood = True
+    if definition:
+        shape.traits, shape.interfaces = definition.traits, definition.interfaces
+    return parser.finish(shape)
+
+
+def _expect_end(parser: OpParser) -> None:
+    """What is left on the op's last line belongs to it, unless that can start another statement."""
+    if parser.row == parser.end_row and parser.text and not parser.look(lexical.LIKELY_START):
+        parser.expected("the end of the op")
+
+
+def _read_generic(parser: OpParser, definition: OpDefinition | None) -> None:
+    uses = parser.uses_in("()")
+    if parser.peek("["):
+        parser.delimited("[]", parser.successor)
+    if parser.accept("<"):
+        parser.attr_dict() if parser.peek("{") else parser.attribute()
+        parser.expect(">")
+    if parser.peek("("):
+        parser.delimited("()", parser.region)
+    parser.attr_dict()
+    parser.expect(":")
+    signature = parser.function_type()
+    parser.results = signature.results
+    if definition and len(uses) == len(signature.inputs):
+        parser.split_into_groups(uses, signature.inputs)
+    else:
+        parser.operands("operands", uses, signature.inputs)
+
+
+def _recover(parser: OpParser, catalog: Catalog) -> Shape:
+    row = parser.row
+    try:
+        if parser.look(lexical.RESULTS):
+            parser.read_result_names()
+    except ReadError:
+        parser.result_groups = []
+    # A half-typed `%x =` must not take the op on the next line for its own.
+    shape = _read_name(parser, catalog) if parser.row == row else Shape()
+    read_loosely(parser, shape, row)
+    return parser.finish(shape)
+
+
+def _read_label(parser: OpParser) -> Shape:
+    shape = Shape(parser.accept_match(LABEL, "label") or parser.expected("a block name"))
+    arguments = parser.delimited("()", parser.typed_argument) if parser.peek("(") else []
+    parser.expect(":")
+    parser.finish(shape).region_arguments = [arguments]
+    return shape
+
+
+def _recover_label(parser: OpParser) -> Shape:
+    """Keep the block and the names of its arguments, up to the line's end or a brace."""
+    row = parser.row
+    shape = Shape(parser.accept_match(LABEL, "label") or "^")
+    arguments = []
+    while parser.text and parser.row == row and not parser.text.startswith(("{", "}"), parser.column):
+        if parser.look(lexical.VALUE_NAME):
+            arguments.append(Named(parser.use("argument"), None))
+        else:
+            parser.skip_token()
+    parser.finish(shape).region_arguments = [arguments]
+    return shape
+
+
+def _read_alias(parser: OpParser) -> Shape:
+    name = parser.accept_match(_ALIAS_NAME, "result") or ""
+    parser.expect("=")
+    row, column = parser.row, parser.column
+    parser.skip_type() if name[0] == "!" else parser.skip_attribute()
+    _expect_end(parser)
+    shape = Shape()
+    shape.alias = Alias(name, parser.text_since(row, column))
+    return shape
+
+
+def _read_resources(parser: OpParser) -> Shape:
+    for row in range(parser.row, parser.limit):
+        column = parser.lines[row].find("#-}", parser.column if row == parser.row else 0)
+        if column >= 0:
+            parser.move_past(row, column + 3, "other")
+            return Shape()
+    parser.fail("this '{-#' is never closed by '#-}'")

@@ -1,0 +1,1 @@
+"""Text as lines, positions in it, and edits. Knows nothing of MLIR."""

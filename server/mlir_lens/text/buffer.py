@@ -1,0 +1,98 @@
+"""A document's text, kept as lines so that an edit copies only the lines that it touches."""
+
+from typing import NamedTuple
+
+from mlir_lens.text.positions import Position, Span
+
+LINE_ENDS = ("\n", "\r")
+
+
+class LineChange(NamedTuple):
+    """The lines `first:old_end` became the lines `first:new_end`."""
+
+    first: int
+    old_end: int
+    new_end: int
+
+    @property
+    def growth(self) -> int:
+        return self.new_end - self.old_end
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. The last has none, and is empty after a final newline."""
+    lines = []
+    pending: list[str] = []
+    # `splitlines` also breaks at form feeds and U+2028, which editors do not.
+    for piece in text.splitlines(keepends=True):
+        if not piece.endswith(LINE_ENDS):
+            pending.append(piece)
+        elif pending:
+            lines.append("".join([*pending, piece]))
+            pending = []
+        else:
+            lines.append(piece)
+    lines.append("".join(pending))
+    return lines
+
+
+def line_length(line: str) -> int:
+    """The length without the line end."""
+    return len(line) - (2 if line.endswith("\r\n") else line.endswith(LINE_ENDS))
+
+
+def indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def difference(old: list[str], new: list[str], first: int = 0) -> LineChange:
+    """The smallest run of lines that differs between two lists that start at line `first`."""
+    shared = min(len(old), len(new))
+    head = next((i for i in range(shared) if old[i] != new[i]), shared)
+    tail = next((i for i in range(shared - head) if old[-1 - i] != new[-1 - i]), shared - head)
+    return LineChange(first + head, first + len(old) - tail, first + len(new) - tail)
+
+
+class TextBuffer:
+    def __init__(self, text: str) -> None:
+        self.lines = split_lines(text)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.lines)
+
+    @property
+    def end(self) -> Position:
+        return Position(len(self.lines) - 1, len(self.lines[-1]))
+
+    @property
+    def line_end(self) -> str:
+        """The line end that new lines should get."""
+        first = self.lines[0]
+        return first[line_length(first) :] or "\n"
+
+    def clamp(self, position: Position) -> Position:
+        if position.line >= len(self.lines):
+            return self.end
+        return Position(position.line, min(position.column, line_length(self.lines[position.line])))
+
+    def slice(self, span: Span) -> str:
+        start, end = span
+        if start.line == end.line:
+            return self.lines[start.line][start.column : end.column]
+        middle = self.lines[start.line + 1 : end.line]
+        return "".join([self.lines[start.line][start.column :], *middle, self.lines[end.line][: end.column]])
+
+    def replace(self, span: Span, text: str) -> LineChange:
+        start, end = sorted(map(self.clamp, span))
+        first, stop = start.line, end.line + 1
+        text = self.lines[first][: start.column] + text + self.lines[end.line][end.column :]
+        if first and text.startswith("\n") and self.lines[first - 1].endswith("\r"):
+            first -= 1
+            text = self.lines[first] + text
+        new = split_lines(text)
+        if stop < len(self.lines):
+            new.pop()
+        change = difference(self.lines[first:stop], new, first)
+        self.lines[change.first : change.old_end] = new[change.first - first : change.new_end - first]
+        return change

@@ -1,0 +1,1 @@
+"""Live documents, their settings and their cached analyses."""

@@ -1,0 +1,29 @@
+"""Markers for tests that need something from outside the project."""
+
+import os
+import shutil
+
+import pytest
+
+from support import SHARED
+
+REQUIREMENTS = {
+    "needs_mlir": ("MLIR 22's tools", lambda: shutil.which("mlir-opt-22")),
+    "needs_shared": ("the test data in ../shared", SHARED.is_dir),
+    "needs_browser": (
+        "chromium and code-server",
+        lambda: shutil.which("chromium") and shutil.which("code-server"),
+    ),
+}
+
+
+def require(what, present):
+    """Skip where something is missing, except in CI, which has to install it."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def pytest_runtest_setup(item):
+    for marker, (what, find) in REQUIREMENTS.items():
+        if item.get_closest_marker(marker):
+            require(what, find())

@@ -1,0 +1,13 @@
+"""What the tests of every area share."""
+
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def mlir_opt(text, *flags):
+    """Run MLIR 22's mlir-opt on `text`."""
+    command = ["mlir-opt-22", "--allow-unregistered-dialect", *flags]
+    return subprocess.run(command, input=text, text=True, capture_output=True, timeout=120)
