@@ -20,9 +20,6 @@ from mlir_lens.syntax.lexical import ReadError, unquote
 from mlir_lens.syntax.term_lexer import Lexeme
 
 Children = list[Any]
-_PAYLOAD_TERMINALS = (
-    "TYPE ATTRIBUTE DIALECT_ATTRIBUTE ELEMENTS SHAPE KEY VARIABLE NUMBER STRING SYMBOL".split()
-)
 
 
 def _integer(literal: str) -> int:
@@ -41,6 +38,12 @@ def _sizes(words: list[str]) -> list[types.Size] | None:
 
 class _Builder:
     """One method for each named rule of the grammar."""
+
+    def _value(self, token: Token) -> Any:
+        return token.value
+
+    TYPE = ATTRIBUTE = DIALECT_ATTRIBUTE = ELEMENTS = SHAPE = KEY = VARIABLE = _value
+    NUMBER = STRING = SYMBOL = _value
 
     def items(self, children: Children) -> Children:
         return children
@@ -187,9 +190,6 @@ class _ReadyTokens(Lexer):
 @cache
 def _grammar() -> tuple[Lark, dict[str, str]]:
     """The parser, and the terminal for each kind of lexeme."""
-    builder = _Builder()
-    for terminal in _PAYLOAD_TERMINALS:
-        setattr(builder, terminal, lambda token: token.value)
     # In the user's own cache folder: lark's default is a predictable file in the shared one.
     tables = user_cache_path("mlir-lens") / "terms.lalr"
     with suppress(OSError):
@@ -199,12 +199,11 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
         start=["type", "attribute"],
         parser="lalr",
         lexer=_ReadyTokens,
-        transformer=builder,
+        transformer=_Builder(),
         maybe_placeholders=False,
         cache=str(tables),
     )
-    terminals = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
-    return parser, terminals | {name: name for name in _PAYLOAD_TERMINALS}
+    return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
 def parse_term(lexemes: Iterable[Lexeme], start: str) -> Term:

@@ -1,0 +1,34 @@
+"""Memory effects, as MLIR's MemoryEffectOpInterface reports them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.nodes import Operand, Operation, Value
+
+EffectKind = Literal["read", "write", "allocate", "free"]
+
+
+class Effect(NamedTuple):
+    """An effect on one operand, result or block argument, or with no `target` on memory at large.
+
+    `resource` is empty for the default one, and `full_region` says that the whole buffer is covered.
+    """
+
+    kind: EffectKind
+    target: Operand | Value | None = None
+    full_region: bool = False
+    resource: str = ""
+    stage: int = 0
+
+
+class MemoryEffects(Interface):
+    def effects(self, op: Operation) -> Sequence[Effect]:
+        raise NotImplementedError
+
+
+def own_effects(op: Operation) -> Sequence[Effect] | None:
+    """The effects of `op` apart from those of its regions, or `None` if they are not known."""
+    if model := op.interface(MemoryEffects):
+        return model.effects(op)
+    return () if op.has("RecursiveMemoryEffects") else None
