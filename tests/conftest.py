@@ -5,7 +5,10 @@ import shutil
 
 import pytest
 
+from mlir_lens.runtime import tune_interpreter
 from support import SHARED
+
+tune_interpreter()
 
 REQUIREMENTS = {
     "needs_mlir": ("MLIR 22's tools", lambda: shutil.which("mlir-opt-22")),

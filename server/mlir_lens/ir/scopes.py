@@ -84,10 +84,9 @@ class Scopes:
         self._redefinitions: dict[Region, list[Value]] = {}
         self._untyped: list[Value] = []
 
-    def link_regions(self, op: Operation) -> None:
-        """Link all within an op that is isolated from the rest."""
-        for region in op.regions:
-            self._link_region(region, [])
+    def link(self, op: Operation) -> None:
+        """Link a root, or a function that has just been read."""
+        self._link_ops([op], [], ())
         self._adopt_types(())
 
     def replace(

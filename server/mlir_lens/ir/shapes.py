@@ -8,9 +8,6 @@ from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.interface import Implementations
 from mlir_lens.ir.types import Type
 
-# The slot of a block argument that has no name in the text.
-UNNAMED = -1
-
 
 class Named(NamedTuple):
     """An SSA name in the op's own text, regions left out. `slot` counts those names from 0."""
@@ -45,7 +42,7 @@ class Shape:
     """Shapes with no `name` are statements that are not ops: aliases, resources and stray text.
 
     An op is `understood` if its definition or the generic form told us its operands and types.
-    Otherwise it has no traits or interfaces, and its operands are just the names that it mentions.
+    Otherwise it has no interfaces, and its operands are just the names that it mentions.
     """
 
     __slots__ = (

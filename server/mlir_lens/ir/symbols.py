@@ -21,7 +21,7 @@ def resolve(origin: Operation, path: Sequence[str]) -> Operation | None:
     for table in origin.ancestors():
         certain = table.has("SymbolTable")
         # An op that we do not know may be a symbol table or not, so look there and beyond.
-        if certain or not table.shape.traits:
+        if certain or table.shape.definition is None:
             found: Operation | None = table
             for name in path:
                 found = symbols_in(found).get(name) if found else None

@@ -62,6 +62,7 @@ class Cursor:
         self.lines = lines
         self.limit = limit
         self.terms = terms
+        self.origin = row, column
         self.row = self.end_row = row
         self.column = self.end_column = column
         self.text = lines[row]

@@ -51,7 +51,8 @@ class OpParser(Cursor):
         self.attributes: dict[str, Attribute] = {}
         self.successors: list[str] = []
         self.regions: list[PlacedRegion] = []
-        self.depends_on_names = False
+        # Whether every op that differs from this one only in its SSA names has the same shape.
+        self.repeatable = True
 
     @property
     def named_results(self) -> int:
@@ -74,7 +75,7 @@ class OpParser(Cursor):
 
     def name_of(self, use: Use) -> str:
         """For the rare syntax whose meaning depends on which names are the same."""
-        self.depends_on_names = True
+        self.repeatable = False
         return self.names[use]
 
     def argument(self, type_: Type | None = None) -> Named:
@@ -168,7 +169,8 @@ class OpParser(Cursor):
         shape.aliases_used = frozenset(self.terms.used)
         return shape
 
-    def check_result_count(self, row: int, column: int) -> None:
+    def check_result_count(self) -> None:
+        row, column = self.origin
         named = self.named_results
         if named and named != len(self.results):
             message = f"this op has {len(self.results)} results, but names are given for {named}"

@@ -13,12 +13,13 @@ from mlir_lens.syntax.tolerant import read_loosely
 _OP_NAME = pattern(lexical.WORD)
 _GENERIC_NAME = pattern(lexical.STRING)
 _ALIAS_NAME = pattern(rf"[#!]{lexical.SUFFIX}")
+# Names resolve the same whether or not the rest of the op can be read.
+_SCOPE_TRAITS = frozenset({"IsolatedFromAbove", "SymbolTable"})
 
 
 def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Shape, OpParser]:
     """`start` gives a parser at the statement. It is called again to recover from a syntax error."""
     parser = start()
-    first_row = parser.row
     try:
         if parser.peek("^"):
             return _read_label(parser), parser
@@ -30,7 +31,7 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
     except ReadError as error:
         parser = start()
         shape = _recover_label(parser) if parser.peek("^") else _recover(parser, catalog)
-        ends = [first_row] + [row + region.height for region, row, _ in parser.regions]
+        ends = [parser.origin[0]] + [row + region.height for region, row, _ in parser.regions]
         after = max(index for index, row in enumerate(ends) if row <= error.row)
         row = min(error.row, parser.end_row)
         shape.problem = Problem(error.message, after, row - ends[after], error.start, error.end)
@@ -54,6 +55,7 @@ def _read_name(parser: OpParser, catalog: Catalog) -> Shape:
         shape = Shape(spelling, find_definition(catalog, spelling, parser.default_dialect))
     if shape.definition:
         parser.definition = shape.definition
+        shape.traits = shape.definition.traits & _SCOPE_TRAITS
         parser.default_dialect = shape.definition.default_dialect or parser.default_dialect
     elif "." in spelling and not shape.generic:
         parser.default_dialect = spelling.partition(".")[0]
@@ -61,7 +63,6 @@ def _read_name(parser: OpParser, catalog: Catalog) -> Shape:
 
 
 def _read_op(parser: OpParser, catalog: Catalog) -> Shape:
-    row, column = parser.row, parser.column
     parser.read_result_names()
     shape = _read_name(parser, catalog)
     definition = shape.definition
@@ -74,11 +75,11 @@ def _read_op(parser: OpParser, catalog: Catalog) -> Shape:
     elif definition and definition.format is not None:
         read_format(parser)
     else:
-        read_loosely(parser, shape, row)
+        read_loosely(parser, shape)
         return parser.finish(shape)
     parser.optional_location()
     _expect_end(parser)
-    parser.check_result_count(row, column)
+    parser.check_result_count()
     shape.understood = True
     if definition:
         shape.traits, shape.interfaces = definition.traits, definition.interfaces
@@ -119,7 +120,7 @@ def _recover(parser: OpParser, catalog: Catalog) -> Shape:
         parser.result_groups = []
     # A half-typed `%x =` must not take the op on the next line for its own.
     shape = _read_name(parser, catalog) if parser.row == row else Shape()
-    read_loosely(parser, shape, row)
+    read_loosely(parser, shape)
     return parser.finish(shape)
 
 

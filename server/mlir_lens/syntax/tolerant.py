@@ -29,15 +29,14 @@ _CONTINUED = (",", ":", "=", "->", "(", "[", "<")
 _BINDING_WORDS = ("as", "->")
 
 
-def read_loosely(parser: OpParser, shape: Shape, first_row: int) -> None:
-    _LooseOp(parser, first_row).read(shape)
+def read_loosely(parser: OpParser, shape: Shape) -> None:
+    _LooseOp(parser).read(shape)
 
 
 class _LooseOp:
-    def __init__(self, parser: OpParser, first_row: int) -> None:
+    def __init__(self, parser: OpParser) -> None:
         self._parser = parser
-        self._indent = len(indentation(parser.lines[first_row]))
-        self._started = bool(parser.names) or parser.row != first_row or parser.end_column < parser.column
+        self._indent = len(indentation(parser.lines[parser.origin[0]]))
         self._open: list[str] = []
         self._previous = ""
         self._uses: list[int] = []
@@ -47,16 +46,16 @@ class _LooseOp:
 
     def read(self, shape: Shape) -> None:
         parser = self._parser
-        self._started = self._started or bool(shape.spelling)
         words = []
         while len(words) < 3 and parser.row == parser.end_row and (word := parser.peek_keyword()):
             words.append(word)
             self._previous = parser.skip_token()
-        self._started = self._started or bool(words)
         leading_symbol = parser.row == parser.end_row and parser.look(_SYMBOL) is not None
         while not self._at_end():
             self._step(in_signature=leading_symbol and not parser.result_groups)
-            self._started = True
+        # Where such an op ends, and what its braces are, depends on the lines that follow.
+        if self._open or self._previous in _CONTINUED or parser.end_row != parser.origin[0]:
+            parser.repeatable = False
         declares = any(map(_VISIBILITY.fullmatch, words)) or shape.spelling.endswith(("func", "extern"))
         if leading_symbol and not parser.result_groups and self._defines_symbol(shape, declares):
             name = self._symbols.pop(0)
@@ -81,7 +80,7 @@ class _LooseOp:
             parser.text = parser.lines[parser.row]
         if not parser.text:
             return True
-        if not self._started or in_braces:
+        if in_braces or (parser.end_row, parser.end_column) == parser.origin:
             return False
         if parser.peek("}"):
             return True

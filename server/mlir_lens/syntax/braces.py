@@ -1,0 +1,84 @@
+"""Mends unbalanced braces by indentation before reading, so that one costs a few lines and not the file."""
+
+from typing import NamedTuple
+
+from mlir_lens.syntax.lexical import LIKELY_START, brace_balance, code_of, next_token, pattern, skip_blank
+
+_BRACE = pattern(r"[{}]")
+
+
+class BraceFault(NamedTuple):
+    row: int
+    column: int
+    message: str
+
+
+class _Opening(NamedTuple):
+    row: int
+    column: int
+    indent: int
+
+
+def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFault]]:
+    """The lines with `balance` closing braces added, or taken away if it is negative."""
+    mended, faults = lines.copy(), []
+    stack: list[_Opening] = []
+
+    def close(opening: _Opening, limit: int) -> None:
+        row = _last_row_within(mended, opening, limit)
+        mended[row] = f"{_without_comment(mended[row]).rstrip()} }}\n"
+        faults.append(BraceFault(opening.row, opening.column, "this '{' is never closed"))
+
+    for row, line in enumerate(lines):
+        if len(faults) == abs(balance):
+            return mended, faults
+        if "{" not in line and "}" not in line:
+            continue
+        indent = skip_blank(line, 0)
+        for brace in _BRACE.finditer(code_of(line)):
+            column = brace.start()
+            if brace[0] == "{":
+                stack.append(_Opening(row, column, _statement_indent(lines, row)))
+                continue
+            leads = column == indent
+            if len(faults) < -balance and (not stack or (leads and indent > stack[-1].indent)):
+                mended[row] = f"{mended[row][:column]} {mended[row][column + 1 :]}"
+                faults.append(BraceFault(row, column, "this '}' closes nothing"))
+                continue
+            while (
+                leads
+                and len(faults) < balance
+                and len(stack) > 1
+                and stack[-2].indent >= indent < stack[-1].indent
+            ):
+                close(stack.pop(), row)
+            del stack[-1:]
+    while stack and len(faults) < balance:
+        close(stack.pop(), len(lines))
+    return mended, faults
+
+
+def _without_comment(line: str) -> str:
+    return line[: len(code_of(line))]
+
+
+def _statement_indent(lines: list[str], row: int) -> int:
+    """The indentation of the statement that `row` belongs to."""
+    for earlier in range(row, max(row - 200, -1), -1):
+        column = skip_blank(lines[earlier], 0)
+        if LIKELY_START.match(lines[earlier], column):
+            return column
+    return skip_blank(lines[row], 0)
+
+
+def _last_row_within(lines: list[str], opening: _Opening, limit: int) -> int:
+    """The last line before the indentation falls back to that of the opening brace's statement."""
+    last = opening.row
+    depth = brace_balance(_without_comment(lines[last])[opening.column + 1 :])
+    row, column = next_token(lines, last + 1, 0, limit)
+    # A top-level op whose body is not indented at all has no such line.
+    flush = opening.indent == column == 0
+    while row < limit and (flush or depth > 0 or column > opening.indent or lines[row][column] == "^"):
+        last, depth = row, depth + brace_balance(lines[row])
+        row, column = next_token(lines, row + 1, 0, limit)
+    return last

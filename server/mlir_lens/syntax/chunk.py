@@ -1,0 +1,137 @@
+"""One independent part of a file: all of it, or what lies between two `// -----` lines."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from mlir_lens.ir.definitions import Catalog
+from mlir_lens.ir.nodes import Block, Operation, Region, walk
+from mlir_lens.ir.shapes import Shape
+from mlir_lens.syntax.braces import BraceFault, mend_braces
+from mlir_lens.syntax.incremental import TreeChange, reread
+from mlir_lens.syntax.lexical import brace_balance
+from mlir_lens.syntax.reader import Reader
+from mlir_lens.text.buffer import LineChange, difference
+
+
+class Root(Operation):
+    """The module that MLIR puts around a chunk's statements."""
+
+    __slots__ = ("chunk",)
+
+    def __init__(self, chunk: "Chunk") -> None:
+        super().__init__("builtin.module", chunk.first_line, 0, len(chunk.lines), 0)
+        self.is_root = True
+        self.chunk = chunk
+        self.shape = Shape(self.name)
+        self.shape.traits = frozenset({"SymbolTable", "IsolatedFromAbove", "NoTerminator"})
+        self.shape.region_arguments = [()]
+        self.operands = self.results = ()
+        body = Region(0, "builtin")
+        body.op, body.height = self, self.height
+        body.blocks.append(Block(body))
+        self.regions = (body,)
+
+
+def chunk_of(op: Operation) -> "Chunk":
+    root = [op, *op.ancestors()][-1]
+    assert isinstance(root, Root)
+    return root.chunk
+
+
+class Chunk:
+    """Read when first needed. `revision` counts the edits to its text."""
+
+    def __init__(self, lines: list[str], first_line: int, catalog: Catalog) -> None:
+        self.lines = lines
+        self.first_line = first_line
+        self.catalog = catalog
+        self.revision = 0
+        self._balance = 0
+        self._brace_faults: list[BraceFault] = []
+
+    @property
+    def root(self) -> Operation:
+        return self.reader.root
+
+    @property
+    def statements(self) -> list[Operation]:
+        """The top-level ops, aliases and resources."""
+        return self.root.regions[0].blocks[0].ops
+
+    @property
+    def module(self) -> Operation:
+        """The module that a pass would run on: the chunk's one `module`, or else the root."""
+        ops = (op for op in self.statements if op.name)
+        first = next(ops, None)
+        alone = first and first.name == self.root.name and first.regions and next(ops, None) is None
+        return first if first and alone else self.root
+
+    @property
+    def brace_faults(self) -> list[BraceFault]:
+        return self._brace_faults if self.reader else []
+
+    @cached_property
+    def reader(self) -> Reader:
+        balances = [*map(brace_balance, self.lines)]
+        self._balance = sum(balances)
+        lines = self._mended_lines()
+        if self._balance:
+            balances = [*map(brace_balance, lines)]
+        reader = Reader(Root(self), lines, balances, self.catalog)
+        block = reader.root.regions[0].blocks[0]
+        block.ops, _ = reader.read_run(block, (0, 0), lambda *_: False)
+        reader.scopes.link(reader.root)
+        for _ in _follow_aliases(reader):
+            pass
+        return reader
+
+    def move_to(self, first_line: int) -> None:
+        self.first_line = first_line
+        if "reader" in self.__dict__:
+            self.root.offset = first_line
+
+    def edit(self, first: int, old_end: int, new_lines: list[str]) -> list[TreeChange]:
+        """Replace the chunk's own rows `first:old_end`."""
+        self.revision += 1
+        old_lines = self.lines[first:old_end]
+        self.lines[first:old_end] = new_lines
+        if "reader" not in self.__dict__:
+            return []
+        reader = self.reader
+        self._balance += sum(map(brace_balance, new_lines)) - sum(map(brace_balance, old_lines))
+        change = LineChange(first, old_end, first + len(new_lines))
+        if self._balance or self._brace_faults:
+            mended = self._mended_lines()
+            change = difference(reader.lines, mended)
+            new_lines = mended[change.first : change.new_end]
+        reader.lines[change.first : change.old_end] = new_lines
+        reader.balances[change.first : change.old_end] = map(brace_balance, new_lines)
+        changes = [reread(reader, change)]
+        links = changes[0].links
+        if any(not op.name and op.shape.alias for op in links.removed + links.added):
+            changes += _follow_aliases(reader)
+        return changes
+
+    def _mended_lines(self) -> list[str]:
+        lines, self._brace_faults = mend_braces(self.lines, self._balance)
+        return lines
+
+
+def _follow_aliases(reader: Reader) -> Iterator[TreeChange]:
+    """Re-read the statements that use an alias whose meaning changed."""
+    statements = reader.root.regions[0].blocks[0].ops
+    aliases = [op.shape.alias for op in statements if not op.name]
+    stale = reader.terms.redefine(dict(filter(None, reversed(aliases))))
+    if not stale:
+        return
+    reader.templates.clear()
+    rows = set()
+    for op in walk(statements, read_only=True):
+        if not stale.isdisjoint(op.shape.aliases_used):
+            rows.add(reader.row_of(op))
+        for region in op.regions:
+            for label in (block.label for block in region.blocks):
+                if label and not stale.isdisjoint(label.shape.aliases_used):
+                    rows.add(reader.row_of(op) + region.offset + label.offset)
+    for row in sorted(rows):
+        yield reread(reader, LineChange(row, row + 1, row + 1))

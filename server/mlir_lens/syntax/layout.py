@@ -1,0 +1,195 @@
+"""Where the parts of a statement stand. Shapes are shared, so this is worked out on demand."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
+from mlir_lens.ir.shapes import Shape
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.cursor import Token
+from mlir_lens.syntax.lexical import RESULTS, STRING, VALUE_NAME, WORD, code_of, next_token, pattern
+from mlir_lens.syntax.parser import OpParser
+from mlir_lens.syntax.statements import read_statement
+from mlir_lens.text.positions import Position, Span, span_on_line
+
+_OP_NAME = pattern(f"{WORD}|{STRING}")
+
+
+class Fragment(NamedTuple):
+    """The code of one line between two columns, with strings blanked and no comment."""
+
+    line: int
+    start: int
+    code: str
+
+
+def _fragments(chunk: Chunk, span: Span) -> Iterator[Fragment]:
+    lines = chunk.reader.lines
+    start, end = span
+    for line in range(start.line, end.line + 1):
+        first = start.column if line == start.line else 0
+        code = code_of(lines[line - chunk.first_line])
+        yield Fragment(line, first, code[first : end.column if line == end.line else None])
+
+
+def own_spans(op: Operation) -> list[Span]:
+    """The op's text around its regions."""
+    start, end = op.span
+    spans = []
+    for region in op.regions:
+        opening, closing = region.span
+        spans.append(Span(start, opening))
+        start = closing
+    return [*spans, Span(start, max(start, end))]
+
+
+def own_fragments(op: Operation) -> list[Fragment]:
+    chunk = chunk_of(op)
+    return [fragment for span in own_spans(op) for fragment in _fragments(chunk, span)]
+
+
+def label_span(block: Block) -> Span:
+    """The whole of `^name(%arguments):`."""
+    label = block.label
+    assert label
+    line = block.region.line + label.offset
+    return Span(Position(line, label.column), Position(line + label.height, label.end_column))
+
+
+def label_fragments(block: Block) -> list[Fragment]:
+    return [*_fragments(chunk_of(block.region.op), label_span(block))]
+
+
+def _name_spans(fragments: list[Fragment]) -> list[Span]:
+    return [
+        span_on_line(line, start + found.start(), start + found.end())
+        for line, start, code in fragments
+        for found in VALUE_NAME.finditer(code)
+    ]
+
+
+def slot_spans(op: Operation) -> list[Span]:
+    """The SSA names in the op's own text, by slot."""
+    spans = _name_spans(own_fragments(op))
+    # Names inside a dialect's attribute or type are not slots, and only the reader can tell.
+    shape = op.shape
+    named = len(shape.operands) + len(shape.result_groups) + sum(map(len, shape.region_arguments))
+    if len(spans) == named:
+        return spans
+    return [token.span for token in tokens(op) if token.kind in ("result", "use", "argument")]
+
+
+def operand_span(operand: Operand) -> Span:
+    return slot_spans(operand.op)[operand.op.shape.operands[operand.index].slot]
+
+
+def value_span(value: Value) -> Span:
+    """The name at the value's definition, or the op's name for a result that has none."""
+    owner = value.owner
+    if isinstance(owner, Operation):
+        first = 0
+        for slot, size in owner.shape.result_groups:
+            first += size
+            if value.index < first:
+                return slot_spans(owner)[slot]
+        return name_span(owner)
+    if owner.label and owner.label.shape.region_arguments[0]:
+        return _name_spans(label_fragments(owner))[value.index]
+    op = owner.region.op
+    return slot_spans(op)[op.shape.region_arguments[owner.region.index][value.index].slot]
+
+
+def name_span(op: Operation) -> Span:
+    """The op's name, quotes included."""
+    chunk, line = chunk_of(op), op.line
+    lines = chunk.reader.lines
+    row, column = line - chunk.first_line, op.column
+    if op.is_read and op.shape.result_groups:
+        results = RESULTS.match(lines[row], column)
+        if results is None:
+            return next((token.span for token in tokens(op) if token.kind == "name"), op.span)
+        row, column = next_token(lines, row, results.end(), len(lines))
+    name = _OP_NAME.match(lines[row], column) if op.name else None
+    return span_on_line(row + chunk.first_line, column, name.end()) if name else op.span
+
+
+def tokens(op: Operation) -> list[Token]:
+    """Every token of the op's own text, by reading it again."""
+    chunk = chunk_of(op)
+    row = chunk.reader.row_of(op)
+    regions = {(row + region.offset, region.column): region for region in op.regions}
+    return _read_tokens(chunk, row, op.column, op.block.region, regions)
+
+
+def label_tokens(block: Block) -> list[Token]:
+    chunk, start = chunk_of(block.region.op), label_span(block).start
+    return _read_tokens(chunk, start.line - chunk.first_line, start.column, block.region, {})
+
+
+def _read_tokens(
+    chunk: Chunk, row: int, column: int, within: Region, regions: dict[tuple[int, int], Region]
+) -> list[Token]:
+    def region_at(opening: int, brace: int, dialect: str) -> Region:
+        # Only an attempt that goes on to fail can ask for a region that the op does not have.
+        return regions.get((opening, brace)) or Region(brace, dialect)
+
+    def start() -> OpParser:
+        parser = chunk.reader.parser(row, column, len(chunk.lines), within.default_dialect, region_at)
+        parser.tokens = []
+        return parser
+
+    _, parser = read_statement(start, chunk.catalog)
+    shift = chunk.first_line
+    return [
+        Token(
+            kind, Span(Position(first.line + shift, first.column), Position(last.line + shift, last.column))
+        )
+        for kind, (first, last) in parser.tokens or ()
+    ]
+
+
+def problem_span(shape: Shape, line: int, regions: Sequence[Region] = ()) -> Span:
+    """Where the syntax error is in a statement that starts on `line`."""
+    problem = shape.problem
+    assert problem
+    if problem.after_regions:
+        region = regions[problem.after_regions - 1]
+        line += region.offset + region.height
+    return span_on_line(line + problem.line, problem.start, problem.end)
+
+
+def op_at(chunk: Chunk, position: Position) -> Operation:
+    """The innermost statement whose text touches `position`, or else the root."""
+    op = chunk.root
+    while True:
+        inner = [found for region in op.regions if (found := _statement_at(region, position))]
+        if not inner:
+            return op
+        op = inner[0]
+
+
+def _statement_at(region: Region, position: Position) -> Operation | None:
+    place = (position.line - region.line, position.column)
+    for block in region.blocks:
+        index = bisect_right(block.ops, place, key=lambda op: (op.offset, op.column))
+        if index and place <= ((op := block.ops[index - 1]).offset + op.height, op.end_column):
+            return op
+    return None
+
+
+def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] | None:
+    """The use or definition under the cursor in the op's own text or in one of its labels."""
+    shape = op.shape
+    for slot, span in enumerate(slot_spans(op) if op.name and not op.is_root else ()):
+        if span.touches(position):
+            used = [
+                use for use, named in zip(op.operands, shape.operands, strict=False) if named.slot == slot
+            ]
+            defined = [value for value in [*op.results, *op.arguments] if value_span(value) == span]
+            return next(((found, span) for found in [*defined, *used]), None)
+    for block in (block for region in op.regions for block in region.blocks):
+        if block.label and label_span(block).touches(position):
+            spans = zip(block.arguments, _name_spans(label_fragments(block)), strict=False)
+            return next(((value, span) for value, span in spans if span.touches(position)), None)
+    return None

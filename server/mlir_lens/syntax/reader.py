@@ -1,0 +1,286 @@
+"""Reads runs of statements and their regions into ops. Rows count from the start of the chunk."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mlir_lens.ir.definitions import Catalog
+from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
+from mlir_lens.ir.scopes import Scopes
+from mlir_lens.ir.shapes import Named, Problem, Shape
+from mlir_lens.ir.terms import MAX_NESTING
+from mlir_lens.syntax.lexical import (
+    LIKELY_START,
+    WORD,
+    code_of,
+    next_token,
+    pattern,
+    skip_blank,
+    starts_statement,
+)
+from mlir_lens.syntax.parser import OpParser, RegionReader
+from mlir_lens.syntax.statements import read_statement
+from mlir_lens.syntax.templates import LONGEST_LINE, Templates, blank
+from mlir_lens.syntax.terms import Terms
+
+_FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD})\(")
+_FUNCTION_END = pattern(r"\s*(\}(?: loc\([^{}/]*\))?)\s*(?://|$)")
+_BRACE = pattern(r"[{}]")
+
+Place = tuple[int, int]
+# A statement's shape, SSA names, regions and end, and where the next one starts.
+_Statement = tuple[Shape, list[str], Sequence[Region], int, int, int, int]
+
+
+class UnreadFunction(Operation):
+    """A function found by its braces. Files with many open quickly because most are never needed."""
+
+    __slots__ = ("_reader", "_symbol")
+
+    def __init__(self, name: str, symbol: str, reader: "Reader", *place: int) -> None:
+        super().__init__(name, *place)
+        self.is_read = False
+        self.operands = self.results = ()
+        self._symbol = symbol
+        self._reader = reader
+
+    @property
+    def symbol(self) -> str | None:
+        return self._symbol
+
+    def __getattr__(self, slot: str) -> Any:
+        if self.is_read or slot not in ("shape", "regions"):
+            raise AttributeError(slot)
+        self._reader.fill_in(self)
+        return getattr(self, slot)
+
+
+class Reader:
+    """`balances` has the count of opening less closing braces for each line."""
+
+    def __init__(self, root: Operation, lines: list[str], balances: list[int], catalog: Catalog) -> None:
+        self.root = root
+        self.lines = lines
+        self.balances = balances
+        self.catalog = catalog
+        self.terms = Terms()
+        self.templates = Templates()
+        self.scopes = Scopes()
+        # Regions to take as they are, by the row of a brace that ends its line.
+        self.reusable: dict[int, Region] = {}
+        self.statements_read = 0
+        self._limit = 0
+        self._depth = 0
+        self._run_depth = 0
+
+    def row_of(self, op: Operation) -> int:
+        return op.line - self.root.offset
+
+    def read_run(
+        self, block: Block, start: Place, is_done: Callable[[int, int], bool]
+    ) -> tuple[list[Operation], Place]:
+        """Read ops for `block` up to a label, a closing brace, or a statement for which `is_done`."""
+        region = block.region
+        self._limit, self._depth = len(self.lines), sum(1 for _ in region.op.ancestors())
+        self._run_depth = self._depth
+        ops: list[Operation] = []
+        row, column = next_token(self.lines, *start, self._limit)
+        return ops, self._run(block, ops, self.row_of(region.op) + region.offset, row, column, is_done)
+
+    def fill_in(self, function: Operation) -> None:
+        row = self.row_of(function)
+        self._limit, self._depth = row + function.height + 1, sum(1 for _ in function.ancestors()) - 1
+        shape, names, regions, *_ = self._statement(
+            row, function.column, function.block.region.default_dialect
+        )
+        function.is_read = True
+        _furnish(function, shape, names, regions)
+        self.scopes.link(function)
+
+    def _run(
+        self,
+        block: Block,
+        ops: list[Operation],
+        base: int,
+        row: int,
+        column: int,
+        is_done: Callable[[int, int], bool] | None = None,
+    ) -> Place:
+        lines, limit, dialect = self.lines, self._limit, block.region.default_dialect
+        at_top = self._depth == 0
+        while row < limit and (at_top or lines[row][column] not in "}^"):
+            if is_done and is_done(row, column):
+                break
+            op = self._unread_function(row, column, base) if "@" in lines[row][column : column + 40] else None
+            if op:
+                row, column = next_token(lines, row + op.height + 1, 0, limit)
+            else:
+                shape, names, regions, end_row, end, next_row, next_column = self._statement(
+                    row, column, dialect
+                )
+                if at_top:
+                    shape = self._note_top_level(shape, column)
+                op = Operation(shape.name, row - base, column, end_row - row, end)
+                _furnish(op, shape, names, regions)
+                row, column = next_row, next_column
+            op.block = block
+            ops.append(op)
+        return row, column
+
+    def _note_top_level(self, shape: Shape, column: int) -> Shape:
+        if shape.alias:
+            self.terms.aliases.setdefault(*shape.alias)
+        if shape.spelling.startswith("^"):
+            return _stray("a block label belongs in a region", column)
+        return shape
+
+    def _unread_function(self, row: int, column: int, base: int) -> Operation | None:
+        lines, balances, limit = self.lines, self.balances, self._limit
+        header = _FUNCTION_HEADER.match(lines[row], column)
+        if not header or balances[row] != 1 or row in self.reusable or not lines[row].rstrip().endswith("{"):
+            return None
+        definition = self.catalog.lookup(header[1])
+        if not definition or not {"FunctionOpInterface", "IsolatedFromAbove"} <= definition.traits:
+            return None
+        last, depth = row, 1
+        while depth > 0 and last + 1 < limit:
+            last += 1
+            depth += balances[last]
+        end = _FUNCTION_END.match(lines[last])
+        if depth or not end or not starts_statement(lines, *next_token(lines, last + 1, 0, limit), limit):
+            return None
+        return UnreadFunction(definition.name, header[2], self, row - base, column, last - row, end.end(1))
+
+    def _statement(self, first_row: int, first_column: int, dialect: str) -> _Statement:
+        """Follow a template if one fits, and else read the statement with the regions read so far."""
+        self.statements_read += 1
+        lines, limit = self.lines, self._limit
+        row, column = first_row, first_column
+        table = self.templates.first_lines(dialect)
+        names: list[str] = []
+        regions: dict[Place, Region] = {}
+        while row < limit and len(line := lines[row]) <= LONGEST_LINE:
+            key, found = blank(line)
+            template = table.get(key)
+            if template is None or column not in (template.column, -1):
+                break
+            names += found
+            table = template.following
+            if template.region_dialect is not None:
+                brace = len(line) - template.tail - 1
+                region = regions[row, brace] = self._region(row, brace, template.region_dialect)
+                region.offset = row - first_row
+                row, column = row + region.height, region.end_column
+                continue
+            shape = template.shape
+            if shape and len(names) == template.name_count and not (shape.result_groups and "#" in names[0]):
+                next_row, next_column = next_token(lines, row + 1, 0, limit)
+                if next_row >= limit or LIKELY_START.match(lines[next_row], next_column):
+                    return (
+                        shape,
+                        names,
+                        [*regions.values()],
+                        row,
+                        len(line) - template.tail,
+                        next_row,
+                        next_column,
+                    )
+            row, column = row + 1, -1
+        return self._new_statement(first_row, first_column, dialect, regions)
+
+    def _new_statement(self, row: int, column: int, dialect: str, regions: dict[Place, Region]) -> _Statement:
+        def region_at(opening: int, brace: int, inner_dialect: str) -> Region:
+            if (opening, brace) not in regions:
+                regions[opening, brace] = self._region(opening, brace, inner_dialect)
+            regions[opening, brace].offset = opening - row
+            return regions[opening, brace]
+
+        shape, parser = read_statement(
+            lambda: self.parser(row, column, self._limit, dialect, region_at), self.catalog
+        )
+        self.templates.remember(dialect, shape, parser)
+        placed = [placed.region for placed in parser.regions]
+        return shape, parser.names, placed, parser.end_row, parser.end_column, parser.row, parser.column
+
+    def parser(self, row: int, column: int, limit: int, dialect: str, region_at: RegionReader) -> OpParser:
+        self.terms.used = set()
+        parser = OpParser(self.lines, row, column, limit, self.terms, region_at)
+        parser.default_dialect = dialect
+        return parser
+
+    def _region(self, opening: int, brace: int, dialect: str) -> Region:
+        lines, limit = self.lines, self._limit
+        if self.reusable and (known := self.reusable.get(opening)):
+            ends_line = skip_blank(lines[opening], brace + 1) == len(lines[opening])
+            if ends_line and known.default_dialect == dialect and self._depth == self._run_depth:
+                known.column = brace
+                return known
+        region = Region(brace, dialect)
+        row, column = next_token(lines, opening, brace + 1, limit)
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            row, column = self._skip_region(region, opening)
+        while row < limit and (character := lines[row][column]) != "}":
+            if character == "^":
+                shape, names, _, end_row, end, *following = self._statement(row, column, dialect)
+                block = Block(region, Label(shape, row - opening, column, end_row - row, end))
+                block.arguments = _arguments(block, shape.region_arguments[0], names)
+                row, column = following
+            else:
+                block = Block(region)
+            region.blocks.append(block)
+            row, column = self._run(block, block.ops, opening, row, column)
+        self._depth -= 1
+        if row >= limit:
+            row, column = limit - 1, len(lines[limit - 1])
+        region.height, region.end_column = row - opening, column
+        return region
+
+    def _skip_region(self, region: Region, opening: int) -> Place:
+        """Put one error in place of the region's contents, and find its closing brace."""
+        block = Block(region)
+        op = Operation("", 0, region.column, 0, region.column + 1)
+        _furnish(op, _stray(f"regions may nest at most {MAX_NESTING:,} levels deep", region.column), [], ())
+        op.block = block
+        block.ops.append(op)
+        region.blocks.append(block)
+        depth = 0
+        for row in range(opening, self._limit):
+            for brace in _BRACE.finditer(code_of(self.lines[row]), region.column if row == opening else 0):
+                depth += 1 if brace[0] == "{" else -1
+                if not depth:
+                    return row, brace.start()
+        return self._limit, 0
+
+
+def _stray(message: str, column: int) -> Shape:
+    shape = Shape()
+    shape.problem = Problem(message, 0, 0, column, column + 1)
+    return shape
+
+
+def _arguments(block: Block, named: Sequence[Named], names: list[str]) -> list[Value]:
+    return [Value(names[slot], type_, block, index) for index, (slot, type_) in enumerate(named)]
+
+
+def _furnish(op: Operation, shape: Shape, names: list[str], regions: Sequence[Region]) -> None:
+    op.shape = shape
+    op.operands = [Operand(op, index, names[named[0]]) for index, named in enumerate(shape.operands)]
+    types, groups = shape.result_types, shape.result_groups
+    if len(types) == 1 and groups:
+        op.results = (Value(names[groups[0][0]], types[0], op, 0),)
+    elif types:
+        spelled = [
+            f"{names[slot]}#{n}" if size > 1 else names[slot] for slot, size in groups for n in range(size)
+        ]
+        op.results = [Value(spelled[n] if spelled else "", type_, op, n) for n, type_ in enumerate(types)]
+    else:
+        op.results = ()
+    op.regions = regions or ()
+    for region, named in zip(regions, shape.region_arguments, strict=False):
+        region.op = op
+        if named and not region.blocks:
+            region.blocks.append(Block(region))
+        if region.blocks:
+            entry = region.blocks[0]
+            if not (entry.label and entry.label.shape.region_arguments[0]):
+                entry.arguments = _arguments(entry, named, names)
