@@ -1,0 +1,14 @@
+"""Runs the copy of mlir-lens in libs/.
+
+The extension starts this with `-I -S`, so the import path holds the standard library and nothing else:
+not the opened folder, not PYTHONPATH, not the interpreter's own packages.
+"""
+
+import os
+import sys
+
+sys.path.append(os.path.join(os.path.dirname(__file__), "libs"))
+
+from mlir_lens.cli.main import main
+
+sys.exit(main())

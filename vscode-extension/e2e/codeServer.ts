@@ -1,0 +1,107 @@
+/** A private code-server with nothing in it but the built .vsix. */
+
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import * as os from "node:os";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+
+/** This file runs from vscode-extension/out/e2e. */
+export const ROOT = path.resolve(__dirname, "../../..");
+
+const QUIET_SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+};
+
+export interface Setup {
+  /** The files of the opened folder, by relative path. */
+  files?: Record<string, string | Uint8Array>;
+  settings?: Record<string, unknown>;
+  /** Open the folder in Restricted Mode. */
+  restricted?: boolean;
+  /** Installed in place of the one that `make vsix` builds. */
+  extensions?: string[];
+}
+
+export class CodeServer {
+  readonly folder: string;
+  host = "";
+  private settings: Record<string, unknown> = QUIET_SETTINGS;
+  private stopProcess = () => Promise.resolve();
+
+  private constructor(readonly home: string) {
+    this.folder = path.join(home, "project");
+  }
+
+  static async create(): Promise<CodeServer> {
+    return new CodeServer(await mkdtemp(path.join(os.tmpdir(), "mlir-lens-vscode-")));
+  }
+
+  async start({ files = {}, settings = {}, restricted, extensions }: Setup): Promise<void> {
+    await mkdir(this.folder);
+    for (const [name, content] of Object.entries(files)) await write(path.join(this.folder, name), content);
+    await this.changeSettings(settings);
+
+    const inHome = (name: string) => path.join(this.home, name);
+    const xdg = inHome("xdg");
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: xdg, XDG_CONFIG_HOME: xdg };
+    const flags = ["config", "user-data-dir", "extensions-dir"].map((flag) => `--${flag}=${inHome(flag)}`);
+    const packages = extensions ?? [path.join(ROOT, "mlir-lens.vsix")];
+    const installs = packages.flatMap((vsix) => ["--install-extension", vsix]);
+    await promisify(execFile)("code-server", [...flags, ...installs], { env });
+
+    flags.push("--bind-addr", "127.0.0.1:0", "--auth", "none");
+    flags.push("--disable-telemetry", "--disable-update-check", "--disable-proxy");
+    if (!restricted) flags.push("--disable-workspace-trust");
+    const child = spawn("code-server", flags, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    const exited = once(child, "exit");
+    for await (const line of createInterface(child.stdout)) {
+      this.host = /listening on http:\/\/(127\.0\.0\.1:\d+)/.exec(line)?.[1] ?? "";
+      if (this.host) break;
+    }
+    if (!this.host) throw new Error("code-server ended before it listened");
+    child.stdout.resume();
+    this.stopProcess = async () => {
+      // The whole process group: the extension host and the language server outlive their parent.
+      process.kill(-Number(child.pid), "SIGKILL");
+      await exited;
+    };
+  }
+
+  /** Changes user settings; `undefined` removes one. VS Code notices a moment later. */
+  async changeSettings(changes: Record<string, unknown>): Promise<void> {
+    this.settings = { ...this.settings, ...changes };
+    // code-server is a remote window, which takes the paths of programs from the second file.
+    for (const level of ["User", "Machine"]) {
+      const wanted = Object.entries(this.settings).filter(
+        ([key]) => /^mlirLens\.(server|tools)\./.test(key) === (level === "Machine"),
+      );
+      const file = path.join(this.home, "user-data-dir", level, "settings.json");
+      await write(file, JSON.stringify(Object.fromEntries(wanted)));
+    }
+  }
+
+  async stop(): Promise<void> {
+    await this.stopProcess();
+    await rm(this.home, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function write(file: string, content: string | Uint8Array): Promise<void> {
+  await mkdir(path.dirname(file), { recursive: true });
+  await writeFile(`${file}.new`, content);
+  await rename(`${file}.new`, file);
+}

@@ -1,0 +1,53 @@
+/**
+ * Runs a scenario in a real VS Code: code-server, shown in headless Chromium. Build the .vsix first.
+ *
+ *     await withVSCode({ files: { "a.mlir": text } }, async (code) => {
+ *       await code.openFile("a.mlir");
+ *       await eventually(async () => assert.match(await code.hover(5, 9), /memref/));
+ *     });
+ */
+
+import { execFileSync } from "node:child_process";
+import * as os from "node:os";
+import * as path from "node:path";
+import { chromium } from "playwright-core";
+import { CodeServer, type Setup } from "./codeServer";
+import { TIMEOUT_MS } from "./eventually";
+import { Workbench } from "./workbench";
+
+export { ROOT } from "./codeServer";
+export { eventually } from "./eventually";
+
+const BROWSER_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export async function withVSCode(setup: Setup, scenario: (code: Workbench) => Promise<void>): Promise<void> {
+  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  const browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS });
+  const server = await CodeServer.create();
+  try {
+    await server.start(setup);
+    const page = await browser.newPage({ viewport: { width: 1400, height: 850 } });
+    page.setDefaultTimeout(TIMEOUT_MS);
+    const code = new Workbench(page, server);
+    try {
+      await code.load();
+      await scenario(code);
+    } catch (error) {
+      const screenshot = path.join(os.tmpdir(), `${path.basename(server.home)}-failure.png`);
+      await code.screenshot(screenshot);
+      console.error(`The window at the time of the failure: ${screenshot}`);
+      throw error;
+    }
+  } finally {
+    await browser.close();
+    await server.stop();
+  }
+}

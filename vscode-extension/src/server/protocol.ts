@@ -1,0 +1,48 @@
+/** The commands that the server offers through `workspace/executeCommand`, without their prefix. */
+
+import type { Position, Range } from "vscode-languageclient";
+
+export interface InFile {
+  uri: string;
+}
+
+export interface AtPosition extends InFile {
+  position: Position;
+}
+
+export interface Failure {
+  error: string;
+}
+
+export interface Text {
+  text: string;
+}
+
+export interface Bufferized extends Text {
+  /** For each line of `text`, the line of the source that it came from. */
+  sourceLines: number[];
+}
+
+export interface AppliedOptions {
+  options: string;
+  source: "run-line" | "transform-op" | "setting" | "project-file" | "default";
+  description: string;
+  line?: number | null;
+}
+
+export interface Commands {
+  options: { argument: AtPosition; result: AppliedOptions };
+  bufferized: { argument: InFile; result: Bufferized };
+  memoryPicture: { argument: AtPosition; result: { title: string; svg: string } };
+  nextCopy: { argument: AtPosition; result: Range | null };
+  previewTransform: { argument: AtPosition; result: Text };
+  bytecode: { argument: InFile; result: Text };
+}
+
+export function failed(answer: unknown): answer is Failure {
+  return typeof answer === "object" && answer !== null && "error" in answer;
+}
+
+export function failure(error: unknown): Failure {
+  return { error: error instanceof Error ? error.message : String(error) };
+}
