@@ -1,6 +1,6 @@
 """What ODS declares about an op."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from mlir_lens.ir.interface import Implementations
@@ -9,17 +9,56 @@ Arity = Literal["one", "optional", "variadic"]
 
 
 class Declared(NamedTuple):
-    """A named operand, result, region or successor."""
+    """A named operand, result, region or successor.
+
+    `type` is set where ODS allows only one, and `stripped` names the dialect type that may be written
+    as just its `<body>`. A list of lists keeps its sizes in the attribute `sizes_in`.
+    """
 
     name: str
     arity: Arity = "one"
+    type: str = ""
+    stripped: str = ""
+    sizes_in: str = ""
+
+
+AttributeKind = Literal[
+    "any", "unit", "string", "array", "symbol", "symbol-name", "dense-array", "enum", "dialect"
+]
+
+
+class DeclaredAttribute(NamedTuple):
+    """An attribute or a property.
+
+    `type` is that of a literal, or of a dense array's elements. A dialect's attribute is `#qualified<…>`.
+    An enum's `cases` stand between the literals `before` and `after`, several if it has a `separator`.
+    """
+
+    name: str
+    kind: AttributeKind = "any"
+    optional: bool = False
+    type: str = ""
+    qualified: str = ""
+    cases: Mapping[str, int] = {}
+    separator: str = ""
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+
+
+class TypeRule(NamedTuple):
+    """The type of `target` follows from that of `source`, by one of `ir.type_rules.TRANSFORMS`."""
+
+    source: str
+    target: str
+    transform: str
 
 
 class OpDefinition(NamedTuple):
     """`traits` holds bare trait and interface names, such as "Terminator" and "IsolatedFromAbove".
 
     `default_dialect` is the prefix of bare op names in the op's regions, and `format` the parsed
-    `assemblyFormat`, if the op has one.
+    `assemblyFormat`, if the op has one that we can read. Each of `same_types` lists operands, results and
+    attributes that have one type.
     """
 
     name: str
@@ -31,6 +70,9 @@ class OpDefinition(NamedTuple):
     traits: frozenset[str] = frozenset()
     default_dialect: str = ""
     format: Any = None
+    attributes: Sequence[DeclaredAttribute] = ()
+    same_types: Sequence[Sequence[str]] = ()
+    type_rules: Sequence[TypeRule] = ()
 
 
 class Catalog(Protocol):
@@ -39,3 +81,8 @@ class Catalog(Protocol):
     def lookup(self, name: str) -> OpDefinition | None: ...
 
     def knows_dialect(self, dialect: str) -> bool: ...
+
+    def dialects(self) -> Sequence[str]: ...
+
+    def op_names(self, dialect: str) -> Sequence[str]:
+        """The full names of a dialect's ops."""

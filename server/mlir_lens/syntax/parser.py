@@ -145,7 +145,7 @@ class OpParser(Cursor):
 
     def split_into_groups(self, uses: Sequence[Use], types: Sequence[Type | None]) -> None:
         """Add a flat list of operands, dividing it among the groups that ODS declares."""
-        sizes = _segment_sizes(self.definition.operands, len(uses), self.attributes)
+        sizes = segment_sizes(self.definition.operands, len(uses), self.attributes)
         if sizes is None or len(types) != len(uses):
             self.fail(f"'{self.definition.name}' cannot take {len(uses)} operands")
         start = 0
@@ -177,7 +177,7 @@ class OpParser(Cursor):
             raise ReadError(message, row, column, column + len(self.names[0]))
 
 
-def _segment_sizes(
+def segment_sizes(
     declared: Sequence[Declared], count: int, attributes: dict[str, Attribute]
 ) -> list[int] | None:
     flexible = sum(operand.arity != "one" for operand in declared)

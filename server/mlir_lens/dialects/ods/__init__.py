@@ -1,0 +1,1 @@
+"""Turns ODS, as `llvm-tblgen --dump-json` gives it, into op tables."""

@@ -1,0 +1,182 @@
+"""Builds the table entry of each op. `dialects.table` reads them back."""
+
+import json
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from mlir_lens.dialects.ods.assembly_format import parse_format
+from mlir_lens.dialects.ods.attributes import describe_attribute
+from mlir_lens.dialects.ods.cpp_types import CppTypes, transform_of
+from mlir_lens.dialects.ods.records import Record, compact, instances, last_name
+from mlir_lens.dialects.table import Entry
+
+_EFFECTS = {"Read": "read", "Write": "write", "Allocate": "allocate", "Free": "free"}
+_DEFAULT_DIALECT = re.compile(r'getDefaultDialect\(\)\s*{\s*return\s*"(\w*)"')
+
+
+def dump_records(tblgen: str, source: Path, include_folders: Sequence[Path]) -> dict[str, Any]:
+    includes = [f"-I{folder}" for folder in (source.parent, *include_folders)]
+    command = [tblgen, "--dump-json", *includes, str(source)]
+    dump: dict[str, Any] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return dump
+
+
+def import_ops(dump: dict[str, Any]) -> dict[str, Entry]:
+    """The entries by the full name of their op."""
+    importer = _Importer(dump)
+    return {_op_name(op): importer.entry(op) for op in instances(dump, "Op")}
+
+
+def _op_name(op: Record) -> str:
+    return f"{op['opDialect']['name']}.{op['opName']}"
+
+
+def _without_defaults(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value and (key, value) != ("kind", "any")}
+
+
+def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
+    for trait in traits:
+        if not trait.is_a("TraitList"):
+            yield trait
+        for field in ("traits", "dependentTraits", "baseInterfaces"):
+            yield from _flattened(trait[field] or ())
+
+
+def _constraint(variable: Record) -> Record:
+    return variable["constraint"] if variable.is_a("OpVariable") else variable  # type: ignore[no-any-return]
+
+
+def _effect(effect: Record, target: str) -> dict[str, Any]:
+    resource = last_name(effect["resource"])
+    fields = {
+        "kind": _EFFECTS[last_name(effect["effect"])],
+        "target": target,
+        "full_region": bool(effect["effectOnFullRegion"]),
+        "resource": "" if resource == "DefaultResource" else resource,
+        "stage": effect["stage"],
+    }
+    return _without_defaults(fields)
+
+
+def _is_about_memory(record: Record) -> bool:
+    return compact(record["baseEffectName"]) == "MemoryEffects::Effect"
+
+
+class _Importer:
+    def __init__(self, dump: dict[str, Any]) -> None:
+        self._types = CppTypes(dump)
+        # The plainest record that stands for a C++ trait gives it the name that ODS authors know.
+        named = [trait for trait in instances(dump, "NativeTrait") if not trait.anonymous]
+        named.sort(key=lambda trait: (not trait.is_a("OpInterface"), len(trait.classes)), reverse=True)
+        self._trait_names = {(trait["cppNamespace"], trait["trait"]): trait.name for trait in named}
+
+    def entry(self, op: Record) -> Entry:
+        traits = list({trait.name: trait for trait in _flattened(op["traits"])}.values())
+        arguments = _named(op["arguments"], "operand")
+        results = _named(op["results"], "result")
+        operands = {name: it for name, it in arguments.items() if _constraint(it).is_a("TypeConstraint")}
+        entry: Entry = {
+            "operands": [self._value(name, it) for name, it in operands.items()],
+            "results": [self._value(name, it) for name, it in results.items()],
+            "regions": _parts(op["regions"], "region", "VariadicRegion"),
+            "successors": _parts(op["successors"], "successor", "VariadicSuccessor"),
+            "attributes": [
+                _without_defaults({"name": name, **describe_attribute(_constraint(it), self._types)})
+                for name, it in arguments.items()
+                if name not in operands
+            ],
+            "traits": sorted({name for trait in traits if (name := self._trait_name(trait))}),
+            "default_dialect": _default_dialect(op, traits),
+            **_type_relations(traits, [*operands], [*results]),
+        }
+        entry = _without_defaults(entry)
+        if (effects := _effects(traits, arguments | results, [*operands, *results])) is not None:
+            entry["effects"] = effects
+        if op["assemblyFormat"] is not None:
+            entry["format"] = _format(op["assemblyFormat"], entry)
+        return entry
+
+    def _value(self, name: str, variable: Record) -> dict[str, Any]:
+        constraint = base = _constraint(variable)
+        while base.is_a("Variadic", "Optional"):
+            base = base["baseType"]
+        arity = "variadic" if constraint.is_a("Variadic") else "optional" if base is not constraint else ""
+        only = self._types.only_type(base)
+        fields = {
+            "name": name,
+            "arity": arity,
+            "type": only,
+            "stripped": "" if arity else self._types.dialect_type(base["cppType"] or base["cppClassName"]),
+            "sizes_in": constraint["segmentAttrName"],
+        }
+        return _without_defaults(fields)
+
+    def _trait_name(self, trait: Record) -> str | None:
+        cpp_name: str | None = trait["trait"]
+        if not cpp_name:
+            return None
+        known = None if "<" in cpp_name else self._trait_names.get((trait["cppNamespace"], cpp_name))
+        return known or last_name(cpp_name.partition("<")[0].removesuffix("::Trait"))
+
+
+def _named(dag: list[tuple[Record, str | None]], what: str) -> dict[str, Record]:
+    return {name or f"{what}{index}": record for index, (record, name) in enumerate(dag)}
+
+
+def _parts(dag: list[tuple[Record, str | None]], what: str, variadic: str) -> list[dict[str, str]]:
+    return [
+        {"name": name, "arity": "variadic"} if record.is_a(variadic) else {"name": name}
+        for name, record in _named(dag, what).items()
+    ]
+
+
+def _default_dialect(op: Record, traits: Sequence[Record]) -> str:
+    code = f"{op['extraClassDeclaration']}{op['extraClassDefinition']}"
+    if found := _DEFAULT_DIALECT.search(code):
+        return found[1]
+    overridden = [method for trait in traits for method in trait["alwaysOverriddenMethods"] or ()]
+    return op["opDialect"]["name"] if "getDefaultDialect" in code or "getDefaultDialect" in overridden else ""
+
+
+def _type_relations(traits: Sequence[Record], operands: list[str], results: list[str]) -> dict[str, Any]:
+    same, rules = [], []
+    for trait in traits:
+        if trait.is_a("AllTypesMatch"):
+            same.append(trait["values"])
+        elif trait.is_a("TypesMatchWith"):
+            transform = transform_of(trait["transformer"])
+            if transform == "same":
+                same.append([trait["lhs"], trait["rhs"]])
+            elif transform:
+                rules.append([trait["lhs"], trait["rhs"], transform])
+        elif trait["trait"] == "SameOperandsAndResultType":
+            same.append(operands + results)
+        elif trait["trait"] == "SameTypeOperands":
+            same.append(operands)
+    return {"same_types": same, "type_rules": rules}
+
+
+def _effects(
+    traits: Sequence[Record], variables: dict[str, Record], values: Sequence[str]
+) -> list[dict[str, Any]] | None:
+    """`None` unless ODS generates the op's `getEffects`."""
+    declaring = [trait for trait in traits if trait.is_a("SideEffectsTraitBase") and _is_about_memory(trait)]
+    effects = [_effect(effect, "") for trait in declaring for effect in trait["effects"]]
+    for name, variable in variables.items():
+        decorators = filter(_is_about_memory, variable["decorators"] or ())
+        effects += [_effect(effect, name if name in values else "") for effect in decorators]
+    return effects if declaring or effects else None
+
+
+def _format(text: str, entry: Entry) -> Any:
+    kinds = {
+        part["name"]: kind
+        for kind in ("successor", "region", "result", "operand", "attribute")
+        for part in entry.get(f"{kind}s", ())
+    }
+    units = [part["name"] for part in entry.get("attributes", ()) if part.get("kind") == "unit"]
+    return parse_format(text, kinds, units)
