@@ -21,6 +21,7 @@ const QUIET_SETTINGS = {
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
+  "window.autoDetectColorScheme": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
@@ -39,7 +40,7 @@ export interface Setup {
 export class CodeServer {
   readonly folder: string;
   host = "";
-  private settings: Record<string, unknown> = QUIET_SETTINGS;
+  private settings: Record<string, unknown> = {};
   private stopProcess = () => Promise.resolve();
 
   private constructor(readonly home: string) {
@@ -53,6 +54,7 @@ export class CodeServer {
   async start({ files = {}, settings = {}, restricted, extensions }: Setup): Promise<void> {
     await mkdir(this.folder);
     for (const [name, content] of Object.entries(files)) await write(path.join(this.folder, name), content);
+    await this.writeSettings("User", QUIET_SETTINGS);
     await this.changeSettings(settings);
 
     const inHome = (name: string) => path.join(this.home, name);
@@ -84,14 +86,12 @@ export class CodeServer {
   /** Changes user settings; `undefined` removes one. VS Code notices a moment later. */
   async changeSettings(changes: Record<string, unknown>): Promise<void> {
     this.settings = { ...this.settings, ...changes };
-    // code-server is a remote window, which takes the paths of programs from the second file.
-    for (const level of ["User", "Machine"]) {
-      const wanted = Object.entries(this.settings).filter(
-        ([key]) => /^mlirLens\.(server|tools)\./.test(key) === (level === "Machine"),
-      );
-      const file = path.join(this.home, "user-data-dir", level, "settings.json");
-      await write(file, JSON.stringify(Object.fromEntries(wanted)));
-    }
+    // In code-server the "Remote" level is the one that is watched, and the one that may name programs.
+    await this.writeSettings("Machine", this.settings);
+  }
+
+  private async writeSettings(level: "User" | "Machine", settings: object): Promise<void> {
+    await write(path.join(this.home, "user-data-dir", level, "settings.json"), JSON.stringify(settings));
   }
 
   async stop(): Promise<void> {

@@ -170,6 +170,8 @@ export class Workbench {
       }
     });
     await this.pick(label);
+    // Left where the list was, the mouse would raise hovers of its own.
+    await this.page.mouse.move(0, 0);
   }
 
   private quickPickRow(label: string): Locator {

@@ -8,7 +8,7 @@ function check(name: string, edits: [number, number, string][], expected: number
   test(name, () => {
     const document = { offsetAt: () => 10, positionAt: (offset: number) => offset };
     const anchor = new Anchor({ document } as never);
-    const contentChanges = edits.map(([at, length, text]) => ({ rangeOffset: at, rangeLength: length, text }));
+    const contentChanges = edits.map(([at, size, text]) => ({ rangeOffset: at, rangeLength: size, text }));
     anchor.follow({ document, contentChanges } as unknown as vscode.TextDocumentChangeEvent);
     assert.equal(anchor.target.position, expected);
   });

@@ -24,7 +24,9 @@ export class BufferizedView extends Owner {
     this.documents = this.own(
       new DerivedDocuments(server, "bufferized", async (source) => {
         // The server knows open documents only, and a view can outlast the tab of its source.
-        await vscode.workspace.openTextDocument(source).then(undefined, () => undefined);
+        if (source.scheme === "file") {
+          await vscode.workspace.openTextDocument(source).then(undefined, () => undefined);
+        }
         const answer = await server.ask("bufferized", { uri: source.toString() });
         highlightSoon.schedule();
         return answer;

@@ -3,6 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { Debouncer, Owner } from "../disposables";
+import { editorsOf } from "../editors";
 import { type Failure, failed, type Text } from "../server/protocol";
 import type { Server } from "../server/server";
 
@@ -38,6 +39,7 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
       }),
     );
     this.own(server.onDidChange(() => [...this.entries.keys()].map((source) => this.invalidate(source))));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.refresh.schedule()));
     this.own(vscode.workspace.onDidOpenTextDocument(({ uri }) => this.invalidate(uri.toString())));
     this.own(
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
@@ -46,7 +48,9 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
     );
     this.own(
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-        if (uri.scheme === this.scheme) this.entries.delete(uri.query);
+        if (uri.scheme !== this.scheme) return;
+        this.entries.delete(uri.query);
+        this.outdated.delete(uri.query);
       }),
     );
   }
@@ -75,15 +79,16 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
     this.refresh.schedule();
   }
 
-  /** One request at a time, so that typing in a large file queues no work in the server. */
+  /** Visible views only, and one request at a time, so that typing queues no work in the server. */
   private async refreshOutdated(): Promise<void> {
     if (this.refreshing) return;
     this.refreshing = true;
     for (const source of this.outdated) {
+      const view = this.viewOf(vscode.Uri.parse(source));
+      if (editorsOf(view).length === 0) continue;
       this.outdated.delete(source);
-      if (!this.entries.has(source)) continue;
       await this.load(source);
-      this.changed.fire(this.viewOf(vscode.Uri.parse(source)));
+      this.changed.fire(view);
     }
     this.refreshing = false;
   }
