@@ -14,7 +14,7 @@ def _reverse_postorder(entry: Block) -> list[Block]:
     order, seen = [], {entry}
     stack = [(entry, iter(entry.successors))]
     while stack:
-        block, successors = stack[-1]
+        _, successors = stack[-1]
         following = next((other for other in successors if other not in seen), None)
         if following:
             seen.add(following)

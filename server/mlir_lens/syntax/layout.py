@@ -187,7 +187,8 @@ def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] |
                 use for use, named in zip(op.operands, shape.operands, strict=False) if named.slot == slot
             ]
             defined = [value for value in [*op.results, *op.arguments] if value_span(value) == span]
-            return next(((found, span) for found in [*defined, *used]), None)
+            found: list[Operand | Value] = [*defined, *used]
+            return (found[0], span) if found else None
     for block in (block for region in op.regions for block in region.blocks):
         if block.label and label_span(block).touches(position):
             spans = zip(block.arguments, _name_spans(label_fragments(block)), strict=False)

@@ -163,4 +163,4 @@ def _read_resources(parser: OpParser) -> Shape:
         if column >= 0:
             parser.move_past(row, column + 3, "other")
             return Shape()
-    parser.fail("this '{-#' is never closed by '#-}'")
+    raise ReadError("this '{-#' is never closed by '#-}'", parser.row, parser.column, parser.column + 3)

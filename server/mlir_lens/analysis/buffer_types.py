@@ -1,0 +1,129 @@
+"""The memref type that each tensor gets. Good for one revision.
+
+The pass rewrites inner ops before outer ones and earlier ops before later ones, and has to predict
+the type of whatever it has not reached. Predictions that turn out too cautious stay in the result,
+so this follows the same order.
+"""
+
+from collections.abc import Callable
+
+from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
+from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.interfaces.bufferizable import Refusal, tensor_type, unknown_buffer_type, value_of
+from mlir_lens.ir import layouts
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+
+# A type, or the refusal or malformed op that stands in its way.
+_Outcome = MemRefType | Exception
+
+
+def _unwrap(outcome: _Outcome) -> MemRefType:
+    if isinstance(outcome, Exception):
+        raise outcome.with_traceback(None)
+    return outcome
+
+
+class BufferTypes:
+    """Methods raise Refusal or one of MALFORMED where there is no type, except for `known`."""
+
+    def __init__(self, decisions: OneShotDecisions) -> None:
+        self.decisions = decisions
+        self._made: dict[Value, _Outcome] = {}
+        self._required: dict[Operand, MemRefType | None] = {}
+
+    def known(self, value: Value) -> MemRefType | None:
+        try:
+            return self.of_value(value)
+        except (Refusal, *MALFORMED):
+            return None
+
+    def view(self, op: Operation) -> "RewriteView":
+        return RewriteView(self, op)
+
+    def made(self, value: Value) -> MemRefType:
+        """The type of the memref that the rewritten op defines, before any copy of it."""
+        if value not in self._made:
+            for current in self.decisions.lineage(value, self._made):
+                self._made[current] = LookupError("the value depends on itself")
+                self._made[current] = self._make(current)
+        return _unwrap(self._made[value])
+
+    def _make(self, value: Value) -> _Outcome:
+        facts = self.decisions.facts
+        model = facts.model(value.op)
+        try:
+            if model is None:
+                return unknown_buffer_type(value, facts.options)
+            return model.buffer_type(value, self.view(value.op))
+        except (Refusal, *MALFORMED) as error:
+            return error
+
+    def of_value(self, value: Value) -> MemRefType:
+        """The type that the value's uses have."""
+        return self.after_copy(value, self.made(value))
+
+    def after_copy(self, value: Value, made: MemRefType) -> MemRefType:
+        return layouts.identity(tensor_type(value), made.space) if self.decisions.has_own_copy(value) else made
+
+    def required(self, operand: Operand) -> MemRefType | None:
+        """The type that the op casts or copies the operand's buffer to."""
+        if operand not in self._required:
+            model = self.decisions.facts.model(operand.op)
+            self._required[operand] = model.required_type(operand, self.view(operand.op)) if model else None
+        return self._required[operand]
+
+    def before_casts(self, operand: Operand) -> MemRefType:
+        """The type of the operand's memref with all the casts that led to it taken off."""
+        decisions, seen = self.decisions, set()
+        while not decisions.is_replaced(operand) and operand not in seen:
+            seen.add(operand)
+            value = value_of(operand)
+            model = None if value.is_argument else decisions.facts.model(value.op)
+            earlier = model.forwarded(value) if model and not decisions.has_own_copy(value) else None
+            if earlier is None:
+                return self.of_value(value)
+            operand = earlier
+        return self.view(operand.op).of(operand)
+
+
+class RewriteView:
+    """The types as they stand when the pass comes to `op`."""
+
+    def __init__(self, types: BufferTypes, op: Operation) -> None:
+        self.facts = types.decisions.facts
+        self._types = types
+        self._end = types.decisions.places.end
+        self._horizon = self._end(op)
+        self._assumed: dict[Value, MemRefType] = {}
+        self._predicted: dict[Value, _Outcome] = {}
+
+    def of(self, operand: Operand) -> MemRefType:
+        decisions = self._types.decisions
+        if self._end(operand.op) < self._horizon and (required := self._types.required(operand)):
+            return required
+        type_ = self.of_value(value_of(operand))
+        if decisions.is_replaced(operand) or decisions.forced_copy(operand):
+            return layouts.identity(tensor_type(operand), type_.space)
+        return type_
+
+    def of_value(self, value: Value) -> MemRefType:
+        if value in self._assumed:
+            return self._assumed[value]
+        model = self.facts.model(value.op)
+        if model is None or self._end(value.op) < self._horizon:
+            return self._types.of_value(value)
+        predicted = self._predicted
+        if value not in predicted:
+            predicted[value] = LookupError("the value depends on itself")
+            predicted[value] = self._types.after_copy(value, model.predicted_type(value, self))
+        return _unwrap(predicted[value])
+
+    def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType:
+        outer, self._predicted = self._predicted, {}
+        self._assumed[argument] = type_
+        try:
+            return ask()
+        finally:
+            self._assumed.pop(argument, None)
+            self._predicted = outer

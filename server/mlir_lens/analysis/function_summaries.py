@@ -1,0 +1,59 @@
+"""What callers need to know of a function: its accesses, its aliases and its bufferized signature."""
+
+from mlir_lens.analysis.buffer_types import BufferTypes
+from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
+from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.interfaces.bufferizable import Callee, Refusal, Summary
+from mlir_lens.interfaces.functions import argument_attributes, boundary_type, returns_of, signature_of
+from mlir_lens.ir.attributes import keyword_of
+from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.types import MemRefType, TensorType
+
+
+def describe_callee(function: Operation, types: BufferTypes, analysed: bool) -> Callee | None:
+    """A function that is not `analysed` before its callers keeps the signature that the options give it."""
+    try:
+        signature, options = signature_of(function), types.decisions.facts.options
+        arguments = [boundary_type(function, type_, options, n) for n, type_ in enumerate(signature.inputs)]
+        results = [boundary_type(function, type_, options) for type_ in signature.results]
+        if analysed and options.function_boundary_type_conversion == "infer-layout-map":
+            results = [type_ and (_inferred_result(function, n, types) or type_) for n, type_ in enumerate(results)]
+        summary = _summary(function, types.decisions) if analysed and types.decisions.is_analysed(function) else None
+    except (Refusal, *MALFORMED):
+        return None
+    return Callee(summary, tuple(arguments), tuple(results))
+
+
+def _inferred_result(function: Operation, number: int, types: BufferTypes) -> MemRefType | None:
+    returned = {types.before_casts(op.operands[number]) for op in returns_of(function)}
+    return returned.pop() if len(returned) == 1 else None
+
+
+def _summary(function: Operation, decisions: OneShotDecisions) -> Summary:
+    signature = signature_of(function)
+    inputs = [number for number, type_ in enumerate(signature.inputs) if type_.is_tensor]
+    outputs = [number for number, type_ in enumerate(signature.results) if type_.is_tensor]
+    arguments = function.regions[0].arguments if function.regions else ()
+    read, written = set(), set()
+    for number in inputs:
+        stated = keyword_of(argument_attributes(function, number).get("bufferization.access"))
+        if "read" in stated if stated else not arguments or decisions.facts.is_read(arguments[number]):
+            read.add(number)
+        if "write" in stated if stated else not arguments or decisions.is_written(arguments[number]):
+            written.add(number)
+    if not arguments:
+        return Summary(frozenset(read), frozenset(written), tuple((i, o) for i in inputs for o in outputs), ())
+    aliasing, equivalent = [], []
+    for output in outputs:
+        returned = [value for op in returns_of(function) if _is_ranked(value := op.operands[output].value) and value]
+        for number in filter(lambda n: _is_ranked(arguments[n]), inputs):
+            shared = set(decisions.aliases(arguments[number]))
+            if not shared.isdisjoint(returned):
+                aliasing.append((number, output))
+                if all(decisions.representative(value) is arguments[number] for value in returned):
+                    equivalent.append((number, output))
+    return Summary(frozenset(read), frozenset(written), tuple(aliasing), tuple(equivalent))
+
+
+def _is_ranked(value: Value | None) -> bool:
+    return value is not None and isinstance(value.type, TensorType) and value.type.ranked

@@ -1,0 +1,203 @@
+"""What follows from the ops' models alone: accesses, links, and who wrote what a read sees."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Callee, Link, unknown_access
+from mlir_lens.interfaces.options import Options
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import TensorType
+
+# What a model raises on an op that is not valid, as is common while the user types.
+MALFORMED = (LookupError, ValueError)
+
+
+class TensorFacts:
+    """Facts about one op are kept until `forget(op)`; those that span ops, until `start_revision`."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.callees: dict[Operation, Callee | None] = {}
+        self._allowed: dict[str, bool] = {}
+        self._access: dict[Operand, Access] = {}
+        self._sources: dict[Value, Sequence[Link]] = {}
+        self._defines: dict[Value, bool] = {}
+        self._terminators: dict[Operation, Operation | None] = {}
+        self._is_read: dict[Value, bool] = {}
+        self._definitions: dict[Value, tuple[Value, ...]] = {}
+
+    def start_revision(self) -> None:
+        self._is_read = {}
+        self._definitions = {}
+
+    def forget(self, op: Operation) -> None:
+        implicit = self._terminators.pop(op, None)
+        for operand in [*op.operands, *(implicit.operands if implicit else ())]:
+            self._access.pop(operand, None)
+        for value in [*op.results, *op.arguments]:
+            self.forget_value(value)
+
+    def forget_value(self, value: Value) -> None:
+        self._sources.pop(value, None)
+        self._defines.pop(value, None)
+
+    def model(self, op: Operation) -> Bufferizable | None:
+        """The op's model, unless it has none or the options leave the op out."""
+        allowed = self._allowed.get(op.name)
+        if allowed is None:
+            allowed = self._allowed[op.name] = self.options.allows(op.name)
+        return op.interface(Bufferizable) if allowed else None
+
+    def callee(self, call: Operation) -> Callee | None:
+        return self.callees.get(call)
+
+    def implicit_terminator(self, op: Operation) -> Operation | None:
+        if op not in self._terminators:
+            model = self.model(op)
+            self._terminators[op] = model.make_implicit_terminator(op) if model else None
+        return self._terminators[op]
+
+    def uses(self, value: Value) -> Sequence[Operand]:
+        if value.uses:
+            return value.uses
+        implicit = self.implicit_terminator(value.block.region.op)
+        return [use for use in implicit.operands if use.value is value] if implicit else ()
+
+    def access(self, operand: Operand) -> Access:
+        access = self._access.get(operand)
+        if access is None:
+            access = self._access[operand] = self._ask_access(operand)
+        return access
+
+    def _ask_access(self, operand: Operand) -> Access:
+        model = self.model(operand.op)
+        if model is None:
+            return unknown_access(operand)
+        try:
+            access = model.access(operand, self)
+        except MALFORMED:
+            return unknown_access(operand)
+        if not all(link.value.is_tensor for link in access.links):
+            return unknown_access(operand)
+        type_ = operand.type
+        # MLIR cannot copy a tensor of unknown rank.
+        return access._replace(pinned=True) if isinstance(type_, TensorType) and not type_.ranked else access
+
+    def sources(self, value: Value) -> Sequence[Link]:
+        links = self._sources.get(value)
+        if links is None:
+            try:
+                links = (self.model(value.op) or _UNKNOWN).sources(value, self)
+            except MALFORMED:
+                links = ()
+            links = self._sources[value] = [link for link in links if link.operand.is_tensor]
+        return links
+
+    def read_only_reason(self, value: Value) -> str | None:
+        op = value.op
+        if model := self.model(op):
+            return model.read_only_reason(value)
+        if value.is_argument and op.has("FunctionOpInterface"):
+            return "is an argument of a function whose boundary is not bufferized"
+        return f"comes from {op.name}, which is not bufferized"
+
+    def defines_contents(self, value: Value) -> bool:
+        """Whether the value's contents were written where it is defined, and not just passed on."""
+        defines = self._defines.get(value)
+        if defines is None:
+            self._defines[value] = True
+            defines = self._defines[value] = self._ask_defines(value)
+        return defines
+
+    def _ask_defines(self, value: Value) -> bool:
+        op = value.op
+        model = self.model(op)
+        if value.is_argument or model is None:
+            return True
+        stated = model.defines_contents(value)
+        if stated is not None:
+            return stated
+        sources = self.sources(value)
+        if not sources or any(self.access(link.operand).writes for link in sources):
+            return True
+
+        def inside(other: Value) -> bool:
+            return other.op is op or op.encloses(other.op)
+
+        starts = [link.operand for link in sources] if op.regions else []
+        found = (self.trace(start, lambda v: not inside(v) or self.defines_contents(v)) for start in starts)
+        return any(inside(end) and self.defines_contents(end) for ends in found for end in ends)
+
+    def definitions(self, value: Value) -> tuple[Value, ...]:
+        """The values whose writes a read of `value` may see. None at all means undefined contents."""
+        known = self._definitions
+        if value in known:
+            return known[value]
+        pending, entered = [value], set()
+        while pending:
+            current = pending[-1]
+            if self.defines_contents(current):
+                known[pending.pop()] = (current,)
+                continue
+            earlier = [link.operand.value for link in self.sources(current) if link.operand.value]
+            if current in entered:
+                known[pending.pop()] = tuple({found: 0 for other in earlier for found in known.get(other, ())})
+            else:
+                entered.add(current)
+                pending += [other for other in earlier if other not in known and other not in entered]
+        return known[value]
+
+    def is_read(self, value: Value) -> bool:
+        """Whether the contents are read, directly or through ops that only make views."""
+        known = self._is_read
+        if value in known:
+            return known[value]
+        seen = {value}
+        path = [(value, self._views_until_read(value))]
+        while path:
+            following = next(path[-1][1], False)
+            if following is False:
+                path.pop()
+            elif not isinstance(following, Value) or known.get(following):
+                known.update((on_path, True) for on_path, _ in path)
+                return True
+            elif following not in seen and following not in known:
+                seen.add(following)
+                path.append((following, self._views_until_read(following)))
+        known.update(dict.fromkeys(seen, False))
+        return False
+
+    def _views_until_read(self, value: Value) -> Iterator[Value | bool]:
+        """The views on `value`, or `True` on meeting a read."""
+        for use in self.uses(value):
+            access = self.access(use)
+            if access.reads:
+                yield True
+            elif not access.writes:
+                yield from (link.value for link in access.links)
+
+    def needs_contents(self, operand: Operand) -> bool:
+        """Whether the op, or a later read of a view that it makes, depends on the operand's contents."""
+        access = self.access(operand)
+        return access.reads or (not access.writes and any(self.is_read(link.value) for link in access.links))
+
+    def trace(
+        self, start: Operand, stops: Callable[[Value], bool], follows: Callable[[Link], bool] | None = None
+    ) -> list[Value]:
+        """Where the ways back from `start` end: at a value that `stops`, or that has no way further.
+
+        As in MLIR, a value that is reached a second time also counts as an end.
+        """
+        ends, seen = [], set()
+        pending = dict.fromkeys([start.value] if start.value else [])
+        while pending:
+            value, _ = pending.popitem()
+            links = () if value in seen or stops(value) or not self.model(value.op) else self.sources(value)
+            seen.add(value)
+            followed = [link.operand.value for link in links if follows is None or follows(link)]
+            if not links or len(followed) < len(links):
+                ends.append(value)
+            pending.update(dict.fromkeys(filter(None, followed)))
+        return ends
+
+
+_UNKNOWN = Bufferizable()

@@ -1,0 +1,188 @@
+"""Decides, operand by operand, what stays in place within one group of values that could alias.
+
+No decision in one group bears on another, so each is solved alone and kept until an edit touches it.
+"""
+
+from collections.abc import Callable, Sequence
+
+from mlir_lens.analysis.one_shot.conflicts import Cause, ConflictRules, Race, ReadOnly
+from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.analysis.one_shot.places import Places
+from mlir_lens.analysis.one_shot.windows import Windows
+from mlir_lens.ir.nodes import Operand, Operation, Value
+
+
+class AliasSet:
+    """Values that may share a buffer. The numbers are masks over the group's reads and writes."""
+
+    __slots__ = ("cover", "is_read", "members", "race", "read_only", "reads", "write", "writes")
+
+    def __init__(self, value: Value) -> None:
+        self.members = [value]
+        self.reads = self.cover = self.writes = 0
+        self.is_read = False
+        # One of its in-place writes, one of those that races, and a member that must not be written.
+        self.write: Operand | None = None
+        self.race: Race | None = None
+        self.read_only: tuple[Value, str] | None = None
+
+
+class Group:
+    """`unavoidable` holds conflicts among pinned operands, on which the pass gives up."""
+
+    __slots__ = ("assumed", "consulted", "out_of_place", "sets", "unavoidable", "values")
+
+    def __init__(self, values: list[Value]) -> None:
+        self.values = values
+        self.sets: dict[Value, AliasSet] = {}
+        self.out_of_place: dict[Operand, Cause] = {}
+        self.unavoidable: dict[Operand, Cause] = {}
+        # The ops that we do not know, for which the worst was assumed.
+        self.assumed: list[Operation] = []
+        self.consulted: set[Value] = set()
+
+
+def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
+    values, seen = [start], {start}
+    for value in values:
+        neighbours = [link.operand.value for link in facts.sources(value)]
+        for use in facts.uses(value):
+            links = facts.access(use).links
+            if not links and use.op.has("Terminator"):
+                results = [result for result in use.op.block.region.op.results if result.is_tensor]
+                links = [link for result in results for link in facts.sources(result) if link.operand is use]
+            for link in links:
+                neighbours.append(link.value)
+        for other in neighbours:
+            if other not in seen and other is not None:
+                seen.add(other)
+                values.append(other)
+    return values
+
+
+def is_unknown(op: Operation) -> bool:
+    return not op.shape.understood or op.shape.definition is None
+
+
+class GroupSolver:
+    def __init__(self, values: list[Value], facts: TensorFacts, places: Places) -> None:
+        self._facts, self._places = facts, places
+        self._group = Group(values)
+        self._sets = self._group.sets
+        self._uses = [use for value in values for use in facts.uses(value)]
+        self._rules = ConflictRules(facts, places)
+        writes = [use for use in self._uses if facts.access(use).writes]
+        reads = [use for use in self._uses if facts.needs_contents(use)] if writes else []
+        self._reads = set(reads)
+        self._windows = Windows(reads, writes, facts, places, self._rules)
+
+    def solve(self, rank: Callable[[Operation], int]) -> Group:
+        """`rank` gives the order in which ops are decided."""
+        group, access = self._group, self._facts.access
+        # An operand that neither writes nor makes an alias changes nothing, and stays in place.
+        active = [use for use in self._uses if (found := access(use)).writes or found.links]
+        active.sort(key=lambda use: (rank(use.op), use.index))
+        for use in active:
+            if access(use).pinned:
+                self._keep_in_place(use, self._sets_around(use))
+        if any(access(use).pinned and access(use).writes for use in active):
+            self._find_unavoidable()
+        for use in active:
+            if not access(use).pinned:
+                sets = self._sets_around(use)
+                cause = self._objection(use if access(use).writes else None, sets)
+                if cause:
+                    group.out_of_place[use] = cause
+                else:
+                    self._keep_in_place(use, sets)
+        return self._finish()
+
+    def _finish(self) -> Group:
+        group = self._group
+        for alias_set in group.sets.values():
+            alias_set.reads = alias_set.cover = alias_set.writes = 0
+        ops = {use.op for use in self._uses} | {value.op for value in group.values}
+        group.assumed = sorted(filter(is_unknown, ops), key=self._places.start)
+        group.consulted = self._rules.indices.consulted
+        return group
+
+    def _find_unavoidable(self) -> None:
+        for use in sorted(self._uses, key=lambda use: (self._places.end(use.op), use.index)):
+            if self._facts.model(use.op):
+                sets = self._sets_around(use)
+                cause = self._read_only(None, sets) if self._facts.access(use).pinned else None
+                if cause := self._interference(None, sets, within=True) or cause:
+                    self._group.unavoidable[use] = cause
+                    return
+
+    def _set_of(self, value: Value) -> AliasSet:
+        alias_set = self._sets.get(value)
+        if alias_set is None:
+            alias_set = self._sets[value] = AliasSet(value)
+            if reason := self._facts.read_only_reason(value):
+                alias_set.read_only = value, reason
+            for use in self._facts.uses(value):
+                if use in self._reads:
+                    bit, cover = self._windows.masks(use)
+                    alias_set.is_read = True
+                    alias_set.reads |= bit
+                    alias_set.cover |= cover
+        return alias_set
+
+    def _sets_around(self, use: Operand) -> list[AliasSet]:
+        assert use.value
+        sets = [self._set_of(use.value)]
+        for link in self._facts.access(use).links:
+            other = self._set_of(link.value)
+            if other not in sets:
+                sets.append(other)
+        return sets
+
+    def _objection(self, write: Operand | None, sets: Sequence[AliasSet]) -> Cause | None:
+        return self._read_only(write, sets) or self._interference(write, sets, within=False)
+
+    def _read_only(self, write: Operand | None, sets: Sequence[AliasSet]) -> ReadOnly | None:
+        for alias_set in sets:
+            if alias_set.read_only:
+                write = write or next((other.write for other in sets if other.write), None)
+                return ReadOnly(*alias_set.read_only, write) if write else None
+        return None
+
+    def _interference(self, write: Operand | None, sets: Sequence[AliasSet], within: bool) -> Cause | None:
+        """A set is free of conflicts in itself, so unless asked only those between sets are sought."""
+        race = self._rules.race(write) if write else None
+        is_read = False
+        for alias_set in sets:
+            race, is_read = race or alias_set.race, is_read or alias_set.is_read
+        if race and is_read:
+            return race
+        own = 1 << self._windows.write_number[write] if write else 0
+        for reading in sets:
+            others = 0
+            for writing in sets:
+                if within or writing is not reading:
+                    others |= writing.writes
+            for writes in (own & reading.cover, others & reading.cover):
+                if writes and (conflict := self._windows.first_conflict(reading.reads, writes)):
+                    return conflict
+        return None
+
+    def _keep_in_place(self, use: Operand, sets: Sequence[AliasSet]) -> None:
+        merged = sets[0]
+        for other in sets[1:]:
+            if len(other.members) > len(merged.members):
+                merged, other = other, merged
+            for value in other.members:
+                self._sets[value] = merged
+            merged.members += other.members
+            merged.reads |= other.reads
+            merged.cover |= other.cover
+            merged.writes |= other.writes
+            merged.is_read |= other.is_read
+            merged.write = merged.write or other.write
+            merged.race = merged.race or other.race
+            merged.read_only = merged.read_only or other.read_only
+        if self._facts.access(use).writes:
+            merged.writes |= 1 << self._windows.write_number[use]
+            merged.write = use
+            merged.race = merged.race or self._rules.race(use)

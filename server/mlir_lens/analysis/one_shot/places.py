@@ -1,0 +1,67 @@
+"""Where ops stand: their order, and the loops and branches around them. Good for one revision."""
+
+from typing import NamedTuple
+
+from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.ir.dominance import properly_dominates
+from mlir_lens.ir.nodes import Operation, Region
+
+_COLUMN_BITS = 32
+
+
+class Surroundings(NamedTuple):
+    line: int
+    # The regions that repeat, outermost first, this one included.
+    loops: tuple[Region, ...]
+    parallel: Region | None
+    # The outermost op with several regions or blocks. Outside one, text order is the order of running.
+    fork: Operation | None
+
+
+class Places:
+    def __init__(self, facts: TensorFacts) -> None:
+        self._facts = facts
+        self._known: dict[Region, Surroundings] = {}
+
+    def around(self, region: Region) -> Surroundings:
+        return self._known.get(region) or self._known.setdefault(region, self._survey(region))
+
+    def _survey(self, region: Region) -> Surroundings:
+        op = region.op
+        if op.is_root:
+            return Surroundings(0, (), None, None)
+        line, loops, parallel, fork = self.around(op.block.region)
+        flow = op.interface(RegionFlow) if self._facts.model(op) else None
+        if flow and flow.repeats(op):
+            loops += (region,)
+            parallel = region if flow.is_parallel(op) else parallel
+        forks = len(op.regions) > 1 or len(region.blocks) > 1
+        return Surroundings(line + op.offset + region.offset, loops, parallel, fork or (op if forks else None))
+
+    def start(self, op: Operation) -> int:
+        return ((self.around(op.block.region).line + op.offset) << _COLUMN_BITS) + op.column
+
+    def end(self, op: Operation) -> int:
+        """Orders ops as a post-order walk does."""
+        return ((self.around(op.block.region).line + op.offset + op.height) << _COLUMN_BITS) + op.end_column
+
+
+def happens_before(first: Operation, second: Operation) -> bool:
+    """Whether `first`, or an op around it, has finished whenever `second` starts."""
+    while not first.is_root and not first.encloses(second):
+        if properly_dominates(first, second):
+            return True
+        first = first.block.region.op
+    return False
+
+
+def exclude_each_other(first: Operation, second: Operation) -> bool:
+    """Whether the two are in different branches of one op."""
+    while not first.is_root:
+        region = first.block.region
+        first = region.op
+        flow = first.interface(RegionFlow)
+        if flow and flow.branches and first.encloses(second):
+            return not region.contains(second)
+    return False

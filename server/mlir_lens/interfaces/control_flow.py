@@ -1,0 +1,49 @@
+"""How control moves through an op's regions, and from block to block."""
+
+from collections.abc import Sequence
+
+from mlir_lens.ir.dominance import predecessors
+from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.nodes import Operand, Operation, Value
+
+
+class RegionFlow(Interface):
+    """The defaults describe an op that runs its regions once."""
+
+    # At most one of the regions runs.
+    branches = False
+
+    def repeats(self, op: Operation) -> bool:
+        return False
+
+    def is_parallel(self, op: Operation) -> bool:
+        """Whether several runs of the region may be under way at once."""
+        return False
+
+    def trip_count(self, op: Operation) -> int | None:
+        """How often a region that repeats runs, if the text tells."""
+        return None
+
+
+class Branch(Interface):
+    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
+        """The operands that become the arguments of a successor."""
+        raise NotImplementedError
+
+
+def incoming(argument: Value) -> list[Operand]:
+    """The operands of the branches that supply a block argument."""
+    found = []
+    for block in dict.fromkeys(predecessors(argument.block)):
+        jump = block.ops[-1]
+        if branch := jump.interface(Branch):
+            for number, label in enumerate(jump.shape.successors):
+                if block.region.block_named(label) is argument.block:
+                    found += branch.forwarded(jump, number)[argument.index : argument.index + 1]
+    return found
+
+
+def trips(lower: int | None, upper: int | None, step: int | None) -> int | None:
+    if lower is None or upper is None or step is None or step <= 0:
+        return None
+    return max(0, -((lower - upper) // step))

@@ -1,0 +1,53 @@
+"""Signatures, returns and calls of ops with the traits FunctionOpInterface and CallOpInterface."""
+
+from collections.abc import Mapping
+
+from mlir_lens.interfaces.bufferizable import default_space
+from mlir_lens.interfaces.options import Options, converted
+from mlir_lens.ir import layouts
+from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.symbols import referent
+from mlir_lens.ir.types import FunctionType, MemRefType, TensorType, Type
+
+
+def signature_of(function: Operation) -> FunctionType:
+    stated = function.attributes.get("function_type")
+    if not isinstance(stated, TypeAttr) or not isinstance(stated.value, FunctionType):
+        raise LookupError("the function has no signature")
+    return stated.value
+
+
+def _attributes_at(function: Operation, name: str, number: int) -> Mapping[str, Attribute]:
+    listed = function.attributes.get(name)
+    entry = listed.items[number] if isinstance(listed, ArrayAttr) and number < len(listed.items) else None
+    return entry.entries if isinstance(entry, DictionaryAttr) else {}
+
+
+def argument_attributes(function: Operation, number: int) -> Mapping[str, Attribute]:
+    return _attributes_at(function, "arg_attrs", number)
+
+
+def result_attributes(function: Operation, number: int) -> Mapping[str, Attribute]:
+    return _attributes_at(function, "res_attrs", number)
+
+
+def returns_of(function: Operation) -> list[Operation]:
+    ends = [block.terminator for region in function.regions for block in region.blocks]
+    return [op for op in ends if op and op.has("ReturnLike")]
+
+
+def called_function(call: Operation) -> Operation | None:
+    target = referent(call, "callee")
+    return target if target and target.has("FunctionOpInterface") else None
+
+
+def boundary_type(function: Operation, type_: Type, options: Options, argument: int | None = None) -> MemRefType | None:
+    """What a tensor in the function's signature becomes, before any result layout is inferred."""
+    if not isinstance(type_, TensorType):
+        return None
+    space = None if options.must_infer_memory_space else default_space(options, type_, function)
+    stated = None if argument is None else argument_attributes(function, argument).get("bufferization.buffer_layout")
+    if stated:
+        return layouts.shaped_like(type_, stated, space)
+    return converted(type_, options.function_boundary_type_conversion, space)
