@@ -1,6 +1,5 @@
 """The ops of MLIR's own dialects. A dialect is loaded when one of its ops is first looked up."""
 
-import json
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -8,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mlir_lens.dialects import directives  # noqa: F401 (registers the shared directives)
-from mlir_lens.dialects.table import Entry, define
+from mlir_lens.dialects.table import Table
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.ir.interface import implementations_of
 
@@ -17,30 +16,31 @@ TABLES = Path(__file__).with_name("tables")
 
 class _BuiltinCatalog:
     def __init__(self) -> None:
-        self._tables = {path.stem: path for path in TABLES.iterdir()}
-        self._entries: dict[str, dict[str, Entry]] = {}
+        self._paths = {path.stem: path for path in TABLES.iterdir()}
+        self._tables: dict[str, Table] = {}
         self._definitions: dict[str, OpDefinition] = {}
 
     def lookup(self, name: str) -> OpDefinition | None:
         definition = self._definitions.get(name)
-        if definition is None and (entry := self._entries_of(name.partition(".")[0]).get(name)) is not None:
-            definition = self._definitions.setdefault(name, define(name, entry, implementations_of(name)))
+        if definition is None and (table := self._table(name.partition(".")[0])) and name in table.entries:
+            definition = self._definitions.setdefault(name, table.define(name, implementations_of(name)))
         return definition
 
     def knows_dialect(self, dialect: str) -> bool:
-        return dialect in self._tables
+        return dialect in self._paths
 
     def dialects(self) -> Sequence[str]:
-        return sorted(self._tables)
+        return sorted(self._paths)
 
     def op_names(self, dialect: str) -> Sequence[str]:
-        return [*self._entries_of(dialect)]
+        table = self._table(dialect)
+        return [*table.entries] if table else []
 
-    def _entries_of(self, dialect: str) -> dict[str, Entry]:
-        if dialect in self._tables and dialect not in self._entries:
+    def _table(self, dialect: str) -> Table | None:
+        if dialect in self._paths and dialect not in self._tables:
             _import_hand_written(f"{__package__}.{dialect}")
-            self._entries[dialect] = json.loads(self._tables[dialect].read_bytes())["ops"]
-        return self._entries.get(dialect, {})
+            self._tables[dialect] = Table(self._paths[dialect].read_bytes())
+        return self._tables.get(dialect)
 
 
 def _import_hand_written(module: str) -> None:

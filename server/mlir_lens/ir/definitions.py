@@ -12,7 +12,8 @@ class Declared(NamedTuple):
     """A named operand, result, region or successor.
 
     `type` is set where ODS allows only one, and `stripped` names the dialect type that may be written
-    as just its `<body>`. A list of lists keeps its sizes in the attribute `sizes_in`.
+    as just its `<body>`. A list of lists keeps its sizes in the attribute `sizes_in`. `accepts` is the
+    type constraint, as `ir.type_predicates` reads it.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Declared(NamedTuple):
     type: str = ""
     stripped: str = ""
     sizes_in: str = ""
+    accepts: Any = None
 
 
 AttributeKind = Literal[
@@ -30,6 +32,7 @@ AttributeKind = Literal[
 class DeclaredAttribute(NamedTuple):
     """An attribute or a property.
 
+    A format may leave out an `optional` one. One with a default value is neither that nor `required`.
     `type` is that of a literal, or of a dense array's elements. A dialect's attribute is `#qualified<…>`.
     An enum's `cases` stand between the literals `before` and `after`, several if it has a `separator`.
     """
@@ -37,6 +40,7 @@ class DeclaredAttribute(NamedTuple):
     name: str
     kind: AttributeKind = "any"
     optional: bool = False
+    required: bool = False
     type: str = ""
     qualified: str = ""
     cases: Mapping[str, int] = {}
@@ -58,7 +62,8 @@ class OpDefinition(NamedTuple):
 
     `default_dialect` is the prefix of bare op names in the op's regions, and `format` the parsed
     `assemblyFormat`, if the op has one that we can read. Each of `same_types` lists operands, results and
-    attributes that have one type.
+    attributes that have one type, and each of `alike` those that agree in "element type", "shape" or
+    "rank". If there are `parents`, the op stands directly in one of them.
     """
 
     name: str
@@ -73,6 +78,17 @@ class OpDefinition(NamedTuple):
     attributes: Sequence[DeclaredAttribute] = ()
     same_types: Sequence[Sequence[str]] = ()
     type_rules: Sequence[TypeRule] = ()
+    alike: Sequence[tuple[str, Sequence[str]]] = ()
+    parents: Sequence[str] = ()
+    # Only for a dialect that the user imported.
+    summary: str = ""
+    description: str = ""
+
+    def matches_in_pairs(self, names: Sequence[str]) -> bool:
+        """Whether one of `same_types` equates lists of types, item by item."""
+        lists = [part for part in (*self.operands, *self.results) if part.arity == "variadic"]
+        is_uniform = not self.traits.isdisjoint(("SameOperandsAndResultType", "SameTypeOperands"))
+        return not is_uniform and set(names) <= {part.name for part in lists}
 
 
 class Catalog(Protocol):

@@ -17,9 +17,11 @@ _KINDS = {
 
 def describe_attribute(record: Record, types: CppTypes) -> dict[str, Any]:
     layers = list(record.chain("baseAttr", "baseProperty"))
-    optional = any(layer["isOptional"] or layer["defaultValue"] for layer in layers)
-    form = _property(layers[-1]) if record.is_a("Property") else _attribute(layers, types)
-    return {"optional": optional, **form}
+    if record.is_a("Property"):
+        return {"optional": any(layer["defaultValue"] for layer in layers), **_property(layers[-1])}
+    optional = bool(record["isOptional"])
+    required = not (optional or record["defaultValue"] or record.is_a("DerivedAttr"))
+    return {"optional": optional, "required": required, **_attribute(layers, types)}
 
 
 def _attribute(layers: list[Record], types: CppTypes) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class CppTypes:
 
     def only_type(self, constraint: Record | None) -> str:
         """The one type that a constraint allows, if it says how to build it."""
-        code = compact(constraint and constraint["builderCall"])
+        code = compact(constraint["builderCall"] if constraint else None)
         return self._built(code.replace("$_builder.", "").rstrip(";")) or ""
 
     def _built(self, code: str) -> str | None:

@@ -4,13 +4,16 @@ import json
 import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
 from mlir_lens.dialects.ods.assembly_format import parse_format
 from mlir_lens.dialects.ods.attributes import describe_attribute
-from mlir_lens.dialects.ods.cpp_types import CppTypes, transform_of
+from mlir_lens.dialects.ods.cpp_types import CppTypes
+from mlir_lens.dialects.ods.predicates import translate
 from mlir_lens.dialects.ods.records import Record, compact, instances, last_name
+from mlir_lens.dialects.ods.relations import type_relations
 from mlir_lens.dialects.table import Entry
 
 _EFFECTS = {"Read": "read", "Write": "write", "Allocate": "allocate", "Free": "free"}
@@ -24,14 +27,27 @@ def dump_records(tblgen: str, source: Path, include_folders: Sequence[Path]) -> 
     return dump
 
 
-def import_ops(dump: dict[str, Any]) -> dict[str, Entry]:
-    """The entries by the full name of their op."""
+def import_ops(dump: dict[str, Any], documented: bool = False) -> dict[str, Entry]:
+    """The entries by the full name of their op. If `documented`, with summaries and descriptions."""
     importer = _Importer(dump)
-    return {_op_name(op): importer.entry(op) for op in instances(dump, "Op")}
+    return {
+        _op_name(op): importer.entry(op) | (_documentation(op) if documented else {})
+        for op in instances(dump, "Op")
+    }
+
+
+def _documentation(op: Record) -> dict[str, Any]:
+    return _without_defaults(
+        {field: cleandoc(op[field] or "").strip() for field in ("summary", "description")}
+    )
 
 
 def _op_name(op: Record) -> str:
     return f"{op['opDialect']['name']}.{op['opName']}"
+
+
+def _cpp_class(op: Record) -> str:
+    return f"{compact(op['cppNamespace'])}::{op.name.partition('_')[2] or op.name}"
 
 
 def _without_defaults(fields: dict[str, Any]) -> dict[str, Any]:
@@ -47,7 +63,7 @@ def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
 
 
 def _constraint(variable: Record) -> Record:
-    return variable["constraint"] if variable.is_a("OpVariable") else variable  # type: ignore[no-any-return]
+    return variable["constraint"] if variable.is_a("OpVariable") else variable
 
 
 def _effect(effect: Record, target: str) -> dict[str, Any]:
@@ -69,6 +85,7 @@ def _is_about_memory(record: Record) -> bool:
 class _Importer:
     def __init__(self, dump: dict[str, Any]) -> None:
         self._types = CppTypes(dump)
+        self._ops_by_class = {_cpp_class(op): _op_name(op) for op in instances(dump, "Op")}
         # The plainest record that stands for a C++ trait gives it the name that ODS authors know.
         named = [trait for trait in instances(dump, "NativeTrait") if not trait.anonymous]
         named.sort(key=lambda trait: (not trait.is_a("OpInterface"), len(trait.classes)), reverse=True)
@@ -91,9 +108,9 @@ class _Importer:
             ],
             "traits": sorted({name for trait in traits if (name := self._trait_name(trait))}),
             "default_dialect": _default_dialect(op, traits),
-            **_type_relations(traits, [*operands], [*results]),
+            "parents": self._parents(op, traits),
         }
-        entry = _without_defaults(entry)
+        entry = _without_defaults(entry | type_relations(traits, entry["operands"], entry["results"]))
         if (effects := _effects(traits, arguments | results, [*operands, *results])) is not None:
             entry["effects"] = effects
         if op["assemblyFormat"] is not None:
@@ -112,8 +129,19 @@ class _Importer:
             "type": only,
             "stripped": "" if arity else self._types.dialect_type(base["cppType"] or base["cppClassName"]),
             "sizes_in": constraint["segmentAttrName"],
+            "accepts": None if (accepts := translate(base["predicate"], self._types)) is True else accepts,
         }
         return _without_defaults(fields)
+
+    def _parents(self, op: Record, traits: Sequence[Record]) -> list[str]:
+        """None at all unless each one is known."""
+        for trait in traits:
+            if found := re.fullmatch(r"HasParent<(.*)>::Impl", compact(trait["trait"])):
+                local = f"{compact(op['cppNamespace'])}::"
+                known = self._ops_by_class
+                names = [known.get(local + name) or known.get(name, "") for name in found[1].split(",")]
+                return names if all(names) else []
+        return []
 
     def _trait_name(self, trait: Record) -> str | None:
         cpp_name: str | None = trait["trait"]
@@ -140,24 +168,6 @@ def _default_dialect(op: Record, traits: Sequence[Record]) -> str:
         return found[1]
     overridden = [method for trait in traits for method in trait["alwaysOverriddenMethods"] or ()]
     return op["opDialect"]["name"] if "getDefaultDialect" in code or "getDefaultDialect" in overridden else ""
-
-
-def _type_relations(traits: Sequence[Record], operands: list[str], results: list[str]) -> dict[str, Any]:
-    same, rules = [], []
-    for trait in traits:
-        if trait.is_a("AllTypesMatch"):
-            same.append(trait["values"])
-        elif trait.is_a("TypesMatchWith"):
-            transform = transform_of(trait["transformer"])
-            if transform == "same":
-                same.append([trait["lhs"], trait["rhs"]])
-            elif transform:
-                rules.append([trait["lhs"], trait["rhs"], transform])
-        elif trait["trait"] == "SameOperandsAndResultType":
-            same.append(operands + results)
-        elif trait["trait"] == "SameTypeOperands":
-            same.append(operands)
-    return {"same_types": same, "type_rules": rules}
 
 
 def _effects(

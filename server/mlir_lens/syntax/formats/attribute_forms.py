@@ -103,7 +103,7 @@ def _enum_case(cursor: Cursor, declared: DeclaredAttribute) -> str:
         if all(part.strip() in declared.cases for part in parts):
             return text
     shown = ", ".join([*declared.cases][:_MOST_CASES_SHOWN])
-    cursor.expected(f"one of {shown}{', …' if len(declared.cases) > _MOST_CASES_SHOWN else ''}")
+    return cursor.expected(f"one of {shown}{', …' if len(declared.cases) > _MOST_CASES_SHOWN else ''}")
 
 
 def _dialect(cursor: Cursor, declared: DeclaredAttribute) -> Attribute:

@@ -37,6 +37,12 @@ class Format:
         """Whether each of its directives has been written."""
         return all(find_directive(node[1], op_name) for node in _walk(self.elements) if node[0] == "custom")
 
+    def attributes_spelled(self) -> set[str]:
+        """The attributes that have a place of their own, outside the attribute dictionary."""
+        nodes = [*_walk(self.elements)]
+        nodes += [argument for node in nodes if node[0] == "custom" for argument in node[2]]
+        return {node[1] for node in nodes if node[0] in ("attribute", "flag")}
+
 
 def _walk(elements: Sequence[Element]) -> Iterator[list[Any]]:
     for element in elements:

@@ -82,7 +82,8 @@ class Reading:
         while known < len(self._inferred):
             known = len(self._inferred)
             for names in definition.same_types:
-                if shared := next(filter(None, map(self.type_of, names)), None):
+                known_of = self.types.get if definition.matches_in_pairs(names) else self.type_of
+                if shared := next(filter(None, map(known_of, names)), None):
                     for name in names:
                         self._inferred.setdefault(name, shared)
             for source, target, transform in definition.type_rules:

@@ -1,0 +1,167 @@
+"""Checks an op against what ODS declares. It is silent wherever a type or a constraint is not understood."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from mlir_lens.ir.definitions import Declared, OpDefinition
+from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.terms import surely_differ
+from mlir_lens.ir.type_predicates import describe, holds
+from mlir_lens.ir.type_rules import TRANSFORMS
+from mlir_lens.ir.types import DialectType, ShapedType, Type, element_of
+from mlir_lens.syntax.formats.reading import segments
+from mlir_lens.syntax.parser import Syntax
+
+Place = Literal["operand", "result", "op"]
+
+
+class Violation(NamedTuple):
+    """`number` is the index of the operand or result that is at fault."""
+
+    place: Place
+    number: int
+    message: str
+
+
+class _Typed(NamedTuple):
+    place: Place
+    number: int
+    label: str
+    type: Type
+
+
+def constraint_violations(shape: Shape) -> Sequence[Violation]:
+    """At most one for each operand and result. They follow from the shape alone, which remembers them."""
+    found: Sequence[Violation] | None = shape.derived.get(constraint_violations)
+    if found is None:
+        first: dict[object, Violation] = {}
+        if shape.understood and shape.definition:
+            for violation in _violations(shape, shape.definition):
+                first.setdefault(violation if violation.place == "op" else violation[:2], violation)
+        found = shape.derived[constraint_violations] = [*first.values()]
+    return found
+
+
+def _violations(shape: Shape, definition: OpDefinition) -> Iterator[Violation]:
+    for message in _missing_parts(shape, definition):
+        yield Violation("op", 0, f"'{shape.name}' {message}")
+    values = _typed_values(shape, definition)
+    refused: set[Type] = set()
+    for part in (*definition.operands, *definition.results):
+        for place, number, label, type_ in values[part.name]:
+            # Where one written type goes for several values, once is enough.
+            if type_ not in refused and holds(part.accepts, type_) is False:
+                refused.add(type_)
+                message = f"{label} of '{shape.name}' must be {describe(part.accepts)}, not {type_.text}"
+                yield Violation(place, number, message)
+    if not refused:
+        yield from _unlike_values(definition, values)
+        yield from _broken_rules(definition, values)
+
+
+def _missing_parts(shape: Shape, definition: OpDefinition) -> Iterator[str]:
+    # A hand-written syntax or directive need not keep every attribute that it reads.
+    if shape.generic or Syntax not in definition.interfaces:
+        spelled = () if shape.generic else definition.format.attributes_spelled()
+        for attribute in definition.attributes:
+            if (
+                attribute.required
+                and attribute.name not in shape.attributes
+                and attribute.name not in spelled
+            ):
+                yield f"needs the attribute '{attribute.name}'"
+    if shape.generic:
+        for what, declared, count in (
+            ("result", definition.results, len(shape.result_types)),
+            ("region", definition.regions, len(shape.region_arguments)),
+            ("successor", definition.successors, len(shape.successors)),
+        ):
+            least = sum(part.arity == "one" for part in declared)
+            if count < least or (count > least and least == len(declared)):
+                wanted = f"{'at least ' * (least < len(declared))}{least} {what}{'s' * (least != 1)}"
+                yield f"has {wanted}, not {count}"
+
+
+def _typed_values(shape: Shape, definition: OpDefinition) -> dict[str, list[_Typed]]:
+    """Each operand, result and attribute whose type is known, by its ODS name."""
+
+    def typed(
+        place: Place, declared: Sequence[Declared], at: Mapping[str, slice], types: Sequence[Type | None]
+    ) -> dict[str, list[_Typed]]:
+        return {
+            name: [
+                _Typed(place, number, f"{place} {number} ({name})", type_)
+                for number in range(len(types))[at.get(name, slice(0))]
+                if (type_ := types[number])
+            ]
+            for name, *_ in declared
+        }
+
+    result_sizes = shape.attributes.get("resultSegmentSizes")
+    results_at = None if result_sizes else segments(definition.results, len(shape.result_types), {})
+    return {
+        **{name: [_Typed("op", 0, f"'{name}'", it.type)] for name, it in shape.attributes.items() if it.type},
+        **typed("operand", definition.operands, shape.segments, [named.type for named in shape.operands]),
+        **typed("result", definition.results, results_at or {}, shape.result_types),
+    }
+
+
+def _elements_differ(first: Type, second: Type) -> bool:
+    if isinstance(first, DialectType) or isinstance(second, DialectType):
+        return False
+    return surely_differ(element_of(first), element_of(second))
+
+
+def _ranks_differ(first: Type, second: Type) -> bool:
+    if not isinstance(first, ShapedType) or not isinstance(second, ShapedType):
+        return False
+    return first.ranked and second.ranked and first.rank != second.rank
+
+
+def _shapes_differ(first: Type, second: Type) -> bool:
+    if not isinstance(first, ShapedType) or not isinstance(second, ShapedType):
+        return False
+    sizes = zip(first.shape, second.shape, strict=False)
+    return _ranks_differ(first, second) or any(None not in pair and pair[0] != pair[1] for pair in sizes)
+
+
+def _incompatible(first: Type, second: Type) -> bool:
+    if isinstance(first, ShapedType) and isinstance(second, ShapedType):
+        return _elements_differ(first, second) or _shapes_differ(first, second)
+    return first.exact and second.exact and first != second
+
+
+_DIFFER: dict[str, Callable[[Type, Type], bool]] = {
+    "element type": _elements_differ,
+    "rank": _ranks_differ,
+    "shape": _shapes_differ,
+}
+
+
+def _unlike_values(definition: OpDefinition, values: Mapping[str, list[_Typed]]) -> Iterator[Violation]:
+    # This one trait lets a dynamic size stand for any other.
+    types_differ = _incompatible if "SameOperandsAndResultType" in definition.traits else surely_differ
+    same = [("type", names) for names in definition.same_types if not definition.matches_in_pairs(names)]
+    for aspect, names in (*same, *definition.alike):
+        differ = _DIFFER.get(aspect, types_differ)
+        group = [value for name in names for value in values.get(name, ())]
+        for value in group[1:]:
+            if differ(group[0].type, value.type):
+                message = (
+                    f"{value.label} of '{definition.name}' must have the same {aspect} as {group[0].label}: "
+                    f"{value.type.text} differs from {group[0].type.text}"
+                )
+                yield Violation(value.place, value.number, message)
+
+
+def _broken_rules(definition: OpDefinition, values: Mapping[str, list[_Typed]]) -> Iterator[Violation]:
+    for source, target, transform in definition.type_rules:
+        for origin in values.get(source, [])[:1]:
+            wanted = TRANSFORMS[transform](origin.type)
+            for value in values.get(target, ()):
+                if isinstance(wanted, Type) and surely_differ(wanted, value.type):
+                    message = (
+                        f"{value.label} of '{definition.name}' must be {wanted.text}, not {value.type.text}, "
+                        f"as {origin.label} is {origin.type.text}"
+                    )
+                    yield Violation(value.place, value.number, message)
