@@ -23,6 +23,9 @@ class Effect(NamedTuple):
 
 
 class MemoryEffects(Interface):
+    # False for an op that spells out its effects but lacks MLIR's interface, so that passes assume the worst.
+    seen_by_passes = True
+
     def effects(self, op: Operation) -> Sequence[Effect]:
         raise NotImplementedError
 
@@ -32,3 +35,9 @@ def own_effects(op: Operation) -> Sequence[Effect] | None:
     if model := op.interface(MemoryEffects):
         return model.effects(op)
     return () if op.has("RecursiveMemoryEffects") else None
+
+
+def declares_effects(op: Operation) -> bool:
+    """Whether MLIR's own passes know the effects of `op`."""
+    model = op.interface(MemoryEffects)
+    return model.seen_by_passes if model else op.has("RecursiveMemoryEffects")

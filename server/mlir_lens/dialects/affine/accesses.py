@@ -1,0 +1,76 @@
+"""Loads, stores, prefetches and DMA transfers with affine subscripts."""
+
+from mlir_lens.dialects.affine.maps import read_subscripts
+from mlir_lens.dialects.common.memory import (
+    Access,
+    DmaEffects,
+    DmaWaitEffects,
+    add_access,
+    finish_access,
+    read_dma_ending,
+    read_memref_type,
+    read_prefetch_hints,
+)
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.types import INDEX, Type, VectorType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+implements("affine.dma_start")(DmaEffects)
+implements("affine.dma_wait")(DmaWaitEffects)
+
+
+def _read_access(parser: OpParser, map_name: str = "map") -> Access:
+    return parser.use(), read_subscripts(parser, map_name)
+
+
+def _read_accessed_type(parser: OpParser) -> Type:
+    """Reads from the memref on, and gives the type of what is loaded or stored."""
+    memref = finish_access(parser, _read_access(parser))
+    if not parser.definition.name.startswith("affine.vector_"):
+        return memref.element
+    parser.expect(",")
+    return parser.type_of(VectorType, "a vector type")
+
+
+@syntax("affine.load", "affine.vector_load")
+def read_load(parser: OpParser) -> None:
+    parser.results = [_read_accessed_type(parser)]
+
+
+@syntax("affine.store", "affine.vector_store")
+def read_store(parser: OpParser) -> None:
+    value = parser.use()
+    parser.expect(",")
+    parser.operand("value", value, _read_accessed_type(parser))
+
+
+@syntax("affine.prefetch")
+def read_prefetch(parser: OpParser) -> None:
+    access = _read_access(parser)
+    read_prefetch_hints(parser)
+    finish_access(parser, access)
+
+
+@syntax("affine.dma_start")
+def read_dma_start(parser: OpParser) -> None:
+    accesses = {}
+    for role in ("src", "dst", "tag"):
+        accesses[role] = _read_access(parser, f"{role}_map")
+        parser.expect(",")
+    count = parser.use()
+    strides, types = read_dma_ending(parser)
+    for (role, access), type_ in zip(accesses.items(), types, strict=True):
+        add_access(parser, role, access, type_)
+    parser.operand("numElements", count, INDEX)
+    parser.operands("strides", strides, INDEX)
+
+
+@syntax("affine.dma_wait")
+def read_dma_wait(parser: OpParser) -> None:
+    tag = _read_access(parser, "tag_map")
+    parser.expect(",")
+    count = parser.use()
+    parser.attr_dict()
+    parser.expect(":")
+    add_access(parser, "tag", tag, read_memref_type(parser))
+    parser.operand("numElements", count, INDEX)

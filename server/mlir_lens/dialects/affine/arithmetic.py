@@ -1,0 +1,27 @@
+"""Ops that compute an index from a map."""
+
+from mlir_lens.dialects.affine.maps import read_inputs, read_map
+from mlir_lens.interfaces.indices import Formula, IndexFormula
+from mlir_lens.ir.attributes import AffineMapAttr
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.types import INDEX
+from mlir_lens.syntax.parser import OpParser, syntax
+
+
+@syntax("affine.apply", "affine.min", "affine.max")
+def read_application(parser: OpParser) -> None:
+    applied = parser.attributes["map"] = read_map(parser)
+    parser.operands(parser.definition.operands[0].name, read_inputs(parser, applied), INDEX)
+    parser.attr_dict()
+    parser.results = [INDEX]
+
+
+@implements("affine.apply")
+class Apply(IndexFormula):
+    def formula(self, op: Operation) -> Formula | None:
+        applied = op.attributes.get("map")
+        if not isinstance(applied, AffineMapAttr) or len(applied.results) != 1:
+            return None
+        fits = len(op.operands) == applied.dims + applied.symbols
+        return Formula(applied.results[0], op.operands, applied.dims) if fits else None

@@ -1,0 +1,1 @@
+"""Syntax and models that ops of several dialects share."""

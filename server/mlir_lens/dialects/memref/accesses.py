@@ -1,0 +1,66 @@
+"""The memory accesses whose syntax is not declarative."""
+
+from mlir_lens.dialects.common.memory import (
+    Access,
+    DmaEffects,
+    DmaWaitEffects,
+    add_access,
+    finish_access,
+    read_dma_ending,
+    read_prefetch_hints,
+)
+from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.types import INDEX
+from mlir_lens.syntax.parser import OpParser, syntax
+
+implements("memref.dma_wait")(DmaWaitEffects)
+
+
+def _read_access(parser: OpParser) -> Access:
+    return parser.use(), parser.uses_in("[]")
+
+
+@syntax("memref.prefetch")
+def read_prefetch(parser: OpParser) -> None:
+    access = _read_access(parser)
+    read_prefetch_hints(parser)
+    finish_access(parser, access)
+
+
+@syntax("memref.generic_atomic_rmw")
+def read_generic_atomic(parser: OpParser) -> None:
+    parser.results = [finish_access(parser, _read_access(parser)).element]
+    parser.region()
+    parser.attr_dict()
+
+
+@implements("memref.generic_atomic_rmw")
+class RetriedUpdate(RegionFlow):
+    """The body runs again when another thread got there first."""
+
+    def repeats(self, op: Operation) -> bool:
+        return True
+
+
+@syntax("memref.dma_start")
+def read_dma_start(parser: OpParser) -> None:
+    source = _read_access(parser)
+    parser.expect(",")
+    target = _read_access(parser)
+    parser.expect(",")
+    count = parser.use()
+    parser.expect(",")
+    tag = _read_access(parser)
+    strides, types = read_dma_ending(parser)
+    add_access(parser, "src", source, types[0])
+    add_access(parser, "dst", target, types[1])
+    parser.operand("numElements", count, INDEX)
+    add_access(parser, "tag", tag, types[2])
+    parser.operands("strides", strides, INDEX)
+
+
+@implements("memref.dma_start")
+class DmaStart(DmaEffects):
+    seen_by_passes = False
