@@ -64,7 +64,9 @@ class BufferTypes:
         return self.after_copy(value, self.made(value))
 
     def after_copy(self, value: Value, made: MemRefType) -> MemRefType:
-        return layouts.identity(tensor_type(value), made.space) if self.decisions.has_own_copy(value) else made
+        return (
+            layouts.identity(tensor_type(value), made.space) if self.decisions.has_own_copy(value) else made
+        )
 
     def required(self, operand: Operand) -> MemRefType | None:
         """The type that the op casts or copies the operand's buffer to."""
@@ -108,15 +110,18 @@ class RewriteView:
         return type_
 
     def of_value(self, value: Value) -> MemRefType:
+        return self._types.after_copy(value, self.made(value))
+
+    def made(self, value: Value) -> MemRefType:
         if value in self._assumed:
             return self._assumed[value]
         model = self.facts.model(value.op)
         if model is None or self._end(value.op) < self._horizon:
-            return self._types.of_value(value)
+            return self._types.made(value)
         predicted = self._predicted
         if value not in predicted:
             predicted[value] = LookupError("the value depends on itself")
-            predicted[value] = self._types.after_copy(value, model.predicted_type(value, self))
+            predicted[value] = model.predicted_type(value, self)
         return _unwrap(predicted[value])
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType:

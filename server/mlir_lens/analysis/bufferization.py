@@ -35,7 +35,9 @@ class _Unit:
 
 
 def has_tensor_semantics(op: Operation) -> bool:
-    return any(item.is_tensor for item in op.operands) or any(v.is_tensor for v in [*op.results, *op.arguments])
+    return any(item.is_tensor for item in op.operands) or any(
+        v.is_tensor for v in [*op.results, *op.arguments]
+    )
 
 
 def units_of(module: Operation) -> Iterator[Operation]:
@@ -66,7 +68,9 @@ class Bufferization:
         path = {start: self._callees_of(start)}
         while path:
             function = next(reversed(path))
-            callee = next((found for found in path[function] if found not in path and self._is_stale(found)), None)
+            callee = next(
+                (found for found in path[function] if found not in path and self._is_stale(found)), None
+            )
             if callee:
                 path[callee] = self._callees_of(callee)
             else:
@@ -105,7 +109,9 @@ class Bufferization:
             self._units.pop(op, None)
             self.facts.callees.pop(op, None)
         self._forget([op for op in links.removed if op.is_read])
-        self._forget_with_context([op for op in [*links.added, *links.rebound] if op.is_read], change.block.region.op)
+        self._forget_with_context(
+            [op for op in [*links.added, *links.rebound] if op.is_read], change.block.region.op
+        )
         self.decisions.forget(links.values)
         for value in links.values:
             if not value.uses:
@@ -122,7 +128,9 @@ class Bufferization:
         return unit
 
     def _calls_among(self, ops: Iterable[Operation]) -> list[Operation]:
-        return [op for op in ops if op.is_read and "CallOpInterface" in op.shape.traits and self.facts.model(op)]
+        return [
+            op for op in ops if op.is_read and "CallOpInterface" in op.shape.traits and self.facts.model(op)
+        ]
 
     def _is_stale(self, function: Operation) -> bool:
         return self._unit(function).settled_at != self._revision
@@ -137,7 +145,9 @@ class Bufferization:
         unit = self._unit(function)
         targets = {call: self._tensor_callee(call) for call in unit.calls}
         cyclic = {target for target in targets.values() if target in on_path}
-        reaches_cycle = bool(cyclic) or any(self._unit(target).reaches_cycle for target in targets.values() if target)
+        reaches_cycle = bool(cyclic) or any(
+            self._unit(target).reaches_cycle for target in targets.values() if target
+        )
         changed = []
         for call, target in targets.items():
             if target in cyclic:
@@ -158,7 +168,9 @@ class Bufferization:
         if unit := self._units.get(unit_of(parent)):
             for op in links.removed:
                 unit.calls.pop(op, None)
-            unit.calls.update(dict.fromkeys(self._calls_among(links.added) if not parent.has("SymbolTable") else ()))
+            unit.calls.update(
+                dict.fromkeys(self._calls_among(links.added) if not parent.has("SymbolTable") else ())
+            )
 
     def _forget_with_context(self, ops: list[Operation], parent: Operation) -> None:
         """An op's facts depend on what is in its regions, and theirs on the op."""
@@ -174,7 +186,9 @@ class Bufferization:
         if self.options.analysis_heuristic == "bottom-up-from-terminators":
             # That order depends on the whole function.
             within += {unit_of(op) for op in around if not op.has("SymbolTable")}
-        self._forget({*ops, *walk(within, read_only=True), *(op for op in around if not _shields_its_body(op))})
+        self._forget(
+            {*ops, *walk(within, read_only=True), *(op for op in around if not _shields_its_body(op))}
+        )
 
     def _forget(self, ops: Iterable[Operation]) -> None:
         for op in ops:

@@ -86,7 +86,9 @@ def operand_transfers(analysis: Bufferization, operand: Operand) -> list[Transfe
         found += relocation(op, operand, why)
     required = analysis.types.required(operand)
     if required and not layouts.casts_safely(have := analysis.types.view(op).of(operand), required):
-        found += relocation(op, operand, f"{op.name} needs {required.text}, which {have.text} cannot be cast to")
+        found += relocation(
+            op, operand, f"{op.name} needs {required.text}, which {have.text} cannot be cast to"
+        )
     return found
 
 

@@ -17,8 +17,14 @@ def describe_callee(function: Operation, types: BufferTypes, analysed: bool) -> 
         arguments = [boundary_type(function, type_, options, n) for n, type_ in enumerate(signature.inputs)]
         results = [boundary_type(function, type_, options) for type_ in signature.results]
         if analysed and options.function_boundary_type_conversion == "infer-layout-map":
-            results = [type_ and (_inferred_result(function, n, types) or type_) for n, type_ in enumerate(results)]
-        summary = _summary(function, types.decisions) if analysed and types.decisions.is_analysed(function) else None
+            results = [
+                type_ and (_inferred_result(function, n, types) or type_) for n, type_ in enumerate(results)
+            ]
+        summary = (
+            _summary(function, types.decisions)
+            if analysed and types.decisions.is_analysed(function)
+            else None
+        )
     except (Refusal, *MALFORMED):
         return None
     return Callee(summary, tuple(arguments), tuple(results))
@@ -42,10 +48,14 @@ def _summary(function: Operation, decisions: OneShotDecisions) -> Summary:
         if "write" in stated if stated else not arguments or decisions.is_written(arguments[number]):
             written.add(number)
     if not arguments:
-        return Summary(frozenset(read), frozenset(written), tuple((i, o) for i in inputs for o in outputs), ())
+        return Summary(
+            frozenset(read), frozenset(written), tuple((i, o) for i in inputs for o in outputs), ()
+        )
     aliasing, equivalent = [], []
     for output in outputs:
-        returned = [value for op in returns_of(function) if _is_ranked(value := op.operands[output].value) and value]
+        returned = [
+            value for op in returns_of(function) if _is_ranked(value := op.operands[output].value) and value
+        ]
         for number in filter(lambda n: _is_ranked(arguments[n]), inputs):
             shared = set(decisions.aliases(arguments[number]))
             if not shared.isdisjoint(returned):

@@ -77,7 +77,9 @@ class IndexValues:
         if isinstance(expr, int):
             return self.linear(expr)
         if not isinstance(expr, Binary):
-            return self.linear(formula.inputs[expr.position + (0 if isinstance(expr, Dim) else formula.dims)], depth)
+            return self.linear(
+                formula.inputs[expr.position + (0 if isinstance(expr, Dim) else formula.dims)], depth
+            )
         left, right = self._evaluate(expr.left, formula, depth), self._evaluate(expr.right, formula, depth)
         if expr.operator == "+":
             return {term: n for term in left | right if (n := left.get(term, 0) + right.get(term, 0))}

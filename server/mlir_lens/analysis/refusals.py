@@ -34,10 +34,14 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
         return
     for operand in op.operands:
         if operand.value and operand.is_tensor:
-            if decisions.is_analysed(op) and (cause := decisions.group(operand.value).unavoidable.get(operand)):
+            if decisions.is_analysed(op) and (
+                cause := decisions.group(operand.value).unavoidable.get(operand)
+            ):
                 yield Refusal(op, _unavoidable(cause), operand)
             if decisions.gets_new_buffer(operand) and not tensor_type(operand).ranked:
-                yield Refusal(op, f"{operand.name} would have to be copied, but its rank is not known", operand)
+                yield Refusal(
+                    op, f"{operand.name} would have to be copied, but its rank is not known", operand
+                )
     model.verify(op, decisions)
     for value in [*op.results, *op.arguments]:
         if value.is_tensor and (value.uses or value.is_argument or not model.vanishes_unused):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+from mlir_lens.interfaces.indices import SizedLike
 from mlir_lens.interfaces.options import Options, converted
 from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir import layouts
@@ -104,6 +105,8 @@ class Decisions(Protocol):
     @property
     def facts(self) -> Facts: ...
 
+    def is_analysed(self, op: Operation) -> bool: ...
+
     def in_place(self, operand: Operand) -> bool: ...
 
     def is_used(self, value: Value) -> bool:
@@ -129,6 +132,9 @@ class TypeView(Protocol):
     def of(self, operand: Operand) -> MemRefType: ...
 
     def of_value(self, value: Value) -> MemRefType: ...
+
+    def made(self, value: Value) -> MemRefType:
+        """The type that the value's op gives it, before any copy of it."""
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType: ...
 
@@ -234,6 +240,10 @@ class Bufferizable(Interface):
         """A clause on why the value has its layout, if that starts here."""
         return None
 
+    def inherits_layout_from(self, value: Value, facts: Facts) -> Operand | None:
+        sources = self.sources(value, facts)
+        return sources[0].operand if sources else None
+
     def forced_copy(self, operand: Operand, decisions: Decisions) -> str | None:
         """Asked of a terminator's parent: a clause on why a yielded operand has to be copied."""
         return None
@@ -246,10 +256,8 @@ class Bufferizable(Interface):
         """Raise Refusal if the pass would."""
 
 
-class DestinationStyle(Bufferizable):
+class DestinationStyle(Bufferizable, SizedLike):
     """Writes the operands of the segment `destination`, each of which becomes a result."""
-
-    destination = "dest"
 
     def reads(self, operand: Operand) -> bool:
         return True
@@ -274,7 +282,9 @@ class View(Bufferizable):
     def access(self, operand: Operand, facts: Facts) -> Access:
         if operand.index:
             return Access(reads=True)
-        return Access(self.reads_source, False, (Link(operand, operand.op.results[0], self.keeps_whole_buffer),))
+        return Access(
+            self.reads_source, False, (Link(operand, operand.op.results[0], self.keeps_whole_buffer),)
+        )
 
 
 class Allocating(Bufferizable):

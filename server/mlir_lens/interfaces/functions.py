@@ -42,12 +42,18 @@ def called_function(call: Operation) -> Operation | None:
     return target if target and target.has("FunctionOpInterface") else None
 
 
-def boundary_type(function: Operation, type_: Type, options: Options, argument: int | None = None) -> MemRefType | None:
+def boundary_type(
+    function: Operation, type_: Type, options: Options, argument: int | None = None
+) -> MemRefType | None:
     """What a tensor in the function's signature becomes, before any result layout is inferred."""
     if not isinstance(type_, TensorType):
         return None
     space = None if options.must_infer_memory_space else default_space(options, type_, function)
-    stated = None if argument is None else argument_attributes(function, argument).get("bufferization.buffer_layout")
+    stated = (
+        None
+        if argument is None
+        else argument_attributes(function, argument).get("bufferization.buffer_layout")
+    )
     if stated:
         return layouts.shaped_like(type_, stated, space)
     return converted(type_, options.function_boundary_type_conversion, space)

@@ -81,7 +81,11 @@ def kept_dimensions(sizes: Sequence[Size], reduced: Sequence[Size]) -> list[int]
 
 
 def subview(
-    source: MemRefType, result: ShapedType, offsets: Sequence[Size], sizes: Sequence[Size], steps: Sequence[Size]
+    source: MemRefType,
+    result: ShapedType,
+    offsets: Sequence[Size],
+    sizes: Sequence[Size],
+    steps: Sequence[Size],
 ) -> MemRefType | None:
     layout = strided(source)
     if layout is None:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from mlir_lens.ir.attributes import Attribute, StringAttr
-from mlir_lens.ir.interface import Interface
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.interface import Interface, implementations_of
+from mlir_lens.ir.shapes import Named, Shape
 from mlir_lens.ir.types import Type
 from mlir_lens.text.positions import Position, Span
 
@@ -311,6 +311,19 @@ class Region:
                 return True
             op = op.block.region.op
         return False
+
+
+def implicit_terminator(name: str, block: Block, values: Sequence[Value]) -> Operation:
+    """A stand-in at the end of `block`. It is not among the block's ops, nor among the values' uses."""
+    region = block.region
+    op = Operation(name, region.height, region.end_column, 0, region.end_column)
+    op.block, op.shape, op.results, op.regions = block, Shape(name), (), ()
+    op.shape.understood, op.shape.interfaces = True, implementations_of(name)
+    op.shape.operands = [Named(slot, value.type) for slot, value in enumerate(values)]
+    op.operands = [Operand(op, index, value.name) for index, value in enumerate(values)]
+    for operand, value in zip(op.operands, values, strict=True):
+        operand.value = value
+    return op
 
 
 _Table = TypeVar("_Table")

@@ -24,7 +24,7 @@ class SourceFile:
     def chunk_at(self, line: int) -> Chunk:
         return self.chunks[self._index_at(line)]
 
-    def edit(self, span: Span | None, text: str) -> list[TreeChange]:
+    def edit(self, span: Span | None, text: str) -> tuple[LineChange, list[TreeChange]]:
         """Replace `span`, or with `None` the whole text."""
         if span is None:
             lines = split_lines(text)
@@ -32,7 +32,7 @@ class SourceFile:
             self.buffer.lines = lines
         else:
             change = self.buffer.replace(span, text)
-        return self._follow(change) if change.first < max(change.old_end, change.new_end) else []
+        return change, self._follow(change) if change.first < max(change.old_end, change.new_end) else []
 
     def _index_at(self, line: int) -> int:
         return max(bisect_right(self.chunks, line, key=lambda chunk: chunk.first_line) - 1, 0)

@@ -156,7 +156,9 @@ class ConflictRules:
             return self.indices.same_slice(taken.slice, place.slice)
 
         try:
-            return all(map(matches, self._facts.trace(operand, lambda v: matches(v) or self._precedes(v, container))))
+            return all(
+                map(matches, self._facts.trace(operand, lambda v: matches(v) or self._precedes(v, container)))
+            )
         except MALFORMED:
             return False
 

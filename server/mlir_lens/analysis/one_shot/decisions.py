@@ -83,7 +83,9 @@ class OneShotDecisions:
         options = self.facts.options
         if options.copy_before_write:
             return False
-        return not options.no_analysis_func_filter or unit_of(op).symbol not in options.no_analysis_func_filter
+        return (
+            not options.no_analysis_func_filter or unit_of(op).symbol not in options.no_analysis_func_filter
+        )
 
     def cause(self, operand: Operand) -> Cause | None:
         """Why the operand is out of place, or `None` if it is in place."""
@@ -120,7 +122,11 @@ class OneShotDecisions:
 
     def has_own_copy(self, value: Value) -> bool:
         sources = self.facts.sources(value)
-        return len(sources) == 1 and self.copied_view(use := sources[0].operand) is value and self.gets_new_buffer(use)
+        return (
+            len(sources) == 1
+            and self.copied_view(use := sources[0].operand) is value
+            and self.gets_new_buffer(use)
+        )
 
     def is_replaced(self, operand: Operand) -> bool:
         """Whether the op is handed a new buffer in place of this operand's."""
@@ -175,10 +181,14 @@ class OneShotDecisions:
         for link, origin in origins:
             if link.definite:
                 return origin
-        agree = origins and len(origins) == len(sources) and all(origin is origins[0][1] for _, origin in origins)
+        agree = (
+            origins and len(origins) == len(sources) and all(origin is origins[0][1] for _, origin in origins)
+        )
         return origins[0][1] if agree else value
 
     def _is_equivalent(self, link: Link) -> bool:
         if not link.equivalent or not self.in_place(link.operand):
             return False
-        return all(self.representative(first) is self.representative(second) for first, second in link.provided)
+        return all(
+            self.representative(first) is self.representative(second) for first, second in link.provided
+        )

@@ -140,7 +140,9 @@ class TensorFacts:
                 continue
             earlier = [link.operand.value for link in self.sources(current) if link.operand.value]
             if current in entered:
-                known[pending.pop()] = tuple({found: 0 for other in earlier for found in known.get(other, ())})
+                known[pending.pop()] = tuple(
+                    {found: 0 for other in earlier for found in known.get(other, ())}
+                )
             else:
                 entered.add(current)
                 pending += [other for other in earlier if other not in known and other not in entered]

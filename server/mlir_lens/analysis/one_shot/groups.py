@@ -61,7 +61,7 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
 
 
 def is_unknown(op: Operation) -> bool:
-    return not op.shape.understood or op.shape.definition is None
+    return not op.shape.understood or not (op.shape.definition or op.shape.interfaces)
 
 
 class GroupSolver:

@@ -37,7 +37,9 @@ class Places:
             loops += (region,)
             parallel = region if flow.is_parallel(op) else parallel
         forks = len(op.regions) > 1 or len(region.blocks) > 1
-        return Surroundings(line + op.offset + region.offset, loops, parallel, fork or (op if forks else None))
+        return Surroundings(
+            line + op.offset + region.offset, loops, parallel, fork or (op if forks else None)
+        )
 
     def start(self, op: Operation) -> int:
         return ((self.around(op.block.region).line + op.offset) << _COLUMN_BITS) + op.column

@@ -37,7 +37,12 @@ def _bits(mask: int) -> Iterator[int]:
 
 class Windows:
     def __init__(
-        self, reads: list[Operand], writes: list[Operand], facts: TensorFacts, places: Places, rules: ConflictRules
+        self,
+        reads: list[Operand],
+        writes: list[Operand],
+        facts: TensorFacts,
+        places: Places,
+        rules: ConflictRules,
     ) -> None:
         self._facts, self._places, self._rules = facts, places, rules
         placed = sorted([(places.end(write.op), write.index, write) for write in writes], key=lambda p: p[:2])

@@ -1,0 +1,135 @@
+"""The ops that steer bufferization, and those between tensors and memrefs."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import (
+    Access,
+    Allocating,
+    Bufferizable,
+    Decisions,
+    Facts,
+    Link,
+    Refusal,
+    Transfer,
+    TypeView,
+    tensor_type,
+    value_of,
+)
+from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.indices import Extent, Mixed, Sized, dynamic_size
+from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
+from mlir_lens.ir.attributes import Attribute, is_true
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import INDEX, MemRefType, TensorType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+
+@syntax("bufferization.alloc_tensor")
+def read_alloc_tensor(parser: OpParser) -> None:
+    parser.operands("dynamic_sizes", parser.uses_in("()"), INDEX)
+    copied = parser.uses_in("()") if parser.accept("copy") else []
+    if parser.accept("size_hint"):
+        parser.expect("=")
+        parser.operand("size_hint", parser.use(), INDEX)
+    parser.attr_dict()
+    parser.expect(":")
+    type_ = parser.type_of(TensorType, "a tensor type")
+    parser.operands("copy", copied, type_)
+    parser.results = [type_]
+
+
+@implements("bufferization.alloc_tensor")
+class AllocTensor(Allocating, Sized):
+    vanishes_unused = True
+
+    def defines_contents(self, result: Value) -> bool:
+        return bool(result.op.segment("copy"))
+
+    def size(self, result: Value, dimension: int) -> Mixed | Extent:
+        copied = result.op.segment("copy")
+        return Extent(copied[0], dimension) if copied else dynamic_size(result, "dynamic_sizes", dimension)
+
+    def space(self, result: Value, view: TypeView) -> Attribute | None:
+        if stated := result.op.attributes.get("memory_space"):
+            return stated
+        copied = result.op.segment("copy")
+        return view.of(copied[0]).space if copied else super().space(result, view)
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        return self.buffer_type(value, view)
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        made = super().transfers(op, decisions, view)
+        return [
+            *made,
+            *(Transfer("copy", op, use, "copy(…) asks for it") for use in op.segment("copy") if made),
+        ]
+
+
+@implements("bufferization.dealloc_tensor")
+class DeallocTensor(Bufferizable):
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        return Access()
+
+
+@implements("bufferization.materialize_in_destination")
+class Materialize(Bufferizable, MemoryEffects, SubsetInsertion):
+    def effects(self, op: Operation) -> Sequence[Effect]:
+        destination = op.operand("dest")
+        return [Effect("write", destination)] if isinstance(destination.type, MemRefType) else []
+
+    def inserted(self, op: Operation) -> tuple[Operand, Subset]:
+        return op.operand("source"), Subset(op.operand("dest"), None)
+
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        if operand.index == 0:
+            return Access(reads=True, pinned=True)
+        return Access(False, True, (Link(operand, operand.op.results[0]),), pinned=True)
+
+    def is_elementwise(self, read: Operand, write: Operand) -> bool:
+        return True
+
+    def forwarded(self, result: Value) -> Operand:
+        return result.op.operand("dest")
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        source, destination = map(value_of, op.operands)
+        same = destination.is_tensor and decisions.representative(source) is decisions.representative(
+            destination
+        )
+        return [Transfer("copy", op, op.operands[0], f"it is materialized in {destination.name}", folds=same)]
+
+
+@implements("bufferization.to_tensor")
+class ToTensor(Bufferizable):
+    def read_only_reason(self, value: Value) -> str | None:
+        return None if is_true(value.op.attributes.get("writable")) else "is not marked writable"
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        type_ = value.op.operands[0].type
+        if not isinstance(type_, MemRefType):
+            raise LookupError("not a memref")
+        return type_
+
+    def layout_reason(self, value: Value, view: TypeView) -> str:
+        return f"{value.name} is the memref {value.op.operands[0].name}"
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        analysed = not decisions.facts.options.copy_before_write
+        if analysed and op.results[0].uses and not is_true(op.attributes.get("restrict")):
+            raise Refusal(
+                op, "the analysis needs `restrict` here, the promise that no other tensor has this memref"
+            )
+
+
+@implements("bufferization.to_buffer")
+class ToBuffer(Bufferizable):
+    writes_without_analysis = True
+
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        return Access(True, not is_true(operand.op.attributes.get("read_only")))
+
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        type_ = operand.op.results[0].type
+        return type_ if isinstance(type_, MemRefType) and tensor_type(operand).ranked else None

@@ -1,0 +1,57 @@
+"""Branches between blocks."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Facts, Link, TypeView
+from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.ir.attributes import integers
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+
+
+@implements("cf.br")
+class Jump(Branch):
+    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
+        return op.operands
+
+
+@implements("cf.cond_br")
+class ConditionalJump(Branch):
+    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
+        return op.segment("falseDestOperands" if successor else "trueDestOperands")
+
+
+@implements("cf.switch")
+class Switch(Branch):
+    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
+        if successor == 0:
+            return op.segment("defaultOperands")
+        sizes = integers(op.attributes.get("case_operand_segments"))
+        return op.segment("caseOperands")[sum(sizes[: successor - 1]) : sum(sizes[:successor])]
+
+
+def _receiver(operand: Operand) -> Value:
+    op = operand.op
+    branch = op.interface(Branch)
+    for number, label in enumerate(op.shape.successors):
+        passed, block = branch.forwarded(op, number) if branch else (), op.block.region.block_named(label)
+        if operand in passed and block:
+            return block.arguments[passed.index(operand)]
+    raise LookupError("the block is not defined")
+
+
+@implements("cf.br", "cf.cond_br")
+class PassesTensors(Bufferizable):
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        return Access(links=(Link(operand, _receiver(operand), definite=False),))
+
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType:
+        return view.of_value(_receiver(operand))
+
+
+@implements("cf.assert")
+class Assert(MemoryEffects):
+    def effects(self, op: Operation) -> Sequence[Effect]:
+        return [Effect("write")]

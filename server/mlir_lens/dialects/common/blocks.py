@@ -1,0 +1,30 @@
+"""The model of ops whose regions may have several blocks."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, Link, Refusal, TypeView, common_type
+from mlir_lens.interfaces.control_flow import incoming
+from mlir_lens.ir.dominance import block_dominates
+from mlir_lens.ir.nodes import Value
+from mlir_lens.ir.types import MemRefType
+
+
+class WithBlocks(Bufferizable):
+    """Answers for the arguments of blocks other than the entry."""
+
+    allows_many_blocks = True
+
+    def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
+        return [Link(operand, value, definite=False) for operand in incoming(value)]
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        operands = incoming(value)
+        entering = [operand for operand in operands if not block_dominates(value.block, operand.op.block)]
+        if not entering:
+            raise Refusal(value.op, f"no branch tells the buffer type of {value.name}")
+        first = view.of(entering[0])
+        return view.assuming(value, first, lambda: common_type(value, [*map(view.of, operands)]))
+
+    def layout_reason(self, value: Value, view: TypeView) -> str | None:
+        passed = {view.of_value(operand.value) for operand in incoming(value) if operand.value}
+        return f"the branches to {value.name} pass buffers of different layouts" if len(passed) > 1 else None

@@ -1,0 +1,65 @@
+"""The syntax of function-like ops."""
+
+from typing import NamedTuple
+
+from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, TypeAttr
+from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.types import FunctionType, Type
+from mlir_lens.syntax.parser import OpParser
+
+
+class Signature(NamedTuple):
+    """`arguments` is empty if the signature gives only their types."""
+
+    arguments: list[Named]
+    type: FunctionType
+    is_variadic: bool
+
+
+def _type_and_attributes(parser: OpParser) -> tuple[Type, Attribute]:
+    return parser.type(), DictionaryAttr(parser.dictionary())
+
+
+def read_signature(parser: OpParser) -> Signature:
+    """`(%a: type {attributes}, …) -> results`. Sets `function_type`, `arg_attrs` and `res_attrs`."""
+    arguments: list[Named] = []
+
+    def argument() -> tuple[Type, Attribute] | None:
+        if parser.accept("..."):
+            return None
+        slot = parser.use("argument") if parser.at_use() else None
+        if slot is not None:
+            parser.expect(":")
+        typed = _type_and_attributes(parser)
+        parser.optional_location()
+        if slot is not None:
+            arguments.append(Named(slot, typed[0]))
+        return typed
+
+    listed = parser.delimited("()", argument)
+    inputs = [item for item in listed if item]
+    if arguments and len(arguments) != len(inputs):
+        parser.fail("either all arguments have names or none has")
+    results: list[tuple[Type, Attribute]] = []
+    if parser.accept("->"):
+        if parser.peek("("):
+            results = parser.delimited("()", lambda: _type_and_attributes(parser))
+        else:
+            results = [(parser.type(), DictionaryAttr({}))]
+    for name, items in (("arg_attrs", inputs), ("res_attrs", results)):
+        if any(attributes.text != "{}" for _, attributes in items):
+            parser.attributes[name] = ArrayAttr([attributes for _, attributes in items])
+    type_ = FunctionType([type_ for type_, _ in inputs], [type_ for type_, _ in results])
+    parser.attributes["function_type"] = TypeAttr(type_)
+    return Signature(arguments, type_, len(inputs) < len(listed))
+
+
+def read_function(parser: OpParser) -> None:
+    """`private @name(arguments) -> results attributes {…} {body}`."""
+    if visibility := parser.accept_keyword("public", "private", "nested"):
+        parser.attributes["sym_visibility"] = StringAttr(visibility)
+    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    signature = read_signature(parser)
+    parser.attr_dict_with_keyword()
+    if parser.peek("{"):
+        parser.region(signature.arguments)

@@ -1,0 +1,96 @@
+"""Functions, calls and returns."""
+
+from mlir_lens.dialects.common.blocks import WithBlocks
+from mlir_lens.dialects.common.functions import read_function
+from mlir_lens.interfaces.bufferizable import (
+    Access,
+    Bufferizable,
+    Callee,
+    Facts,
+    Link,
+    TypeView,
+    tensor_type,
+    unknown_access,
+)
+from mlir_lens.interfaces.functions import argument_attributes, boundary_type, signature_of
+from mlir_lens.ir.attributes import is_true
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+from mlir_lens.syntax.parser import syntax
+
+syntax("func.func")(read_function)
+
+
+def _is_parameter(value: Value) -> bool:
+    return value.block is value.block.region.blocks[0]
+
+
+def _known(type_: MemRefType | None) -> MemRefType:
+    if type_ is None:
+        raise LookupError("the signature has no tensor there")
+    return type_
+
+
+@implements("func.func")
+class Function(WithBlocks):
+    def read_only_reason(self, value: Value) -> str | None:
+        stated = argument_attributes(value.op, value.index).get("bufferization.writable")
+        forbidden = _is_parameter(value) and stated is not None and not is_true(stated)
+        return "is marked bufferization.writable = false" if forbidden else None
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        if not _is_parameter(value):
+            return super().predicted_type(value, view)
+        return _known(boundary_type(value.op, tensor_type(value), view.facts.options, value.index))
+
+    def layout_reason(self, value: Value, view: TypeView) -> str | None:
+        if not _is_parameter(value):
+            return super().layout_reason(value, view)
+        if "bufferization.buffer_layout" in argument_attributes(value.op, value.index):
+            return f"the argument {value.name} states it in bufferization.buffer_layout"
+        return (
+            f"the argument {value.name} accepts any layout at the function boundary; "
+            "function-boundary-type-conversion=identity-layout-map would change that"
+        )
+
+
+@implements("func.return")
+class Return(Bufferizable):
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        function = operand.op.block.region.op
+        options = view.facts.options
+        if options.function_boundary_type_conversion == "infer-layout-map":
+            return None
+        return boundary_type(function, signature_of(function).results[operand.index], options)
+
+
+def _callee(call: Operation, facts: Facts) -> Callee:
+    callee = facts.callee(call)
+    if callee is None:
+        raise LookupError("the callee is not known")
+    return callee
+
+
+@implements("func.call")
+class Call(Bufferizable):
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        summary = _callee(operand.op, facts).summary
+        if summary is None:
+            return unknown_access(operand)
+        pairs = [pair for pair in summary.aliasing if pair[0] == operand.index]
+        same = len(pairs) == 1 and pairs[0] in summary.equivalent
+        links = [Link(operand, operand.op.results[result], same, same) for _, result in pairs]
+        return Access(operand.index in summary.read, operand.index in summary.written, links)
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        return _known(_callee(value.op, view.facts).result_types[value.index])
+
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        return _callee(operand.op, view.facts).argument_types[operand.index]
+
+    def layout_reason(self, value: Value, view: TypeView) -> str:
+        return (
+            f"{value.op.attributes['callee'].text} returns it in that layout; "
+            "function-boundary-type-conversion=identity-layout-map would change that"
+        )

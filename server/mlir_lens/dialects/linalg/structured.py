@@ -1,0 +1,219 @@
+"""The structured ops. Each reads an operand only if its payload uses it."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import Access, Decisions, DestinationStyle, Facts, Refusal
+from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.ir.attributes import (
+    AffineMapAttr,
+    ArrayAttr,
+    DenseArrayAttr,
+    DialectAttr,
+    StringAttr,
+    integers,
+    keyword_of,
+)
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.ir.types import MemRefType, TensorType, Type
+from mlir_lens.syntax.parser import OpParser, syntax
+
+
+def _named(names: str) -> list[str]:
+    return [f"linalg.{name}" for name in names.split()]
+
+
+_ELEMENTWISE = _named(
+    "abs add ceil copy div div_unsigned elementwise erf exp fill fill_rng_2d floor log max min mul negf powf "
+    "reciprocal round rsqrt select sqrt square sub tanh"
+)
+_ACCUMULATING = _named(
+    "batch_matmul batch_matvec batch_mmt4d batch_reduce_matmul batch_vecmat contract conv_1d conv_1d_ncw_fcw "
+    "conv_1d_nwc_wcf conv_2d conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw "
+    "conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc conv_2d_nhwc_fhwc_q conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q "
+    "conv_2d_nhwgc_gfhwc conv_2d_nhwgc_gfhwc_q conv_3d conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf "
+    "conv_3d_ndhwc_dhwcf_q depthwise_conv_1d_ncw_cw depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm "
+    "depthwise_conv_2d_nchw_chw depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q "
+    "depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw "
+    "depthwise_conv_3d_ndhwc_dhwc depthwise_conv_3d_ndhwc_dhwcm dot matmul matvec mmt4d "
+    "quantized_batch_matmul quantized_matmul vecmat"
+)
+_POOLING = _named(
+    "pooling_nchw_max pooling_nchw_sum pooling_ncw_max pooling_ncw_sum pooling_ndhwc_max pooling_ndhwc_min "
+    "pooling_ndhwc_sum pooling_nhwc_max pooling_nhwc_max_unsigned pooling_nhwc_min pooling_nhwc_min_unsigned "
+    "pooling_nhwc_sum pooling_nwc_max pooling_nwc_max_unsigned pooling_nwc_min pooling_nwc_min_unsigned "
+    "pooling_nwc_sum"
+)
+
+
+def _read_ins_and_outs(parser: OpParser) -> list[Type]:
+    """The op's first operand group is its inputs and its second its outputs, whose types are returned."""
+    if parser.accept("<"):
+        parser.attr_dict()
+        parser.expect(">")
+    parser.attr_dict()
+    types: list[Type] = []
+    for word, declared in zip(("ins", "outs"), parser.definition.operands, strict=False):
+        types = []
+        if parser.accept(word):
+            parser.expect("(")
+            types = parser.typed_operands(declared.name)
+            parser.expect(")")
+    if not types and not parser.peek("{"):
+        parser.expected("'outs'")
+    return types
+
+
+@syntax(*_ELEMENTWISE, *_ACCUMULATING, *_POOLING)
+def read_named(parser: OpParser) -> None:
+    while name := parser.accept_keyword("kind", "indexing_maps"):
+        parser.expect("=")
+        bare = name == "kind" and parser.peek("<")
+        parser.attributes[name] = (
+            DialectAttr("linalg.elementwise_kind", parser.bracketed()) if bare else parser.attribute()
+        )
+    _read_ins_and_outs(parser)
+    parser.attr_dict()
+    parser.results = parser.optional_arrow_types()
+
+
+@syntax("linalg.generic")
+def read_generic(parser: OpParser) -> None:
+    parser.attributes.update(getattr(parser.attribute(), "entries", {}))
+    _read_ins_and_outs(parser)
+    if parser.accept("attrs"):
+        parser.expect("=")
+        parser.attr_dict()
+    parser.region()
+    parser.results = parser.optional_arrow_types()
+
+
+def _read_with_tensor_results(parser: OpParser, numbers: str | None) -> None:
+    parser.results = [type_ for type_ in _read_ins_and_outs(parser) if type_.is_tensor]
+    if numbers:
+        parser.expect(numbers, "=")
+        parser.attributes[numbers] = DenseArrayAttr(parser.delimited("[]", parser.integer))
+
+
+@syntax("linalg.transpose", "linalg.broadcast")
+def read_rearrangement(parser: OpParser) -> None:
+    _read_with_tensor_results(parser, parser.definition.attributes[0].name)
+    parser.attr_dict()
+
+
+@syntax("linalg.map", "linalg.reduce")
+def read_with_payload(parser: OpParser) -> None:
+    """The payload is one op's name in braces, or a region with its arguments before it."""
+    short = parser.accept("{")
+    if short:
+        parser.attributes["payload"] = StringAttr(parser.keyword())
+        parser.dictionary()
+        parser.expect("}")
+    _read_with_tensor_results(parser, "dimensions" if parser.definition.name == "linalg.reduce" else None)
+    parser.attr_dict()
+    if not short:
+        parser.region(parser.delimited("()", parser.typed_argument))
+
+
+@syntax("linalg.yield")
+def read_yield(parser: OpParser) -> None:
+    uses = parser.uses()
+    parser.attr_dict()
+    if uses:
+        parser.expect(":")
+        parser.operands("values", uses, parser.types())
+
+
+class Structured(DestinationStyle, MemoryEffects):
+    destination = "outputs"
+
+    def implicit_payload_uses(self, operand: Operand) -> bool:
+        return True
+
+    def reads(self, operand: Operand) -> bool:
+        regions = operand.op.regions
+        if not regions:
+            return self.implicit_payload_uses(operand)
+        arguments = regions[0].arguments
+        return operand.index < len(arguments) and bool(arguments[operand.index].uses)
+
+    def effects(self, op: Operation) -> Sequence[Effect]:
+        buffers = [operand for operand in op.operands if isinstance(operand.type, MemRefType)]
+        outputs = op.segment(self.destination)
+        return [
+            *(Effect("read", operand, full_region=True) for operand in buffers if self.reads(operand)),
+            *(Effect("write", operand, full_region=True) for operand in buffers if operand in outputs),
+        ]
+
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        if len(operand.op.results) != len(operand.op.segment(self.destination)):
+            return Access(self.reads(operand), operand.role == self.destination)
+        return super().access(operand, facts)
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        if any(isinstance(operand.type, MemRefType) for operand in op.operands):
+            raise Refusal(op, f"{op.name} has both tensors and memrefs as operands")
+
+
+@implements(*_ACCUMULATING)
+class Accumulating(Structured):
+    pass
+
+
+@implements("linalg.reduce")
+class Reduce(Structured):
+    destination = "inits"
+
+
+@implements(*_POOLING)
+class Pooling(Structured):
+    def implicit_payload_uses(self, operand: Operand) -> bool:
+        # The second input only gives the size of the window.
+        return operand.index != 1
+
+
+def _is_sparse(operand: Operand) -> bool:
+    encoding = operand.type.encoding if isinstance(operand.type, TensorType) else None
+    return isinstance(encoding, DialectAttr) and encoding.name == "sparse_tensor.encoding"
+
+
+@implements(*_ELEMENTWISE)
+class Elementwise(Structured):
+    def implicit_payload_uses(self, operand: Operand) -> bool:
+        return operand.role != self.destination
+
+    def is_indexed_plainly(self, operand: Operand) -> bool:
+        maps = operand.op.attributes.get("indexing_maps")
+        own = maps.items[operand.index] if isinstance(maps, ArrayAttr) else None
+        return own is None or (isinstance(own, AffineMapAttr) and own.is_identity)
+
+    def is_elementwise(self, read: Operand, write: Operand) -> bool:
+        plain = self.is_indexed_plainly(read) and self.is_indexed_plainly(write)
+        return plain and not any(map(_is_sparse, read.op.operands))
+
+
+@implements("linalg.generic")
+class Generic(Elementwise):
+    def is_elementwise(self, read: Operand, write: Operand) -> bool:
+        loops = read.op.attributes["iterator_types"]
+        parallel = isinstance(loops, ArrayAttr) and all(
+            keyword_of(loop) == "parallel" for loop in loops.items
+        )
+        return parallel and super().is_elementwise(read, write)
+
+
+@implements("linalg.map")
+class Map(Elementwise):
+    destination = "init"
+
+    def reads(self, operand: Operand) -> bool:
+        return operand.role != self.destination and super().reads(operand)
+
+
+@implements("linalg.transpose", "linalg.broadcast")
+class Rearrangement(Elementwise):
+    destination = "init"
+
+    def is_indexed_plainly(self, operand: Operand) -> bool:
+        order = integers(operand.op.attributes.get("permutation"))
+        return order == sorted(order) and not integers(operand.op.attributes.get("dimensions"))

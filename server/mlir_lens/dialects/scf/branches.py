@@ -1,0 +1,106 @@
+"""The ops that run at most one region once, and `scf.yield`."""
+
+from collections.abc import Sequence
+
+from mlir_lens.dialects.common.blocks import WithBlocks
+from mlir_lens.dialects.scf.loops import passed_on
+from mlir_lens.interfaces.bufferizable import (
+    Access,
+    Bufferizable,
+    Decisions,
+    Facts,
+    Link,
+    Refusal,
+    TypeView,
+    common_type,
+    value_of,
+)
+from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.ir.attributes import UNIT
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import I1, MemRefType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+
+@syntax("scf.if")
+def read_if(parser: OpParser) -> None:
+    parser.operand("condition", parser.use(), I1)
+    parser.results = parser.optional_arrow_types()
+    parser.region()
+    if parser.accept("else"):
+        parser.region()
+    parser.attr_dict()
+
+
+@syntax("scf.execute_region")
+def read_execute_region(parser: OpParser) -> None:
+    parser.results = parser.optional_arrow_types()
+    if parser.accept("no_inline"):
+        parser.attributes["no_inline"] = UNIT
+    parser.region()
+    parser.attr_dict()
+
+
+@implements("scf.if", "scf.index_switch")
+class Choice(Bufferizable, RegionFlow):
+    branches = True
+
+    def _yielded(self, result: Value) -> list[Operand]:
+        return [passed_on(region)[result.index] for region in result.op.regions]
+
+    def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
+        return [Link(operand, value, definite=False) for operand in self._yielded(value)]
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        return common_type(value, [*map(view.of, self._yielded(value))])
+
+    def layout_reason(self, value: Value, view: TypeView) -> str | None:
+        yielded = self._yielded(value)
+        if all(view.of_value(value_of(operand)) == view.of_value(value) for operand in yielded):
+            return None
+        names = " and ".join(dict.fromkeys(operand.name for operand in yielded))
+        return f"the branches of {value.op.name} yield {names}, whose layouts the pass cannot show to be the same"
+
+
+def _yields(op: Operation) -> list[Operation]:
+    ends = [block.terminator for block in op.regions[0].blocks]
+    return [end for end in ends if end and end.name == "scf.yield"]
+
+
+@implements("scf.execute_region")
+class ExecuteRegion(WithBlocks, RegionFlow):
+    def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
+        if value.is_argument:
+            return super().sources(value, facts)
+        ends = _yields(value.op)
+        return [Link(ends[0].operands[value.index], value)] if len(ends) == 1 else []
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        model = WithBlocks if value.is_argument else Bufferizable
+        return model.predicted_type(self, value, view)
+
+    def layout_reason(self, value: Value, view: TypeView) -> str | None:
+        return super().layout_reason(value, view) if value.is_argument else None
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        if len(_yields(op)) != 1:
+            raise Refusal(op, "scf.execute_region is bufferized only if it has exactly one scf.yield")
+
+
+@implements("scf.yield")
+class Yield(Bufferizable):
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        parent = operand.op.block.region.op
+        # MLIR leaves scf.index_switch out here, so its results do not alias what is yielded.
+        if parent.name not in ("scf.if", "scf.execute_region"):
+            return Access(reads=True, pinned=True)
+        link = Link(operand, parent.results[operand.index], definite=parent.name != "scf.if")
+        return Access(True, False, (link,), pinned=True)
+
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        parent = operand.op.block.region.op
+        if parent.name == "scf.execute_region":
+            return None
+        receivers = parent.regions[0].arguments if parent.name == "scf.while" else parent.results
+        return view.made(receivers[operand.index])

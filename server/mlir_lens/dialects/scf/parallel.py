@@ -1,0 +1,108 @@
+"""`scf.forall` and `scf.parallel`."""
+
+from math import prod
+
+from mlir_lens.dialects.directives import read_index_list
+from mlir_lens.dialects.scf.loops import bind_assignments, read_assignments
+from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle, Facts, TypeView
+from mlir_lens.interfaces.control_flow import RegionFlow, trips
+from mlir_lens.interfaces.indices import Mixed, constant, mixed
+from mlir_lens.ir.attributes import DenseArrayAttr
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import INDEX, MemRefType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+_BOUNDS = ("LowerBound", "UpperBound", "Step")
+
+
+@syntax("scf.forall")
+def read_forall(parser: OpParser) -> None:
+    counters = parser.delimited("()", lambda: parser.argument(INDEX))
+    spelled = (
+        {"in": "UpperBound"} if parser.peek("in") else dict(zip(("=", "to", "step"), _BOUNDS, strict=True))
+    )
+    parser.attributes["staticLowerBound"] = DenseArrayAttr([0] * len(counters))
+    parser.attributes["staticStep"] = DenseArrayAttr([1] * len(counters))
+    for word, bound in spelled.items():
+        parser.expect(word)
+        uses, numbers = read_index_list(parser, "()")
+        if len(numbers.values) != len(counters):
+            parser.fail(f"expected {len(counters)} bounds, one for each loop counter")
+        parser.attributes[f"static{bound}"] = numbers
+        parser.operands(f"dynamic{bound}", uses, INDEX)
+    pairs = read_assignments(parser) if parser.accept("shared_outs") else []
+    parser.results = types = parser.optional_arrow_types()
+    parser.region([*counters, *bind_assignments(parser, "outputs", pairs, types)])
+    parser.attr_dict()
+
+
+@syntax("scf.forall.in_parallel")
+def read_in_parallel(parser: OpParser) -> None:
+    parser.region()
+    parser.attr_dict()
+
+
+@syntax("scf.parallel")
+def read_parallel(parser: OpParser) -> None:
+    counters = parser.delimited("()", lambda: parser.argument(INDEX))
+    for word, group in (("=", "lowerBound"), ("to", "upperBound"), ("step", "step")):
+        parser.expect(word)
+        parser.operands(group, parser.uses_in("()"), [INDEX] * len(counters))
+    initial = parser.uses_in("()") if parser.accept("init") else []
+    parser.results = types = parser.optional_arrow_types()
+    parser.operands("initVals", initial, types)
+    parser.region(counters)
+    parser.attr_dict()
+
+
+class _ParallelLoop(RegionFlow):
+    def bounds(self, op: Operation) -> list[list[Mixed]]:
+        raise NotImplementedError
+
+    def _counts(self, op: Operation) -> list[int | None]:
+        return [trips(*map(constant, limits)) for limits in zip(*self.bounds(op), strict=False)]
+
+    def repeats(self, op: Operation) -> bool:
+        return any(count is None or count > 1 for count in self._counts(op))
+
+    def is_parallel(self, op: Operation) -> bool:
+        return self.repeats(op)
+
+    def trip_count(self, op: Operation) -> int | None:
+        counts = self._counts(op)
+        return None if None in counts else prod(count or 0 for count in counts)
+
+
+@implements("scf.parallel")
+class Parallel(_ParallelLoop):
+    def bounds(self, op: Operation) -> list[list[Mixed]]:
+        return [[*op.segment(name)] for name in ("lowerBound", "upperBound", "step")]
+
+
+@implements("scf.forall")
+class Forall(DestinationStyle, _ParallelLoop):
+    destination = "outputs"
+
+    def bounds(self, op: Operation) -> list[list[Mixed]]:
+        return [mixed(op, f"static{bound}", f"dynamic{bound}") for bound in _BOUNDS]
+
+    def read_only_reason(self, value: Value) -> None:
+        return None
+
+    def forwarded(self, result: Value) -> Operand:
+        """Also for the shared outputs, which are the last of the region's arguments."""
+        return result.op.segment("outputs")[
+            result.index - len(result.op.regions[0].arguments) * result.is_argument
+        ]
+
+    def inherits_layout_from(self, value: Value, facts: Facts) -> Operand:
+        return self.forwarded(value)
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        return view.of(self.forwarded(value))
+
+
+@implements("scf.forall.in_parallel")
+class InParallel(Bufferizable):
+    pass

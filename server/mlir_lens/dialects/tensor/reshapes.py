@@ -1,0 +1,82 @@
+"""Ops that give the same elements another shape."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import Decisions, Transfer, TypeView, View, relocation, tensor_type
+from mlir_lens.interfaces.indices import Mixed, Sized, SizedLike, mixed
+from mlir_lens.ir import layouts
+from mlir_lens.ir.attributes import ArrayAttr, integers
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+
+
+def reassociation(op: Operation) -> list[list[int]]:
+    groups = op.attributes["reassociation"]
+    return [*map(integers, groups.items)] if isinstance(groups, ArrayAttr) else []
+
+
+@implements("tensor.cast")
+class Cast(View, SizedLike):
+    destination = "source"
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        source = view.of(value.op.operands[0])
+        if not source.ranked:
+            return layouts.fully_dynamic(tensor_type(value), source.space)
+        return layouts.shaped_like(tensor_type(value), source.layout, source.space)
+
+    def forwarded(self, result: Value) -> Operand:
+        return result.op.operands[0]
+
+    def layout_reason(self, value: Value, view: TypeView) -> str | None:
+        source = value.op.operands[0]
+        return (
+            None if tensor_type(source).ranked else f"it is cast from {source.name}, whose rank is not known"
+        )
+
+
+@implements("tensor.expand_shape")
+class Expand(View, Sized):
+    def size(self, result: Value, dimension: int) -> Mixed:
+        return mixed(result.op, "static_output_shape", "output_shape")[dimension]
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        type_ = layouts.expanded(view.of(value.op.operands[0]), tensor_type(value), reassociation(value.op))
+        if type_ is None:
+            raise LookupError("the layout is not strided")
+        return type_
+
+
+class _MayCopy(View):
+    """A view if the source's layout allows one, and else a view on a contiguous copy."""
+
+    def view_type(self, value: Value, source: MemRefType) -> MemRefType | None:
+        raise NotImplementedError
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        source = view.of(value.op.operands[0])
+        return self.view_type(value, source) or layouts.identity(tensor_type(value), source.space)
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        source = view.of(op.operands[0])
+        if self.view_type(op.results[0], source):
+            return ()
+        return relocation(
+            op, op.operands[0], f"{op.name} needs contiguous data, which {source.text} may not be"
+        )
+
+
+@implements("tensor.collapse_shape")
+class Collapse(_MayCopy):
+    # MLIR counts the copy that may be needed as a read.
+    reads_source = True
+
+    def view_type(self, value: Value, source: MemRefType) -> MemRefType | None:
+        return layouts.collapsed(source, tensor_type(value), reassociation(value.op))
+
+
+@implements("tensor.reshape")
+class Reshape(_MayCopy):
+    def view_type(self, value: Value, source: MemRefType) -> MemRefType | None:
+        return None if source.layout else layouts.identity(tensor_type(value), source.space)

@@ -1,0 +1,89 @@
+"""Ops that take a slice out of a tensor or put one in."""
+
+from collections.abc import Sequence
+
+from mlir_lens.interfaces.bufferizable import (
+    Access,
+    Bufferizable,
+    Decisions,
+    DestinationStyle,
+    Facts,
+    Transfer,
+    TypeView,
+    View,
+    tensor_type,
+    value_of,
+)
+from mlir_lens.interfaces.indices import Mixed, Sized, as_written, constant
+from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion, slice_of
+from mlir_lens.ir import layouts
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+
+
+def subview_type(op: Operation, whole: MemRefType, part: Operand | Value) -> MemRefType:
+    type_ = layouts.subview(whole, tensor_type(part), *map(as_written, slice_of(op)))
+    if type_ is None:
+        raise LookupError("the layout is not strided")
+    return type_
+
+
+@implements("tensor.extract_slice")
+class ExtractSlice(View, SubsetExtraction, Sized):
+    keeps_whole_buffer = False
+
+    def extracted(self, op: Operation) -> Subset:
+        return Subset(op.operands[0], slice_of(op))
+
+    def size(self, result: Value, dimension: int) -> Mixed:
+        sizes = slice_of(result.op).sizes
+        return sizes[layouts.kept_dimensions(as_written(sizes), tensor_type(result).shape)[dimension]]
+
+    def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
+        return subview_type(value.op, view.of(value.op.operands[0]), value)
+
+    def layout_reason(self, value: Value, view: TypeView) -> str:
+        return f"{value.name} is a slice of {value.op.operands[0].name}"
+
+
+class _Insertion(Bufferizable, SubsetInsertion):
+    def inserted(self, op: Operation) -> tuple[Operand, Subset]:
+        return op.operands[0], Subset(op.operands[1], slice_of(op))
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        why = f"{op.name} copies it into {op.operands[1].name}"
+        return [Transfer("copy", op, op.operands[0], why, folds=_is_already_there(op, decisions))]
+
+
+def _is_already_there(op: Operation, decisions: Decisions) -> bool:
+    """Whether the source was computed in the very slice of the buffer that it is inserted into."""
+    source, destination = op.operands[:2]
+    origin = decisions.representative(value_of(source))
+    extraction = origin.op.interface(SubsetExtraction) if origin.defining_op else None
+    if extraction is None or not decisions.in_place(destination):
+        return False
+    container, taken = extraction.extracted(origin.op)
+    same_buffer = decisions.representative(value_of(container)) is decisions.representative(
+        value_of(destination)
+    )
+    same_view = container.type == destination.type and taken and decisions.same_slice(taken, slice_of(op))
+    return same_buffer and bool(same_view) and decisions.in_place(container)
+
+
+@implements("tensor.insert_slice")
+class InsertSlice(DestinationStyle, _Insertion):
+    def reads(self, operand: Operand) -> bool:
+        if operand.index == 0:
+            return True
+        shape = tensor_type(operand).shape
+        offsets, sizes, strides = ([*map(constant, part)] for part in slice_of(operand.op))
+        return None in shape or (tuple(sizes), {*offsets, 0}, {*strides, 1}) != (shape, {0}, {1})
+
+
+@implements("tensor.parallel_insert_slice")
+class ParallelInsertSlice(_Insertion):
+    honours_decisions = False
+
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        return Access(reads=operand.index == 0, writes=operand.index == 1)

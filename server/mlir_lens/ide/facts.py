@@ -1,0 +1,90 @@
+"""Every fact about a document's ops, as the records of `analyze --format json`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from mlir_lens.analysis.assumptions import assumptions
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.ir.nodes import Operand, Operation, Value, walk
+from mlir_lens.syntax.layout import name_span
+from mlir_lens.workspace.document import Document
+
+Record = dict[str, Any]
+
+
+def op_records(document: Document) -> Iterator[Record]:
+    for chunk in document.chunks:
+        analysis = document.analysis(chunk)
+        for op in walk(chunk.statements):
+            if op.name:
+                analysis.settle(op)
+                yield _op(op, analysis)
+
+
+def diagnostic_record(diagnostic: Diagnostic) -> Record:
+    (line, column), _ = diagnostic.span
+    place = {"line": line + 1, "column": column + 1}
+    return place | {"severity": diagnostic.severity, "code": diagnostic.code, "message": diagnostic.message}
+
+
+def _op(op: Operation, analysis: Bufferization) -> Record:
+    line, column = name_span(op).start
+    try:
+        effects = own_effects(op)
+    except MALFORMED:
+        effects = None
+    record: Record = {
+        "line": line + 1,
+        "column": column + 1,
+        "name": op.name,
+        "effects_known": effects is not None,
+    }
+    record |= _effects(effects or (), None)
+    if not op.shape.understood:
+        # We see which names it mentions, but not which are operands, nor in what order.
+        record["mentions"] = [operand.name for operand in op.operands]
+    else:
+        record["operands"] = [_operand(use, analysis) | _effects(effects or (), use) for use in op.operands]
+    for key, values in (("results", op.results), ("arguments", op.arguments)):
+        record[key] = [_value(value, analysis) | _effects(effects or (), value) for value in values]
+    return record
+
+
+def _effects(effects: Sequence[Effect], target: Operand | Value | None) -> Record:
+    own = [effect for effect in effects if effect.target is target]
+    record: Record = {"effects": [*dict.fromkeys(effect.kind for effect in own)]}
+    if any(effect.full_region for effect in own):
+        record["full_region"] = True
+    return record
+
+
+def _named(item: Operand | Value, name: str) -> Record:
+    return {"value": name or None} | ({"type": item.type.text} if item.type else {})
+
+
+def _operand(operand: Operand, analysis: Bufferization) -> Record:
+    value = operand.value
+    record = _named(operand, value.name if value else operand.name)
+    if value is None or not value.is_tensor:
+        return record
+    access, decisions = analysis.facts.access(operand), analysis.decisions
+    record |= {"reads": access.reads, "writes": access.writes}
+    if analysis.facts.model(operand.op):
+        record["in_place"] = decisions.in_place(operand)
+        if not record["in_place"]:
+            record["copies"] = decisions.copies(operand)
+    return record | _assumed(value, analysis)
+
+
+def _value(value: Value, analysis: Bufferization) -> Record:
+    record = _named(value, value.name)
+    if value.is_tensor and (buffer_type := analysis.types.known(value)):
+        record |= {"buffer_type": buffer_type.text} | _assumed(value, analysis)
+    return record
+
+
+def _assumed(value: Value, analysis: Bufferization) -> Record:
+    return {"assumed": True} if assumptions(analysis, value) else {}

@@ -1,0 +1,28 @@
+"""What every refactoring gives: offers that are cheap to list, whose edits are built when asked for."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.workspace.document import Document
+
+
+class Declined(Exception):
+    """Why the edit would not be safe, as a sentence in the user's names."""
+
+
+class Offer(NamedTuple):
+    """An action, or with no `build` a near miss and its `reason`. `build` may still raise Declined.
+
+    `key` tells apart the offers that one refactoring makes at one op; the plain variant's is empty.
+    """
+
+    title: str
+    build: Callable[[], list[TextEdit]] | None = None
+    reason: str = ""
+    key: str = ""
+
+
+# Each module of this package named in `catalog.REFACTORINGS` has a function `offers` of this type.
+Offers = Callable[[Document, Operation], Iterable[Offer]]

@@ -1,0 +1,122 @@
+"""A file that is open: its text and tree, the options that apply, and its cached analyses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.layout import op_at
+from mlir_lens.syntax.source import SourceFile
+from mlir_lens.text.buffer import TextBuffer
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace import option_sources
+from mlir_lens.workspace.option_sources import TRANSFORM_OP, Choice, Request
+from mlir_lens.workspace.project import Project, load_project
+from mlir_lens.workspace.settings import CopyOp, Settings
+
+
+class Document:
+    """`revision` counts edits and changes of settings; `version` is the editor's own number."""
+
+    def __init__(
+        self,
+        text: str,
+        settings: Settings = Settings(),  # noqa: B008 (immutable)
+        project: Project | None = None,
+        path: Path | None = None,
+    ) -> None:
+        self.settings = settings
+        self.project = project or load_project(None, settings)
+        self.path = path
+        self.version: int | None = None
+        self.revision = 0
+        self.source = SourceFile(text, self.project.catalog)
+        self._analyses: dict[Chunk, Bufferization] = {}
+        self._choices: dict[Chunk, Choice] = {}
+        self._option_lines: list[int] | None = None
+
+    @property
+    def buffer(self) -> TextBuffer:
+        return self.source.buffer
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return self.source.chunks
+
+    @property
+    def copy_op(self) -> CopyOp:
+        return self.settings.copy_op or self.project.settings.copy_op or "memref.copy"
+
+    def is_disabled(self, rule: str) -> bool:
+        return rule in self.settings.disabled_rules or rule in self.project.settings.disabled_rules
+
+    def with_text(self, text: str) -> "Document":
+        """Another document under the same settings, as for trying out an edit."""
+        return Document(text, self.settings, self.project, self.path)
+
+    def op_at(self, position: Position) -> Operation:
+        return op_at(self.source.chunk_at(position.line), position)
+
+    def edit(self, span: Span | None, text: str) -> None:
+        """Replace `span`, or with `None` the whole text."""
+        chunks = self.chunks
+        lines, tree_changes = self.source.edit(span, text)
+        self.revision += 1
+        self._choices = {}
+        if self._option_lines is not None:
+            known = self._option_lines
+            self._option_lines = [
+                *(number for number in known if number < lines.first),
+                *self._lines_about_options(lines.first, lines.new_end),
+                *(number + lines.growth for number in known if number >= lines.old_end),
+            ]
+        if self.chunks is not chunks:
+            self._analyses = {
+                chunk: self._analyses[chunk] for chunk in self.chunks if chunk in self._analyses
+            }
+        if tree_changes and (analysis := self._analyses.get(chunk_of(tree_changes[-1].block.region.op))):
+            for change in tree_changes:
+                analysis.apply(change)
+
+    def configure(self, settings: Settings, project: Project) -> None:
+        if project.catalog is not self.project.catalog:
+            self.source, self._analyses = SourceFile(self.buffer.text, project.catalog), {}
+        self.settings, self.project, self._choices = settings, project, {}
+        self.revision += 1
+
+    def choice(self, chunk: Chunk) -> Choice:
+        """The options for a chunk."""
+        if chunk not in self._choices:
+            self._choices[chunk] = option_sources.choose(self._requests(chunk))
+        return self._choices[chunk]
+
+    def analysis(self, chunk: Chunk) -> Bufferization:
+        options = self.choice(chunk).options
+        if chunk not in self._analyses or self._analyses[chunk].options != options:
+            self._analyses[chunk] = Bufferization(options)
+        return self._analyses[chunk]
+
+    def analysis_of(self, op: Operation) -> Bufferization:
+        """The analysis, ready for questions about `op` and the rest of its function."""
+        analysis = self.analysis(chunk_of(op))
+        analysis.settle(op)
+        return analysis
+
+    def _lines_about_options(self, first: int, end: int) -> list[int]:
+        numbered = enumerate(self.buffer.lines[first:end], first)
+        return [n for n, line in numbered if len(line) < 10_000 and ("RUN:" in line or TRANSFORM_OP in line)]
+
+    def _requests(self, chunk: Chunk) -> Iterator[Request | None]:
+        if self.settings.forced_options is not None:
+            yield Request(self.settings.forced_options, "command-line")
+        lines = self.buffer.lines
+        if self._option_lines is None:
+            self._option_lines = self._lines_about_options(0, len(lines))
+        yield option_sources.from_run_lines(lines, self._option_lines)
+        if any(self.source.chunk_at(n) is chunk and TRANSFORM_OP in lines[n] for n in self._option_lines):
+            yield option_sources.from_transform_script(chunk)
+        if self.settings.options is not None:
+            yield Request(self.settings.options, "setting")
+        if self.project.settings.options is not None:
+            yield Request(self.project.settings.options, "project-file")

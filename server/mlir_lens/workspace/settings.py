@@ -1,0 +1,63 @@
+"""The user's settings, from the editor or the command line."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+CopyOp = Literal["memref.copy", "linalg.copy"]
+
+
+class Settings(NamedTuple):
+    """`None` leaves a choice to `mlir-lens.toml`. `forced_options` outrank even the file's own."""
+
+    forced_options: str | None = None
+    options: str | None = None
+    copy_op: CopyOp | None = None
+    copy_hints: bool = True
+    allocation_hints: bool = True
+    buffer_type_hints: bool = False
+    cost_lens: bool = True
+    transform_lens: bool = True
+    highlight_shared_buffer: bool = True
+    disabled_rules: tuple[str, ...] = ()
+    mlir_opt: str = ""
+    tblgen: str = ""
+
+
+# Each editor setting's field, and the JSON type that it must have.
+_EDITOR_KEYS: dict[str, tuple[str, type]] = {
+    "bufferization.options": ("options", str),
+    "bufferization.copyOp": ("copy_op", str),
+    "inlayHints.copies": ("copy_hints", bool),
+    "inlayHints.allocations": ("allocation_hints", bool),
+    "inlayHints.bufferTypes": ("buffer_type_hints", bool),
+    "codeLens.cost": ("cost_lens", bool),
+    "codeLens.transform": ("transform_lens", bool),
+    "highlight.sharedBuffer": ("highlight_shared_buffer", bool),
+    "diagnostics.disabled": ("disabled_rules", list),
+    "tools.mlirOpt": ("mlir_opt", str),
+    "tools.tblgen": ("tblgen", str),
+}
+_JSON_NAMES = {str: "a string", bool: "true or false", list: "a list of strings"}
+
+
+def read_settings(
+    section: object, keys: Mapping[str, tuple[str, type]] = _EDITOR_KEYS
+) -> tuple[Settings, list[str]]:
+    """The settings in a nested mapping, and a message for each one that is left out as wrong."""
+    values: dict[str, Any] = {}
+    problems = []
+    for key, (field, kind) in keys.items():
+        value: Any = section
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, Mapping) else None
+        if value is None:
+            continue
+        if not isinstance(value, kind) or (
+            isinstance(value, list) and not all(isinstance(v, str) for v in value)
+        ):
+            problems.append(f"{key} must be {_JSON_NAMES[kind]}")
+        elif field == "copy_op" and value not in ("memref.copy", "linalg.copy"):
+            problems.append(f"{key} must be memref.copy or linalg.copy")
+        else:
+            values[field] = tuple(value) if isinstance(value, list) else value
+    return Settings(**values), problems
