@@ -12,7 +12,7 @@ from mlir_lens.syntax.formats.interpreter import Format
 from mlir_lens.syntax.formats.reading import segments
 
 FORMAT_VERSION = 1
-_VERBATIM = ("default_dialect", "same_types", "alike", "parents", "summary", "description")
+_VERBATIM = ("default_dialect", "same_types", "alike", "parents", "syntax_varies", "summary", "description")
 
 # What a table says of one op. Its keys are fields of `OpDefinition`, and "effects".
 Entry = dict[str, Any]

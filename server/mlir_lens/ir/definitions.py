@@ -80,6 +80,8 @@ class OpDefinition(NamedTuple):
     type_rules: Sequence[TypeRule] = ()
     alike: Sequence[tuple[str, Sequence[str]]] = ()
     parents: Sequence[str] = ()
+    # Releases disagree so much on the op's syntax that text which we cannot read is no error.
+    syntax_varies: bool = False
     # Only for a dialect that the user imported.
     summary: str = ""
     description: str = ""

@@ -133,7 +133,7 @@ def describe(predicate: Predicate) -> str:
                 adjectives.append(_either([f"{width}-bit" for width in widths]))
             case ["rank", *ranks]:
                 adjectives.append(_either([f"{rank}-D" for rank in ranks]))
-            case ["rank-above", rank]:
+            case ["rank-above", rank] if not any(isinstance(p, list) and p[0] == "rank" for p in parts):
                 adjectives.append(f"at least {rank + 1}-D")
             case ["count", *counts]:
                 clauses.append(f"with {_either([*map(str, counts)])} elements")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from mlir_lens.ir.types import I1, ComplexType, FunctionType, ShapedType, TensorType, Type, VectorType
+from mlir_lens.ir.types import I1, ComplexType, FunctionType, ShapedType, Type, VectorType
 
 Transform = Callable[[Type], Type | Sequence[Type] | None]
 _MOST_ELEMENTS = 1_000_000
@@ -26,7 +26,7 @@ def _element_or_self(source: Type) -> Type | None:
 
 
 def _every_element(source: Type) -> Sequence[Type] | None:
-    if not isinstance(source, TensorType) or source.element_count is None:
+    if not isinstance(source, ShapedType) or source.element_count is None:
         return None
     return [source.element] * source.element_count if source.element_count <= _MOST_ELEMENTS else None
 

@@ -31,6 +31,8 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
     except ReadError as error:
         parser = start()
         shape = _recover_label(parser) if parser.peek("^") else _recover(parser, catalog)
+        if shape.definition and shape.definition.syntax_varies and not shape.generic:
+            return shape, parser
         ends = [parser.origin[0]] + [row + region.height for region, row, _ in parser.regions]
         after = max(index for index, row in enumerate(ends) if row <= error.row)
         row = min(error.row, parser.end_row)

@@ -6,6 +6,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, v_args
 
+from mlir_lens.dialects.table import Entry
 from mlir_lens.syntax.formats.interpreter import Element
 
 _WHOLE = {"operands": "operand", "results": "result", "regions": "region", "successors": "successor"}
@@ -16,8 +17,14 @@ def _grammar() -> Lark:
     return Lark.open("assembly_format.lark", rel_to=__file__, parser="lalr")
 
 
-def parse_format(text: str, kinds: Mapping[str, str], units: Collection[str]) -> list[Element]:
-    """`kinds` says what each variable is, and `units` which of them are unit attributes."""
+def parse_format(text: str, entry: Entry) -> list[Element]:
+    """The op's `entry` says what each variable is."""
+    kinds = {
+        part["name"]: kind
+        for kind in ("successor", "region", "result", "operand", "attribute")
+        for part in entry.get(f"{kind}s", ())
+    }
+    units = [part["name"] for part in entry.get("attributes", ()) if part.get("kind") == "unit"]
     return _Elements(kinds, units).transform(_grammar().parse(text))
 
 

@@ -114,7 +114,7 @@ class _Importer:
         if (effects := _effects(traits, arguments | results, [*operands, *results])) is not None:
             entry["effects"] = effects
         if op["assemblyFormat"] is not None:
-            entry["format"] = _format(op["assemblyFormat"], entry)
+            entry["format"] = parse_format(op["assemblyFormat"], entry)
         return entry
 
     def _value(self, name: str, variable: Record) -> dict[str, Any]:
@@ -180,13 +180,3 @@ def _effects(
         decorators = filter(_is_about_memory, variable["decorators"] or ())
         effects += [_effect(effect, name if name in values else "") for effect in decorators]
     return effects if declaring or effects else None
-
-
-def _format(text: str, entry: Entry) -> Any:
-    kinds = {
-        part["name"]: kind
-        for kind in ("successor", "region", "result", "operand", "attribute")
-        for part in entry.get(f"{kind}s", ())
-    }
-    units = [part["name"] for part in entry.get("attributes", ()) if part.get("kind") == "unit"]
-    return parse_format(text, kinds, units)

@@ -35,11 +35,17 @@ def type_relations(traits: Sequence[Record], operands: Parts, results: Parts) ->
     groups = [group for trait in traits for group in _groups(trait, operands, results)]
     transforms = [(it, transform_of(it["transformer"])) for it in traits if it.is_a("TypesMatchWith")]
     groups += [("type", [it["lhs"], it["rhs"]]) for it, transform in transforms if transform == "same"]
+    groups = [group for index, group in enumerate(groups) if group not in groups[:index]]
+    transforms += [(it, "every-element") for it in traits if it.is_a("ShapedTypeMatchesElementCountAndTypes")]
     same = [names for aspect, names in groups if aspect == "type"]
     return {
         "same_types": same,
         "alike": [[aspect, names] for aspect, names in groups if names not in same and len(names) > 1],
-        "type_rules": [[it["lhs"], it["rhs"], name] for it, name in transforms if name not in (None, "same")],
+        "type_rules": [
+            [it["lhs"] or it["shaped"], it["rhs"] or it["elements"], name]
+            for it, name in transforms
+            if name not in (None, "same")
+        ],
     }
 
 

@@ -20,10 +20,13 @@ from mlir_lens.ir.types import I32, Type
 from mlir_lens.syntax.formats.attribute_forms import at_attribute, read_attribute
 from mlir_lens.syntax.formats.hooks import Slot, TypeInference, find_directive
 from mlir_lens.syntax.formats.reading import Reading
+from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.parser import OpParser
 
 Element = str | list[Any]
 Step = Callable[[Reading], object]
+
+_KEY = pattern(r"(?:,\s*)?[A-Za-z]\w*\s*=")
 
 
 class Format:
@@ -131,7 +134,23 @@ class _Compiler:
                 return self.oilist(clauses)
             case ["custom", name, arguments]:
                 return self.custom(name, arguments)
-        return _DICTIONARIES[element[0]]
+        return self.dictionary(element[0])
+
+    def dictionary(self, kind: str) -> Step:
+        """After MLIR 22, an op's own attributes may stand before it as `name = value, …`."""
+        spelled = self.definition.format.attributes_spelled()
+        keyed = {_key(name): declared for name, declared in self.attributes.items() if name not in spelled}
+
+        def read(reading: Reading) -> None:
+            parser = reading.parser
+            while keyed and (head := parser.look(_KEY)) and (declared := keyed.get(_key(head))):
+                parser.accept(",")
+                parser.keyword()
+                parser.expect("=")
+                reading.attributes[declared.name] = read_attribute(parser, declared)
+            _DICTIONARIES[kind](parser)
+
+        return read
 
     def attribute(self, name: str, optional: bool) -> Step:
         declared = self.attributes[name]
@@ -247,14 +266,19 @@ def _successors(part: Declared, optional: bool) -> Step:
     return read
 
 
-def _properties(reading: Reading) -> None:
-    if reading.parser.accept("<"):
-        reading.parser.attr_dict()
-        reading.parser.expect(">")
+def _key(text: str) -> str:
+    """The same for `isNegated` and `, is_negated =`."""
+    return "".join(filter(str.isalnum, text)).lower()
 
 
-_DICTIONARIES: dict[str, Step] = {
-    "attr-dict": lambda reading: reading.parser.attr_dict(),
-    "attr-dict-with-keyword": lambda reading: reading.parser.attr_dict_with_keyword(),
+def _properties(parser: OpParser) -> None:
+    if parser.accept("<"):
+        parser.attr_dict()
+        parser.expect(">")
+
+
+_DICTIONARIES: dict[str, Callable[[OpParser], None]] = {
+    "attr-dict": OpParser.attr_dict,
+    "attr-dict-with-keyword": OpParser.attr_dict_with_keyword,
     "prop-dict": _properties,
 }
