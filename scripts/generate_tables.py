@@ -2,6 +2,8 @@
 
 import argparse
 import fnmatch
+import json
+import subprocess
 import tomllib
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 
 from mlir_lens.dialects.catalog import TABLES
 from mlir_lens.dialects.ods.assembly_format import parse_format
-from mlir_lens.dialects.ods.importer import dump_records, import_ops
+from mlir_lens.dialects.ods.importer import import_ops
 from mlir_lens.dialects.table import Entry, table_text
 
 HERE = Path(__file__).parent
@@ -55,7 +57,8 @@ def main() -> None:
 
     ops: dict[str, Entry] = {}
     for source in [*op_sources(arguments.include), HERE / "cpp_only_ops.td"]:
-        ops |= import_ops(dump_records(arguments.tblgen, source, [arguments.include]))
+        command = [arguments.tblgen, "--dump-json", f"-I{source.parent}", f"-I{arguments.include}", source]
+        ops |= import_ops(json.loads(subprocess.check_output(command)))
     for change in tomllib.loads((HERE / "other_releases.toml").read_text())["change"]:
         for pattern in change["ops"]:
             for name in fnmatch.filter(ops, pattern):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mlir_lens.dialects import directives  # noqa: F401 (registers the shared directives)
-from mlir_lens.dialects.table import Table
+from mlir_lens.dialects.table import Table, define
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.ir.interface import implementations_of
 
@@ -22,8 +22,10 @@ class _BuiltinCatalog:
 
     def lookup(self, name: str) -> OpDefinition | None:
         definition = self._definitions.get(name)
-        if definition is None and (table := self._table(name.partition(".")[0])) and name in table.entries:
-            definition = self._definitions.setdefault(name, table.define(name, implementations_of(name)))
+        if definition is None and (table := self._table(name.partition(".")[0])) and name in table.names:
+            definition = self._definitions.setdefault(
+                name, define(name, table.entry(name), implementations_of(name))
+            )
         return definition
 
     def knows_dialect(self, dialect: str) -> bool:
@@ -34,7 +36,7 @@ class _BuiltinCatalog:
 
     def op_names(self, dialect: str) -> Sequence[str]:
         table = self._table(dialect)
-        return [*table.entries] if table else []
+        return [*table.names] if table else []
 
     def _table(self, dialect: str) -> Table | None:
         if dialect in self._paths and dialect not in self._tables:

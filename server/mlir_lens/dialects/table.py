@@ -1,20 +1,20 @@
 """The stored form of a dialect's ops, and the definitions that it gives."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.ir.definitions import Declared, DeclaredAttribute, OpDefinition, TypeRule
 from mlir_lens.ir.interface import Implementations
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.syntax.formats.interpreter import Format
 from mlir_lens.syntax.formats.reading import segments
 
 FORMAT_VERSION = 1
 _VERBATIM = ("default_dialect", "same_types", "alike", "parents", "syntax_varies", "summary", "description")
 
-# What a table says of one op. Its keys are fields of `OpDefinition`, and "effects".
+# What a table says of one op: fields of `OpDefinition`, its "effects" and its "destination" operand.
 Entry = dict[str, Any]
 
 
@@ -26,15 +26,12 @@ def table_text(entries: Mapping[str, Entry]) -> str:
     """JSON with one op a line. Type constraints repeat a lot, so ops refer to them by number."""
     constraints: dict[str, int] = {}
 
-    def shortened(part: dict[str, Any]) -> dict[str, Any]:
-        if "accepts" not in part:
-            return part
-        return part | {"accepts": constraints.setdefault(_compact(part["accepts"]), len(constraints))}
+    def numbered(predicate: Any) -> int:
+        return constraints.setdefault(_compact(predicate), len(constraints))
 
-    ops = []
-    for name, entry in sorted(entries.items()):
-        values = {key: [*map(shortened, entry[key])] for key in ("operands", "results") if key in entry}
-        ops.append(f"{_compact(name)}:{_compact(entry | values)}")
+    ops = [
+        f"{_compact(name)}:{_compact(_with_constraints(entries[name], numbered))}" for name in sorted(entries)
+    ]
     listed, keyed = ",\n".join(constraints), ",\n".join(ops)
     return f'{{"format":{FORMAT_VERSION},"constraints":[\n{listed}\n],"ops":{{\n{keyed}\n}}}}\n'
 
@@ -51,36 +48,43 @@ class Table:
                 f"the table has format {stored['format']}, and this mlir-lens reads format {FORMAT_VERSION}; "
                 "make it again with 'mlir-lens dialect import'"
             )
-        self.entries: dict[str, Entry] = stored["ops"]
+        self._entries: dict[str, Entry] = stored["ops"]
         self._constraints = stored["constraints"]
+        self.names = self._entries.keys()
 
-    def define(self, name: str, interfaces: Implementations) -> OpDefinition:
-        """Declared effects are added to `interfaces`, unless hand-written ones are there."""
-        entry = self.entries[name]
-        if "effects" in entry:
-            interfaces.setdefault(MemoryEffects, DeclaredEffects(entry["effects"]))
-        format_ = Format(entry["format"]) if "format" in entry else None
-        return OpDefinition(
-            name,
-            interfaces,
-            operands=self._parts(entry.get("operands", ())),
-            results=self._parts(entry.get("results", ())),
-            regions=self._parts(entry.get("regions", ())),
-            successors=self._parts(entry.get("successors", ())),
-            traits=frozenset(entry.get("traits", ())),
-            format=format_ if format_ and format_.is_readable(name) else None,
-            attributes=[DeclaredAttribute(**fields) for fields in entry.get("attributes", ())],
-            type_rules=[TypeRule(*rule) for rule in entry.get("type_rules", ())],
-            **{key: entry[key] for key in _VERBATIM if key in entry},
-        )
+    def entry(self, name: str) -> Entry:
+        return _with_constraints(self._entries[name], self._constraints.__getitem__)
 
-    def _parts(self, stored: Sequence[dict[str, Any]]) -> list[Declared]:
-        return [
-            Declared(
-                **fields | ({"accepts": self._constraints[fields["accepts"]]} if "accepts" in fields else {})
-            )
-            for fields in stored
-        ]
+
+def _with_constraints(entry: Entry, convert: Callable[[Any], Any]) -> Entry:
+    def converted(part: dict[str, Any]) -> dict[str, Any]:
+        return part | {"accepts": convert(part["accepts"])} if "accepts" in part else part
+
+    return entry | {key: [*map(converted, entry[key])] for key in ("operands", "results") if key in entry}
+
+
+def define(name: str, entry: Entry, interfaces: Implementations) -> OpDefinition:
+    """Declared effects are added to `interfaces`, unless hand-written ones are there."""
+    if "effects" in entry:
+        interfaces.setdefault(MemoryEffects, DeclaredEffects(entry["effects"]))
+    format_ = Format(entry["format"]) if "format" in entry else None
+
+    def parts(key: str) -> list[Declared]:
+        return [Declared(**fields) for fields in entry.get(key, ())]
+
+    return OpDefinition(
+        name,
+        interfaces,
+        operands=parts("operands"),
+        results=parts("results"),
+        regions=parts("regions"),
+        successors=parts("successors"),
+        traits=frozenset(entry.get("traits", ())),
+        format=format_ if format_ and format_.is_readable(name) else None,
+        attributes=[DeclaredAttribute(**fields) for fields in entry.get("attributes", ())],
+        type_rules=[TypeRule(*rule) for rule in entry.get("type_rules", ())],
+        **{key: entry[key] for key in _VERBATIM if key in entry},
+    )
 
 
 class DeclaredEffects(MemoryEffects):
@@ -93,12 +97,16 @@ class DeclaredEffects(MemoryEffects):
         return [
             effect._replace(target=target)
             for name, effect in self._effects
-            for target in (values_named(op, name) if name else [None])
+            for target in (_values_named(op, name) if name else [None])
         ]
 
 
-def values_named(op: Operation, name: str) -> Sequence[Operand | Value]:
-    """The operands or results that ODS calls `name`."""
-    if name in op.shape.segments or op.shape.definition is None:
-        return op.segment(name)
-    return op.results[(segments(op.shape.definition.results, len(op.results), {}) or {}).get(name, slice(0))]
+def _values_named(op: Operation, name: str) -> Sequence[Operand | Value]:
+    return op.segment(name) or results_named(op, name)
+
+
+def results_named(op: Operation, name: str) -> Sequence[Value]:
+    """The results that ODS calls `name`."""
+    declared = op.shape.definition.results if op.shape.definition else ()
+    at = (segments(declared, len(op.results), {}) or {}).get(name)
+    return op.results[at] if at else ()

@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Transformer, v_args
+from lark.exceptions import UnexpectedInput, VisitError
 
-from mlir_lens.dialects.table import Entry
+from mlir_lens.dialects.table import Entry, TableError
 from mlir_lens.syntax.formats.interpreter import Element
 
 _WHOLE = {"operands": "operand", "results": "result", "regions": "region", "successors": "successor"}
@@ -25,7 +26,12 @@ def parse_format(text: str, entry: Entry) -> list[Element]:
         for part in entry.get(f"{kind}s", ())
     }
     units = [part["name"] for part in entry.get("attributes", ()) if part.get("kind") == "unit"]
-    return _Elements(kinds, units).transform(_grammar().parse(text))
+    try:
+        return _Elements(kinds, units).transform(_grammar().parse(text))
+    except UnexpectedInput as error:
+        raise TableError(f"the format cannot be read at line {error.line}, column {error.column}") from None
+    except VisitError as error:
+        raise TableError(f"the format has something that the op does not: {error.orig_exc}") from None
 
 
 @v_args(inline=True)

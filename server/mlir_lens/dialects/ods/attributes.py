@@ -6,6 +6,7 @@ from typing import Any
 from mlir_lens.dialects.ods.cpp_types import CppTypes
 from mlir_lens.dialects.ods.records import Record, compact
 
+_OPAQUE = {"type": "none"}
 _KINDS = {
     "UnitAttr": "unit",
     "StringAttr": "string",
@@ -22,6 +23,15 @@ def describe_attribute(record: Record, types: CppTypes) -> dict[str, Any]:
     optional = bool(record["isOptional"])
     required = not (optional or record["defaultValue"] or record.is_a("DerivedAttr"))
     return {"optional": optional, "required": required, **_attribute(layers, types)}
+
+
+def has_own_syntax(record: Record) -> bool:
+    """Whether it is a property or a dialect's attribute whose stripped form may be anything."""
+    *_, base = record.chain("baseAttr", "baseProperty")
+    if base.is_a("Property"):
+        return _property(base) == _OPAQUE
+    is_bracketed = _literals(base["assemblyFormat"] or "")[:1] == ["<"]
+    return base.is_a("AttrDef") and not base.is_a("EnumAttr") and not is_bracketed
 
 
 def _attribute(layers: list[Record], types: CppTypes) -> dict[str, Any]:
@@ -57,7 +67,7 @@ def _property(base: Record) -> dict[str, Any]:
     if integer := re.search(r"\bu?int(\d+)_t", stored):
         is_list = "Vector" in stored or "array" in stored
         return {"kind": "dense-array" if is_list else "any", "type": f"i{integer[1]}"}
-    return {"kind": "string"} if stored == "std::string" else {"type": "none"}
+    return {"kind": "string"} if stored == "std::string" else _OPAQUE
 
 
 def _enum(enum: Record) -> dict[str, Any]:

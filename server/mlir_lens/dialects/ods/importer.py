@@ -1,45 +1,69 @@
 """Builds the table entry of each op. `dialects.table` reads them back."""
 
-import json
 import re
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from inspect import cleandoc
-from pathlib import Path
 from typing import Any
 
 from mlir_lens.dialects.ods.assembly_format import parse_format
-from mlir_lens.dialects.ods.attributes import describe_attribute
+from mlir_lens.dialects.ods.attributes import describe_attribute, has_own_syntax
 from mlir_lens.dialects.ods.cpp_types import CppTypes
 from mlir_lens.dialects.ods.predicates import translate
 from mlir_lens.dialects.ods.records import Record, compact, instances, last_name
 from mlir_lens.dialects.ods.relations import type_relations
-from mlir_lens.dialects.table import Entry
+from mlir_lens.dialects.table import Entry, TableError
+from mlir_lens.syntax.formats.interpreter import Format
 
 _EFFECTS = {"Read": "read", "Write": "write", "Allocate": "allocate", "Free": "free"}
+_DESTINATION = re.compile(r"getDpsInitsMutable\(\){returnget(\w+)Mutable\(\);}")
+_USUAL_DESTINATIONS = ("dest", "init", "inits", "out", "outs", "output", "outputs")
 _DEFAULT_DIALECT = re.compile(r'getDefaultDialect\(\)\s*{\s*return\s*"(\w*)"')
 
 
-def dump_records(tblgen: str, source: Path, include_folders: Sequence[Path]) -> dict[str, Any]:
-    includes = [f"-I{folder}" for folder in (source.parent, *include_folders)]
-    command = [tblgen, "--dump-json", *includes, str(source)]
-    dump: dict[str, Any] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return dump
-
-
-def import_ops(dump: dict[str, Any], documented: bool = False) -> dict[str, Entry]:
-    """The entries by the full name of their op. If `documented`, with summaries and descriptions."""
+def import_ops(dump: dict[str, Any]) -> dict[str, Entry]:
+    """The entries by the full name of their op. They hold facts only."""
     importer = _Importer(dump)
-    return {
-        _op_name(op): importer.entry(op) | (_documentation(op) if documented else {})
-        for op in instances(dump, "Op")
-    }
+    return {_op_name(op): importer.entry(op) for op in instances(dump, "Op")}
 
 
-def _documentation(op: Record) -> dict[str, Any]:
-    return _without_defaults(
-        {field: cleandoc(op[field] or "").strip() for field in ("summary", "description")}
+def import_user_ops(dump: dict[str, Any]) -> dict[str, Entry]:
+    """Adds the documentation, and what hand-written code supplies for MLIR's own ops."""
+    entries = import_ops(dump)
+    for op in instances(dump, "Op"):
+        entry = entries[_op_name(op)]
+        entry |= _without_defaults(
+            {
+                **{field: cleandoc(op[field] or "").strip() for field in ("summary", "description")},
+                "destination": _destination(op, entry),
+                "syntax_varies": "format" in entry and _spells_cpp_syntax(op, entry),
+            }
+        )
+    return entries
+
+
+def _destination(op: Record, entry: Entry) -> str:
+    """The operand that a destination-style op writes, if its C++ or its names tell."""
+    if "DestinationStyleOpInterface" not in entry.get("traits", ()):
+        return ""
+    stated = _DESTINATION.search(compact(_extra_code(op)))
+    wanted = (
+        (stated[1].lower(),) if stated else () if "getDpsInits" in _extra_code(op) else _USUAL_DESTINATIONS
     )
+    names = [
+        part["name"] for part in entry.get("operands", ()) if part["name"].replace("_", "").lower() in wanted
+    ]
+    return names[0] if len(names) == 1 else ""
+
+
+def _spells_cpp_syntax(op: Record, entry: Entry) -> bool:
+    """Whether the format has an attribute or property of which we cannot be sure where it ends."""
+    spelled = Format(entry["format"]).attributes_spelled()
+    return any(has_own_syntax(_constraint(argument)) for argument, name in op["arguments"] if name in spelled)
+
+
+def _extra_code(op: Record) -> str:
+    return f"{op['extraClassDeclaration'] or ''}{op['extraClassDefinition'] or ''}"
 
 
 def _op_name(op: Record) -> str:
@@ -114,7 +138,9 @@ class _Importer:
         if (effects := _effects(traits, arguments | results, [*operands, *results])) is not None:
             entry["effects"] = effects
         if op["assemblyFormat"] is not None:
-            entry["format"] = parse_format(op["assemblyFormat"], entry)
+            # A format in the language of another release leaves the op to be read loosely.
+            with suppress(TableError):
+                entry["format"] = parse_format(op["assemblyFormat"], entry)
         return entry
 
     def _value(self, name: str, variable: Record) -> dict[str, Any]:
@@ -163,7 +189,7 @@ def _parts(dag: list[tuple[Record, str | None]], what: str, variadic: str) -> li
 
 
 def _default_dialect(op: Record, traits: Sequence[Record]) -> str:
-    code = f"{op['extraClassDeclaration']}{op['extraClassDefinition']}"
+    code = _extra_code(op)
     if found := _DEFAULT_DIALECT.search(code):
         return found[1]
     overridden = [method for trait in traits for method in trait["alwaysOverriddenMethods"] or ()]

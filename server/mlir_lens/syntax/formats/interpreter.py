@@ -30,11 +30,16 @@ _KEY = pattern(r"(?:,\s*)?[A-Za-z]\w*\s*=")
 
 
 class Format:
-    __slots__ = ("compiled", "elements")
+    __slots__ = ("_reader", "elements")
 
     def __init__(self, elements: Sequence[Element]) -> None:
         self.elements = elements
-        self.compiled: Callable[[OpParser], None] | None = None
+        self._reader: Callable[[OpParser], None] | None = None
+
+    def reader(self, definition: OpDefinition) -> Callable[[OpParser], None]:
+        if self._reader is None:
+            self._reader = _Compiler(definition).compile(self.elements)
+        return self._reader
 
     def is_readable(self, op_name: str) -> bool:
         """Whether each of its directives has been written."""
@@ -57,10 +62,7 @@ def _walk(elements: Sequence[Element]) -> Iterator[list[Any]]:
 
 
 def read_format(parser: OpParser) -> None:
-    format_: Format = parser.definition.format
-    if format_.compiled is None:
-        format_.compiled = _Compiler(parser.definition).compile(format_.elements)
-    format_.compiled(parser)
+    parser.definition.format.reader(parser.definition)(parser)
 
 
 class _Compiler:
