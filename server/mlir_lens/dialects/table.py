@@ -6,8 +6,8 @@ from typing import Any
 
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.ir.definitions import Declared, DeclaredAttribute, OpDefinition, TypeRule
-from mlir_lens.ir.interface import Implementations
-from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.interface import Implementations, implementations_of
+from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.syntax.formats.interpreter import Format
 from mlir_lens.syntax.formats.reading import segments
 
@@ -64,9 +64,12 @@ def _with_constraints(entry: Entry, convert: Callable[[Any], Any]) -> Entry:
 
 
 def define(name: str, entry: Entry, interfaces: Implementations) -> OpDefinition:
-    """Declared effects are added to `interfaces`, unless hand-written ones are there."""
+    """Declared effects, then what is attached to the op's traits, fill the gaps in `interfaces`."""
     if "effects" in entry:
         interfaces.setdefault(MemoryEffects, DeclaredEffects(entry["effects"]))
+    for trait in entry.get("traits", ()):
+        for kind, implementation in implementations_of(trait).items():
+            interfaces.setdefault(kind, implementation)
     format_ = Format(entry["format"]) if "format" in entry else None
 
     def parts(key: str) -> list[Declared]:

@@ -26,7 +26,8 @@ class MemoryEffects(Interface):
     # False for an op that spells out its effects but lacks MLIR's interface, so that passes assume the worst.
     seen_by_passes = True
 
-    def effects(self, op: Operation) -> Sequence[Effect]:
+    def effects(self, op: Operation) -> Sequence[Effect] | None:
+        """`None` where they follow from other ops that are not known."""
         raise NotImplementedError
 
 

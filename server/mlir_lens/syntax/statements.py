@@ -84,7 +84,7 @@ def _read_op(parser: OpParser, catalog: Catalog) -> Shape:
     parser.check_result_count()
     shape.understood = True
     if definition:
-        shape.traits, shape.interfaces = definition.traits, definition.interfaces
+        shape.traits, shape.interfaces = parser.definition.traits, definition.interfaces
     return parser.finish(shape)
 
 

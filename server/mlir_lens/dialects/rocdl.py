@@ -1,0 +1,18 @@
+"""The custom syntax of AMD's buffer intrinsics."""
+
+from mlir_lens.dialects.common.clauses import colon_type
+from mlir_lens.ir.types import I32, VectorType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+_ACCESSES = ("load", "store", "atomic.fadd", "atomic.fmax", "atomic.smax", "atomic.umin")
+# The resource, the two offsets and the cache policy.
+_ADDRESS = (VectorType([4], I32), I32, I32, I32)
+
+
+@syntax(*[f"rocdl.raw.buffer.{name}" for name in _ACCESSES])
+def raw_buffer_access(parser: OpParser) -> None:
+    uses = parser.uses()
+    data = colon_type(parser)
+    loads = bool(parser.definition.results)
+    parser.split_into_groups(uses, _ADDRESS if loads else [data, *_ADDRESS])
+    parser.results = [data] if loads else []
