@@ -8,7 +8,7 @@ import argparse
 import json
 
 from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
-from mlir_lens.ide.diagnostics import diagnose
+from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import diagnostic_record, op_records
 from mlir_lens.workspace.document import Document
 
@@ -25,7 +25,7 @@ def _line(name: str, document: Document) -> str:
         "file": name,
         "options": {"text": request.text, "source": request.origin},
         "ops": [*op_records(document)],
-        "diagnostics": [*map(diagnostic_record, diagnose(document))],
+        "diagnostics": [*map(diagnostic_record, all_diagnostics(document))],
     }
     return json.dumps(record, separators=(",", ":"))
 
