@@ -40,7 +40,7 @@ def read_prefetch_hints(parser: OpParser) -> None:
 
 def read_dma_ending(parser: OpParser) -> tuple[list[Use], list[MemRefType]]:
     """`, %stride, %elements_per_stride : source type, target type, tag type`. The values are optional."""
-    strides = parser.separated(parser.use) if parser.accept(",") else []
+    strides = parser.uses() if parser.accept(",") else []
     if len(strides) not in (0, 2):
         parser.fail("a strided transfer takes a stride and a number of elements per stride")
     parser.attr_dict()

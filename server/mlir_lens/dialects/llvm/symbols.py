@@ -1,0 +1,63 @@
+"""Functions, globals and aliases."""
+
+from mlir_lens.dialects.common.functions import read_signature
+from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause, read_symbol_keywords
+from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
+from mlir_lens.ir.types import DialectType
+from mlir_lens.syntax.parser import OpParser, syntax
+
+
+@syntax("llvm.func")
+def read_function(parser: OpParser) -> None:
+    read_symbol_keywords(parser)
+    read_calling_convention(parser)
+    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    signature = read_signature(parser)
+    if len(signature.type.results) > 1:
+        parser.fail("an LLVM function has at most one result")
+    if signature.is_variadic:
+        # A builtin function type would make calls with further arguments look wrong.
+        inputs = ", ".join([*map(str, signature.type.inputs), "..."])
+        result = next(map(str, signature.type.results), "void")
+        parser.attributes["function_type"] = TypeAttr(DialectType("llvm.func", f"{result} ({inputs})"))
+    if parser.accept("vscale_range"):
+        bounds = parser.bracketed() if parser.peek("(") else parser.expected("'('")
+        parser.attributes["vscale_range"] = DialectAttr("llvm.vscale_range", bounds)
+    read_clause(parser, "comdat", "comdat")
+    parser.attr_dict_with_keyword()
+    if parser.peek("{"):
+        parser.region(signature.arguments)
+
+
+@syntax("llvm.mlir.global")
+def read_global(parser: OpParser) -> None:
+    read_symbol_keywords(parser)
+    if parser.accept("constant"):
+        parser.attributes["constant"] = UNIT
+    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    parser.expect("(")
+    if not parser.peek(")"):
+        parser.attributes["value"] = parser.attribute()
+    parser.expect(")")
+    read_clause(parser, "comdat", "comdat")
+    parser.attr_dict()
+    text = parser.attributes.get("value")
+    if isinstance(text, StringAttr) and not parser.peek(":"):
+        parser.attributes["global_type"] = TypeAttr(
+            DialectType("llvm.array", f"{len(text.value.encode())} x i8")
+        )
+        return
+    parser.expect(":")
+    parser.attributes["global_type"] = TypeAttr(parser.type())
+    if parser.peek("{"):
+        parser.region()
+
+
+@syntax("llvm.mlir.alias")
+def read_alias(parser: OpParser) -> None:
+    read_symbol_keywords(parser)
+    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    parser.attr_dict()
+    parser.expect(":")
+    parser.attributes["alias_type"] = TypeAttr(parser.type())
+    parser.region()
