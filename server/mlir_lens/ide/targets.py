@@ -1,0 +1,270 @@
+"""What is under the cursor, where that is defined, and where it occurs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
+from mlir_lens.ir.scopes import base_name
+from mlir_lens.ir.symbols import resolve
+from mlir_lens.syntax import layout
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.lexical import ReadError, skip_brackets, symbol_name, unquote
+from mlir_lens.syntax.marks import Mark, marks_in, marks_on
+from mlir_lens.text.positions import Position, Span, span_on_line
+from mlir_lens.workspace.document import Document
+
+
+class ValueTarget(NamedTuple):
+    """`use` is `None` at the definition, where `value` is the first of a group of results."""
+
+    span: Span
+    value: Value
+    use: Operand | None
+
+
+class BlockTarget(NamedTuple):
+    span: Span
+    block: Block
+
+
+class SymbolTarget(NamedTuple):
+    """`op` defines the symbol."""
+
+    span: Span
+    op: Operation
+
+
+class AliasTarget(NamedTuple):
+    """`statement` defines the alias, whose `name` includes its sigil."""
+
+    span: Span
+    name: str
+    statement: Operation
+
+
+class OpTarget(NamedTuple):
+    """An op's name."""
+
+    span: Span
+    op: Operation
+
+
+class LocationTarget(NamedTuple):
+    """The whole of `loc(…)`."""
+
+    span: Span
+
+
+Target = ValueTarget | BlockTarget | SymbolTarget | AliasTarget | OpTarget | LocationTarget
+
+
+def target_at(document: Document, position: Position) -> Target | None:
+    """`None` also for a name that is not defined."""
+    lines = document.buffer.lines
+    position = document.buffer.clamp(position)
+    marks = marks_on(lines, position.line)
+    for mark in reversed(marks):
+        if mark.span.touches(position) and (target := target_of(document, mark)):
+            return target
+    for mark in marks:
+        if mark.text == "loc" and (span := _location_span(lines, mark)).touches(position):
+            return LocationTarget(span)
+    op = document.op_at(position)
+    if op.name and not op.is_root and (span := layout.name_span(op)).touches(position):
+        return OpTarget(span, op)
+    return None
+
+
+def target_of(document: Document, mark: Mark) -> Target | None:
+    text, span = mark
+    if text[0] in "#!":
+        statement = aliases_of(document.source.chunk_at(span.start.line)).get(text)
+        return AliasTarget(span, text, statement) if statement and _is_alias(document, span) else None
+    op = document.op_at(_inside(span))
+    if text[0] == "%":
+        return _value_target(op, mark)
+    if text[0] == "^":
+        block = _block_at(op, mark)
+        return BlockTarget(span, block) if block else None
+    defining = symbol_of(document, op, mark) if text[0] in '@"' else None
+    return SymbolTarget(span, defining) if defining else None
+
+
+def definition_of(document: Document, target: Target) -> Span | None:
+    """The name at the target's definition."""
+    match target:
+        case ValueTarget(value=value):
+            return layout.value_span(value)
+        case BlockTarget(block=block):
+            return block_name_span(block)
+        case SymbolTarget(op=op):
+            return symbol_span(document, op)
+        case AliasTarget(name=name, statement=statement):
+            return span_on_line(statement.line, statement.column, statement.column + len(name))
+    return None
+
+
+def occurrences_of(document: Document, target: Target) -> list[Span]:
+    """The definition and all uses, in the order of the text."""
+    match target:
+        case ValueTarget(value=value, use=use):
+            spans = value_uses(document, [value] if use else group_of(value))
+        case BlockTarget(block=block):
+            spans = [span for _, span in branches_to(document, block)]
+        case SymbolTarget(op=op):
+            spans = [span for _, span in symbol_uses(document, op)]
+        case AliasTarget(name=name, statement=statement):
+            spans = alias_mentions(document, chunk_of(statement), name)
+        case _:
+            return []
+    return sorted({*spans, definition_of(document, target) or target.span})
+
+
+def _inside(span: Span) -> Position:
+    """A place that an op which ends where the span starts does not touch."""
+    return Position(span.start.line, span.start.column + 1)
+
+
+def _location_span(lines: list[str], keyword: Mark) -> Span:
+    line, column = keyword.span.end
+    try:
+        end = Position(*skip_brackets(lines, line, lines[line].find("(", column), len(lines)))
+    except ReadError:
+        return keyword.span
+    return Span(keyword.span.start, end)
+
+
+def _marks_with(document: Document, chunk: Chunk, *needles: str) -> Iterator[Mark]:
+    """The marks on the chunk's lines that contain one of `needles`."""
+    rows = {row for needle in needles for row, line in enumerate(chunk.lines) if needle in line}
+    for row in sorted(rows):
+        yield from marks_on(document.buffer.lines, chunk.first_line + row)
+
+
+def _value_target(op: Operation, mark: Mark) -> ValueTarget | None:
+    found = layout.name_at(op, _inside(mark.span))
+    if found and isinstance(found[0], Value):
+        return ValueTarget(mark.span, found[0], None)
+    # An affine map may name one operand several times.
+    use = next((use for use in op.operands if use.name == mark.text), None)
+    return ValueTarget(mark.span, use.value, use) if use and use.value else None
+
+
+def group_of(value: Value) -> Sequence[Value]:
+    """The results that share the name `%x` with `%x#1`, or else just the value."""
+    if "#" not in value.name or not isinstance(value.owner, Operation):
+        return [value]
+    return [result for result in value.owner.results if base_name(result.name) == base_name(value.name)]
+
+
+def value_uses(document: Document, values: Sequence[Value]) -> list[Span]:
+    """Where some members of one group are used."""
+    spans = []
+    for op in dict.fromkeys(use.op for value in values for use in value.uses):
+        shape = op.shape
+        defining = {named[0] for names in (shape.result_groups, *shape.region_arguments) for named in names}
+        names = {use.name for use in op.operands if use.value in values}
+        for slot, span in enumerate(layout.slot_spans(op)):
+            if slot not in defining and document.buffer.slice(span) in names:
+                spans.append(span)
+    return spans
+
+
+def block_name_span(block: Block) -> Span:
+    assert block.label
+    line, column = layout.label_span(block).start
+    return span_on_line(line, column, column + len(block.label.name))
+
+
+def _block_at(op: Operation, mark: Mark) -> Block | None:
+    for block in (block for region in op.regions for block in region.blocks):
+        if block.label and block.label.name == mark.text and block_name_span(block) == mark.span:
+            return block
+    return op.block.region.block_named(mark.text) if mark.text in op.shape.successors else None
+
+
+def branches_to(document: Document, block: Block) -> list[tuple[Operation, Span]]:
+    label = block.label
+    if label is None or block.region.block_named(label.name) is not block:
+        return []
+    ops = [op for other in block.region.blocks for op in other.ops if label.name in op.shape.successors]
+    return [(op, mark.span) for op in ops for mark in own_marks(document, op) if mark.text == label.name]
+
+
+def own_marks(document: Document, op: Operation) -> Iterator[Mark]:
+    """The marks in the op's text around its regions. A function not yet read gives its header's."""
+    if op.is_read:
+        return marks_in(document.buffer.lines, *layout.own_spans(op))
+    return marks_in(document.buffer.lines, Span(op.span.start, Position(op.line + 1, 0)))
+
+
+def symbol_span(document: Document, op: Operation) -> Span:
+    """`@name` where `op` defines it, or the string of `sym_name = "name"`."""
+    first = None
+    for text, span in own_marks(document, op):
+        if text[0] == '"' and _is_symbol_name_attribute(document, span) and unquote(text) == op.symbol:
+            return span
+        if first is None and text[0] == "@" and symbol_name(text) == op.symbol:
+            first = span
+    return first or layout.name_span(op)
+
+
+def _text_before(document: Document, span: Span) -> str:
+    line, column = span.start
+    return document.buffer.lines[line][max(column - 40, 0) : column].rstrip()
+
+
+def _is_symbol_name_attribute(document: Document, string: Span) -> bool:
+    return _text_before(document, string).rstrip(' \t="').endswith("sym_name")
+
+
+def symbol_path(document: Document, op: Operation, mark: Mark) -> list[str]:
+    """`["a", "b"]` for the `@b` of `@a::@b::@c`."""
+    path = [symbol_name(mark.text)]
+    earlier: list[Mark] = []
+    if _text_before(document, mark.span).endswith("::"):
+        earlier = [m for m in own_marks(document, op) if m.text[0] == "@" and m.span < mark.span]
+    while earlier and document.buffer.slice(Span(earlier[-1].span.end, mark.span.start)).strip() == "::":
+        mark = earlier.pop()
+        path.insert(0, symbol_name(mark.text))
+    return path
+
+
+def symbol_of(document: Document, op: Operation, mark: Mark) -> Operation | None:
+    """The op that defines the symbol which a mark in `op`'s own text names or defines."""
+    if op.symbol is not None and symbol_span(document, op) == mark.span:
+        return op
+    return resolve(op, symbol_path(document, op, mark)) if mark.text[0] == "@" else None
+
+
+def symbol_uses(document: Document, symbol: Operation) -> list[tuple[Operation, Span]]:
+    """The references to a symbol, each with the op that holds it."""
+    name, definition = symbol.symbol, symbol_span(document, symbol)
+    uses = []
+    for mark in _marks_with(document, chunk_of(symbol), f"@{name}", '@"'):
+        if mark.text[0] == "@" and symbol_name(mark.text) == name and mark.span != definition:
+            op = document.op_at(_inside(mark.span))
+            if symbol_of(document, op, mark) is symbol:
+                uses.append((op, mark.span))
+    return uses
+
+
+def _aliases(region: Region) -> dict[str, Operation]:
+    statements = reversed(region.blocks[0].ops)
+    return {op.shape.alias.name: op for op in statements if not op.name and op.shape.alias}
+
+
+def aliases_of(chunk: Chunk) -> dict[str, Operation]:
+    """The statement that defines each alias. Of two with one name, the first."""
+    return derive(chunk.root.regions[0], _aliases)
+
+
+def _is_alias(document: Document, span: Span) -> bool:
+    """`#name<…>` belongs to the dialect `name`."""
+    return not document.buffer.lines[span.end.line].startswith("<", span.end.column)
+
+
+def alias_mentions(document: Document, chunk: Chunk, name: str) -> list[Span]:
+    """The definition too."""
+    marks = _marks_with(document, chunk, name)
+    return [span for text, span in marks if text == name and _is_alias(document, span)]
