@@ -7,7 +7,7 @@ from mlir_lens.analysis.assumptions import assumptions
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.interfaces.effects import Effect, declares_effects, own_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.workspace.document import Document
@@ -40,7 +40,7 @@ def _op(op: Operation, analysis: Bufferization) -> Record:
         "line": line + 1,
         "column": column + 1,
         "name": op.name,
-        "effects_known": effects is not None,
+        "effects_known": effects is not None and declares_effects(op),
     }
     record |= _effects(effects or (), None)
     if not op.shape.understood:
