@@ -27,3 +27,23 @@ def apply_edits(buffer: TextBuffer, edits: Iterable[TextEdit]) -> str:
         done = span.end
     pieces.append(buffer.slice(Span(done, buffer.end)))
     return "".join(pieces)
+
+
+def merged(edits: Iterable[TextEdit]) -> list[TextEdit]:
+    """The same change as sorted edits of which no two touch, so that every editor applies it alike.
+
+    Removals may overlap, and a replacement may be listed twice.
+    """
+    result: list[TextEdit] = []
+    previous = None
+    for edit in sorted(edits, key=lambda edit: edit.span):
+        (start, end), text = edit
+        if not result or start > result[-1].span.end:
+            result.append(edit)
+        elif start == result[-1].span.end or not (text or (previous and previous.text)):
+            last = result[-1]
+            result[-1] = TextEdit(Span(last.span.start, max(end, last.span.end)), last.text + text)
+        elif edit != previous:
+            raise ValueError(f"edits overlap on line {start.line + 1}")
+        previous = edit
+    return result

@@ -1,0 +1,69 @@
+"""Every refactoring by its code-action kind, and the guards that all of them share."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined, Offer, Offers
+from mlir_lens.refactor.legibility import require_legible
+from mlir_lens.text.edits import TextEdit, merged
+from mlir_lens.workspace.document import Document
+
+# Each module has `offers` (see action.py). Its docstring is its entry in the manual and its first test.
+REFACTORINGS: dict[str, str] = {
+    # One line each, in the order of the menu.
+}
+# What reading an operand, a type or a region that a malformed op lacks can raise.
+_MALFORMED = (LookupError, ValueError, AttributeError, TypeError, AssertionError, StopIteration)
+
+log = logging.getLogger(__name__)
+
+
+def module_of(kind: str) -> ModuleType:
+    return import_module(f"mlir_lens.refactor.{REFACTORINGS[kind]}")
+
+
+def actions_at(
+    document: Document, op: Operation, kinds: Iterable[str] = REFACTORINGS
+) -> list[tuple[str, Offer]]:
+    """Offers and near misses. Edits come sorted, and no two touch; `build` raises nothing but Declined."""
+    found = []
+    for kind in kinds:
+        offers: Offers = module_of(kind).offers
+        try:
+            found += [(kind, _guarded(document, op, offer)) for offer in offers(document, op)]
+        except _MALFORMED:
+            log.debug("%s offers nothing at %r", kind, op, exc_info=True)
+    return found
+
+
+def _guarded(document: Document, op: Operation, offer: Offer) -> Offer:
+    if offer.build is None:
+        return offer
+    try:
+        require_legible(op)
+    except Declined as refusal:
+        return offer._replace(build=None, reason=str(refusal))
+    return offer._replace(build=partial(_build, document, offer.build))
+
+
+@contextmanager
+def _declining_malformed() -> Iterator[None]:
+    try:
+        yield
+    except _MALFORMED as error:
+        log.debug("an edit could not be built", exc_info=True)
+        raise Declined("The IR that this would edit is not well formed.") from error
+
+
+def _build(document: Document, build: Callable[[], list[TextEdit]]) -> list[TextEdit]:
+    with _declining_malformed():
+        edits = merged(build())
+        for edit in edits:
+            if not (edited := document.op_at(edit.span.start)).has("SymbolTable"):
+                require_legible(edited)
+    return edits

@@ -1,0 +1,255 @@
+"""Minimal text edits on ops, which keep the file's indentation, line ends, comments and locations.
+
+A statement is text whose lines are parted by "\\n", the first of them not indented. An op's own comments
+are the comment lines directly above it and the comment at the end of its last line.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from mlir_lens.ir.nodes import Block, Operand, Operation, Value
+from mlir_lens.ir.scopes import base_name
+from mlir_lens.refactor.names import Names
+from mlir_lens.syntax.layout import label_span, name_span, operand_span, slot_spans
+from mlir_lens.syntax.lexical import code_of
+from mlir_lens.syntax.source import CHUNK_MARKER
+from mlir_lens.text.buffer import indentation, line_length, split_lines
+from mlir_lens.text.edits import TextEdit, insert, merged
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+
+
+def indentation_of(document: Document, op: Operation) -> str:
+    return indentation(document.buffer.lines[op.line])
+
+
+def indentation_step(document: Document, op: Operation) -> str:
+    """One level of indentation, as the text around `op` has it."""
+    nested = [*op.children[:1], op, *op.ancestors()][:-1]
+    for inner, outer in zip(nested, nested[1:], strict=False):
+        deep, shallow = indentation_of(document, inner), indentation_of(document, outer)
+        if deep != shallow and deep.startswith(shallow):
+            return deep[len(shallow) :]
+    return "  "
+
+
+def _starts_line(document: Document, position: Position) -> bool:
+    return not document.buffer.lines[position.line][: position.column].strip(" \t\ufeff")
+
+
+def _ends_line(document: Document, position: Position) -> bool:
+    """Whether at most a comment follows."""
+    return not code_of(document.buffer.lines[position.line])[position.column :].strip()
+
+
+def _line_end(document: Document, line: int) -> Position:
+    return Position(line, line_length(document.buffer.lines[line]))
+
+
+def _first_own_line(document: Document, op: Operation) -> int:
+    """For an op that starts its line: where the comments above it start."""
+    lines, line = document.buffer.lines, op.line
+    while line and lines[line - 1].lstrip().startswith("//") and not lines[line - 1].startswith(CHUNK_MARKER):
+        line -= 1
+    return line
+
+
+def _as_lines(document: Document, statements: Iterable[str], indent: str) -> str:
+    lines = [line for statement in statements for line in statement.split("\n")]
+    return "".join((indent + line if line else "") + document.buffer.line_end for line in lines)
+
+
+def _within_line(document: Document, at: Position, statements: Sequence[str], spaced: str) -> TextEdit:
+    """`spaced` has a `{}` for each statement. One with a comment or several lines needs lines of its own."""
+    if not any("\n" in text or code_of(text) != text for text in statements):
+        return insert(at, "".join(map(spaced.format, statements)))
+    indent = indentation(document.buffer.lines[at.line])
+    return insert(at, document.buffer.line_end + _as_lines(document, statements, indent) + indent)
+
+
+def insert_before(document: Document, op: Operation, statements: Sequence[str]) -> TextEdit:
+    """Above the op and its comments."""
+    if not _starts_line(document, op.span.start):
+        return _within_line(document, op.span.start, statements, "{} ")
+    text = _as_lines(document, statements, indentation_of(document, op))
+    return insert(Position(_first_own_line(document, op), 0), text)
+
+
+def _insert_behind(document: Document, end: Position, statements: Sequence[str], indent: str) -> TextEdit:
+    if not _ends_line(document, end):
+        return _within_line(document, end, statements, " {}")
+    text = _as_lines(document, statements, indent)
+    if end.line + 1 < len(document.buffer.lines):
+        return insert(Position(end.line + 1, 0), text)
+    line_end = document.buffer.line_end
+    return insert(document.buffer.end, (line_end + text).removesuffix(line_end))
+
+
+def insert_after(document: Document, op: Operation, statements: Sequence[str]) -> TextEdit:
+    return _insert_behind(document, op.span.end, statements, indentation_of(document, op))
+
+
+def insert_at_start(document: Document, block: Block, statements: Sequence[str]) -> TextEdit:
+    if block.ops:
+        return insert_before(document, block.ops[0], statements)
+    owner, (line, column) = block.region.op, block.region.span.start
+    opening = label_span(block).end if block.label else Position(line, column + 1)
+    indent = indentation_of(document, owner) + indentation_step(document, owner)
+    return _insert_behind(document, opening, statements, indent)
+
+
+def insert_at_end(document: Document, block: Block, statements: Sequence[str]) -> TextEdit:
+    """Before the terminator, or last where the syntax leaves the terminator out."""
+    if block.terminator:
+        return insert_before(document, block.terminator, statements)
+    if block.ops:
+        return insert_after(document, block.ops[-1], statements)
+    return insert_at_start(document, block, statements)
+
+
+def _own_span(document: Document, op: Operation) -> Span:
+    """The op with its own comments. On a shared line, a comment at the end is nobody's."""
+    start, end = op.span
+    if _starts_line(document, start) and _ends_line(document, end):
+        first = _first_own_line(document, op)
+        return Span(
+            Position(first, len(indentation(document.buffer.lines[first]))), _line_end(document, end.line)
+        )
+    return op.span
+
+
+def _removal(document: Document, span: Span) -> TextEdit:
+    """Take out `span` with the blanks beside it, and its lines if it has them to itself."""
+    start, end = span
+    lines = document.buffer.lines
+    before, after = lines[start.line][: start.column], lines[end.line][end.column :]
+    if not before.strip() and not after.strip():
+        span = Span(Position(start.line, 0), document.buffer.clamp(Position(end.line + 1, 0)))
+    elif after.strip():
+        span = Span(start, Position(end.line, end.column + len(indentation(after))))
+    else:
+        span = Span(Position(start.line, len(before.rstrip())), end)
+    return TextEdit(span, "")
+
+
+def remove(document: Document, op: Operation, with_comments: bool = False) -> TextEdit:
+    """Take out the op and its location. Its comments stay, unless they go elsewhere with `statement_of`."""
+    if with_comments:
+        return _removal(document, _own_span(document, op))
+    start, end = op.span
+    inner = [line[len(code_of(line)) :].rstrip() for line in document.buffer.lines[start.line : end.line]]
+    if comments := [*filter(None, inner)]:
+        indent = indentation_of(document, op)
+        rest = document.buffer.lines[end.line][end.column :].strip()
+        text = _as_lines(document, comments, indent).removeprefix(indent) + indent
+        return TextEdit(op.span, text if rest else text.rstrip())
+    return _removal(document, op.span)
+
+
+def text_of(document: Document, span: Span, edits: Iterable[TextEdit] = ()) -> str:
+    """The text of `span` after `edits`, which lie within it."""
+    pieces, done = [], span.start
+    for (start, end), text in merged(edits):
+        pieces += [document.buffer.slice(Span(done, start)), text]
+        done = end
+    return "".join([*pieces, document.buffer.slice(Span(done, span.end))])
+
+
+def statement_of(document: Document, op: Operation, edits: Iterable[TextEdit] = ()) -> str:
+    """The op with its comments as a statement, after `edits` to its text."""
+    indent = indentation_of(document, op)
+    lines = split_lines(text_of(document, _own_span(document, op), edits))
+    return "\n".join(line[: line_length(line)].removeprefix(indent) for line in lines)
+
+
+def move_before(
+    document: Document, op: Operation, target: Operation, edits: Iterable[TextEdit] = ()
+) -> list[TextEdit]:
+    """Move the op with its comments. `edits` are those to its own text."""
+    moved = statement_of(document, op, edits)
+    return [insert_before(document, target, [moved]), remove(document, op, with_comments=True)]
+
+
+def move_after(
+    document: Document, op: Operation, target: Operation, edits: Iterable[TextEdit] = ()
+) -> list[TextEdit]:
+    moved = statement_of(document, op, edits)
+    return [insert_after(document, target, [moved]), remove(document, op, with_comments=True)]
+
+
+def replace_operand(operand: Operand, name: str) -> TextEdit:
+    return TextEdit(operand_span(operand), name)
+
+
+def replace_uses(value: Value, name: str, except_in: Iterable[Operation] = ()) -> list[TextEdit]:
+    """`except_in` are ops whose text another edit removes or rewrites."""
+    spared = set(except_in)
+    return [replace_operand(use, name) for use in value.uses if use.op not in spared and use.name != name]
+
+
+def _result_groups(op: Operation) -> list[Sequence[Value]]:
+    groups, first = [], 0
+    for _, size in op.shape.result_groups:
+        groups.append(op.results[first : first + size])
+        first += size
+    return groups
+
+
+def _group_text(name: str, size: int) -> str:
+    return name if size == 1 else f"{name}:{size}"
+
+
+def _set_result_names(document: Document, op: Operation, groups: Sequence[str]) -> TextEdit:
+    start, name = op.span.start, name_span(op).start
+    if not groups or not op.shape.result_groups:
+        return TextEdit(Span(start, name), ", ".join(groups) + " = " if groups else "")
+    head = document.buffer.slice(Span(start, name))
+    if "\n" in head or "\r" in head:
+        last = slot_spans(op)[op.shape.result_groups[-1].slot].end
+        size = code_of(document.buffer.lines[last.line])[last.column :].partition("=")[0].rstrip()
+        return TextEdit(Span(start, Position(last.line, last.column + len(size))), ", ".join(groups))
+    written = head.rpartition("=")[0].rstrip()
+    return TextEdit(Span(start, Position(start.line, start.column + len(written))), ", ".join(groups))
+
+
+def add_results(
+    document: Document, op: Operation, names: Names, stems: Sequence[str]
+) -> tuple[list[str], list[TextEdit]]:
+    """Name one more result for each stem; return how to refer to them, and the edits.
+
+    `%r` becomes `%r:2` and its uses `%r#0`. A list such as `%a, %b` gains names made from the stems.
+    """
+    groups = _result_groups(op)
+    if len(groups) == 1:
+        name, size = base_name(op.results[0].name), len(op.results)
+        edits = replace_uses(op.results[0], f"{name}#0") if size == 1 else []
+        edits.append(_set_result_names(document, op, [_group_text(name, size + len(stems))]))
+        return [f"{name}#{size + number}" for number in range(len(stems))], edits
+    written = [_group_text(base_name(group[0].name), len(group)) for group in groups]
+    if op.results and not groups:
+        written = [_group_text(names.fresh("unused"), len(op.results))]
+    added = [*map(names.fresh, stems)]
+    return added, [_set_result_names(document, op, written + added)]
+
+
+def names_after_dropping(op: Operation, dropped: Iterable[int]) -> dict[Value, str]:
+    """How the other results are spelled once those are gone: `%r#1` becomes `%r#0`, or `%r` if alone."""
+    gone, spelled = set(dropped), {}
+    for group in _result_groups(op):
+        kept = [value for value in group if value.index not in gone]
+        for number, value in enumerate(kept):
+            spelled[value] = base_name(value.name) + (f"#{number}" if len(kept) > 1 else "")
+    return spelled
+
+
+def drop_result_names(document: Document, op: Operation, dropped: Iterable[int]) -> list[TextEdit]:
+    """Take those results out of the names before the `=`. Their uses are left to the caller."""
+    gone = set(dropped)
+    sizes = {base_name(g[0].name): sum(v.index not in gone for v in g) for g in _result_groups(op)}
+    groups = [_group_text(name, size) for name, size in sizes.items() if size]
+    return [_set_result_names(document, op, groups)] if sizes else []
+
+
+def rename_uses(spelled: Mapping[Value, str]) -> list[TextEdit]:
+    return [
+        edit for value, name in spelled.items() if name != value.name for edit in replace_uses(value, name)
+    ]
