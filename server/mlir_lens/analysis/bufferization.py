@@ -7,6 +7,7 @@ from mlir_lens.analysis.buffer_types import BufferTypes
 from mlir_lens.analysis.function_summaries import describe_callee
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions, unit_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.interfaces.bufferizable import Callee
 from mlir_lens.interfaces.functions import called_function
 from mlir_lens.interfaces.options import Options
@@ -77,16 +78,22 @@ class Bufferization:
                 self._refresh_calls(function, path)
                 del path[function]
 
-    def cached(self, unit: Operation, compute: Callable[["Bufferization", Operation], _Result]) -> _Result:
-        """`compute(self, unit)`, kept until the unit or the summary of one of its callees changes."""
-        self.settle(unit)
-        results = self._unit(unit).results
-        if compute not in results:
-            results[compute] = compute(self, unit)
-        return results[compute]  # type: ignore[no-any-return]
+    def survey(
+        self, unit: Operation, ask: Callable[["Bufferization", Operation], Iterable[_Result]]
+    ) -> Steps[list[_Result]]:
+        """All that `ask` says of the unit's ops, kept in its `memo`."""
+        memo = self.memo(unit)
+        if ask not in memo:
+            found: list[_Result] = []
+            for number, op in enumerate(unit.walk()):
+                found += ask(self, op)
+                if not number % STRIDE:
+                    yield
+            memo[ask] = found
+        return memo[ask]  # type: ignore[no-any-return]
 
     def memo(self, unit: Operation) -> dict[object, Any]:
-        """Where results that are worked out in steps are kept, for as long as `cached` ones."""
+        """A place for results, emptied when the unit or the summary of one of its callees changes."""
         self.settle(unit)
         return self._unit(unit).results
 

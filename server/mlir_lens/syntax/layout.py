@@ -81,7 +81,9 @@ def slot_spans(op: Operation) -> list[Span]:
 
 
 def operand_span(operand: Operand) -> Span:
-    return slot_spans(operand.op)[operand.op.shape.operands[operand.index].slot]
+    """The name at the use, or the closing brace for an operand of a terminator that is left out."""
+    op = operand.op
+    return slot_spans(op)[op.shape.operands[operand.index].slot] if op.column != op.end_column else op.span
 
 
 def value_span(value: Value) -> Span:
@@ -98,6 +100,10 @@ def value_span(value: Value) -> Span:
         return _name_spans(label_fragments(owner))[value.index]
     op = owner.region.op
     return slot_spans(op)[op.shape.region_arguments[owner.region.index][value.index].slot]
+
+
+def span_of(item: Operand | Value) -> Span:
+    return operand_span(item) if isinstance(item, Operand) else value_span(item)
 
 
 def name_span(op: Operation) -> Span:

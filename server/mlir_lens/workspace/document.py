@@ -29,6 +29,7 @@ class Document:
         self.settings = settings
         self.project = project or load_project(None, settings)
         self.path = path
+        self.uri = ""
         self.version: int | None = None
         self.revision = 0
         self.source = SourceFile(text, self.project.catalog)
@@ -80,9 +81,14 @@ class Document:
                 analysis.apply(change)
 
     def configure(self, settings: Settings, project: Project) -> None:
-        if project.catalog is not self.project.catalog:
-            self.source, self._analyses = SourceFile(self.buffer.text, project.catalog), {}
         self.settings, self.project, self._choices = settings, project, {}
+        self.revision += 1
+        if project.catalog is not self.source.catalog:
+            self.read_afresh()
+
+    def read_afresh(self) -> None:
+        self.source = SourceFile(self.buffer.text, self.project.catalog)
+        self._analyses, self._choices, self._option_lines = {}, {}, None
         self.revision += 1
 
     def choice(self, chunk: Chunk) -> Choice:

@@ -1,0 +1,65 @@
+"""A hint for each copy, and a finding where the pass would refuse."""
+
+from collections.abc import Iterator
+
+from mlir_lens.analysis.bufferization import Bufferization, units_of
+from mlir_lens.analysis.costs import Cost, costs_of
+from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.ide.amounts import real_copies, show_cost
+from mlir_lens.ide.copy_reasons import reason_for
+from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
+from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.layout import name_span, span_of
+from mlir_lens.text.buffer import line_length
+from mlir_lens.text.positions import span_on_line
+from mlir_lens.workspace.document import Document
+
+
+def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+    analysis, choice = document.analysis(chunk), document.choice(chunk)
+    for request, message in choice.rejected:
+        line = request.line or 0
+        if document.source.chunk_at(line) is chunk:
+            span = span_on_line(line, 0, line_length(document.buffer.lines[line]))
+            text = f"{message}; the options of {request.description} are not used"
+            yield Diagnostic(span, "warning", "bad-option", text)
+    severity: Severity = "information" if choice.request.origin == "default" else "warning"
+    module = chunk.module
+    for unit in units_of(module):
+        # With function boundaries on, the pass analyses only the module's own functions.
+        in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
+        for refusal in _distinct((yield from analysis.survey(unit, _refusals))):
+            yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
+        for cost in real_copies((yield from analysis.survey(unit, costs_of))):
+            yield _copy_diagnostic(analysis, cost)
+            yield None
+
+
+def _refusals(analysis: Bufferization, op: Operation) -> list[Refusal]:
+    return [*filter(None, [refusal_of(analysis, op)])]
+
+
+def _distinct(refusals: list[Refusal]) -> list[Refusal]:
+    return [*{(refusal.op, refusal.message): refusal for refusal in refusals}.values()]
+
+
+def _refusal_diagnostic(refusal: Refusal, severity: Severity, in_reach: bool) -> Diagnostic:
+    span = span_of(refusal.operand) if refusal.operand else name_span(refusal.op)
+    if in_reach:
+        return Diagnostic(
+            span, severity, "bufferization-failed", f"One-Shot Bufferize would stop here: {refusal.message}"
+        )
+    message = f"One-Shot Bufferize would stop here if run on this nested module: {refusal.message}"
+    return Diagnostic(span, severity, "nested-bufferization-failed", message)
+
+
+def _copy_diagnostic(analysis: Bufferization, cost: Cost) -> Diagnostic:
+    transfer = cost.transfer
+    reason = reason_for(analysis, transfer)
+    related = [Related(span_of(place), caption) for place, caption in reason.places]
+    if reason.has_deeper_root and reason.root.place:
+        related.append(Related(span_of(reason.root.place), "the root cause"))
+    span = span_of(transfer.out_of_place or transfer.subject)
+    return Diagnostic(span, "hint", "buffer-copy", f"Copy of {show_cost(cost)}: {reason.text}", related)

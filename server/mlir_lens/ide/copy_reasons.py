@@ -1,0 +1,160 @@
+"""Why a copy or an allocation is there, in one sentence in the user's names, and its root cause."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from mlir_lens.analysis.assumptions import assumptions
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly
+from mlir_lens.interfaces.bufferizable import Transfer
+from mlir_lens.interfaces.subsets import SubsetExtraction, SubsetInsertion
+from mlir_lens.ir.nodes import Operand, Operation, Value
+
+
+class Root(NamedTuple):
+    """What to change. Copies with one `key` have one cause, which `phrase` names."""
+
+    key: Hashable
+    phrase: str
+    place: Operand | Value | None = None
+
+
+class Reason(NamedTuple):
+    sentence: str
+    root: Root
+    # The places that the sentence speaks of, each with a caption.
+    places: Sequence[tuple[Operand | Value, str]] = ()
+    # Whether the root is somewhere else than the sentence points to.
+    has_deeper_root: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.sentence + (f" The root cause is {self.root.phrase}." if self.has_deeper_root else "")
+
+
+def line_of(value: Value) -> int:
+    """The line of the definition, counted from 1."""
+    label = value.block.label if value.is_argument else None
+    return (value.block.region.line + label.offset if label else value.op.line) + 1
+
+
+def _mention(op: Operation, here: Operation) -> str:
+    return "this op" if op is here else f"{op.name} on line {op.line + 1}"
+
+
+def reason_for(analysis: Bufferization, transfer: Transfer) -> Reason:
+    if transfer.out_of_place:
+        return out_of_place_reason(analysis, transfer.out_of_place)
+    subject, op = transfer.subject, transfer.op
+    plain = Root(op.name, f"{op.name}, which always {'copies' if transfer.kind == 'copy' else 'allocates'}")
+    if transfer.kind == "allocation" and isinstance(subject, Value):
+        return Reason(f"{subject.name or 'The result'} is allocated because {transfer.why}.", plain)
+    sentence = f"{subject.name} is copied because {transfer.why}."
+    if transfer.folds:
+        return Reason(f"{sentence} It is already there, so canonicalization removes the copy.", plain)
+    if isinstance(subject, Operand) and op.interface(SubsetInsertion):
+        root = _why_not_computed_there(analysis, subject)
+        return Reason(sentence, root or plain, has_deeper_root=root is not None)
+    return Reason(sentence, Root(transfer.why, f"that {transfer.why}", subject))
+
+
+def out_of_place_reason(analysis: Bufferization, operand: Operand) -> Reason:
+    decisions = analysis.decisions
+    cause = decisions.cause(operand)
+    assert cause and operand.value
+    subject = decisions.copied_view(operand) or operand
+    outcome = "is copied" if decisions.copies(operand) else "gets a new buffer"
+    clause, places = _clause(cause, operand)
+    root, deeper = _root_of(analysis, cause, operand)
+    sentence = f"{subject.name} {outcome} because {clause}."
+    return Reason(f"{sentence} {assumption_note(analysis, operand.value)}".rstrip(), root, places, deeper)
+
+
+def assumption_note(analysis: Bufferization, value: Value) -> str:
+    unknown = assumptions(analysis, value)
+    if not unknown:
+        return ""
+    first = f"{unknown[0].name or 'the text'} on line {unknown[0].line + 1}"
+    others = f" and {len(unknown) - 1} more" if unknown[1:] else ""
+    return f"This assumes the worst of {first}{others}, which we do not know: any tensor may be read and written."
+
+
+def _clause(cause: Cause, operand: Operand) -> tuple[str, list[tuple[Operand | Value, str]]]:
+    here, write = operand.op, cause.write
+    writer = _mention(write.op, here)
+    places: list[tuple[Operand | Value, str]] = [] if write is operand else [(write, "the write")]
+
+    def named(value: Value) -> str:
+        return "it" if value is operand.value and write is operand else value.name
+
+    if isinstance(cause, ReadOnly):
+        target = "it" if named(cause.value) == "it" else f"the buffer of {cause.value.name}"
+        clause = f"{writer} would write to {target}, and {cause.value.name} (line {line_of(cause.value)}) {cause.reason}"
+        return clause, [*places, (cause.value, f"{cause.value.name} {cause.reason}")]
+    if isinstance(cause, Race):
+        shared = f"{cause.definition.name} (defined on line {line_of(cause.definition)})"
+        clause = f"in {writer} every thread of {_mention(cause.loop, here)} would write to the one buffer of {shared}"
+        return clause, [*places, (cause.definition, "defined outside the parallel loop")]
+    if isinstance(cause, Conflict):
+        victim = f"{named(cause.definition)} (defined on line {line_of(cause.definition)})"
+        places += [(cause.definition, "the contents are defined here"), (cause.read, "and still needed here")]
+        return f"{writer} would overwrite {victim}, and {_later_read(cause, here)}", places
+    return "the options ask for a copy before every write, with no analysis", []
+
+
+def _later_read(conflict: Conflict, here: Operation) -> str:
+    read = conflict.read
+    through = "" if read.value is conflict.definition else f" through {read.name}"
+    if conflict.across_iterations:
+        return f"{_mention(read.op, here)} reads it{through} again in the next iteration"
+    if read.op is conflict.write.op:
+        return f"also reads it{through} as operand {read.index}"
+    return f"{_mention(read.op, here)} still reads it{through}"
+
+
+def _slice_root(op: Operation) -> Root:
+    source = op.operands[0]
+    phrase = f"the slice of {source.name} on line {op.line + 1}"
+    for loop in op.ancestors():
+        carried = [argument for argument in loop.arguments if argument.type == source.type]
+        if len(carried) == 1 and any(use.value is source.value for use in loop.operands):
+            phrase += f", which is not taken from the loop's own {carried[0].name}"
+            break
+    return Root(op, phrase, source)
+
+
+def _root_of(analysis: Bufferization, cause: Cause, operand: Operand) -> tuple[Root, bool]:
+    if isinstance(cause, ReadOnly):
+        value = cause.value
+        return Root(value, f"{value.name} on line {line_of(value)}, which {cause.reason}", value), False
+    if isinstance(cause, Race):
+        value = cause.definition
+        return Root(value, f"{value.name} on line {line_of(value)}, which threads share", value), False
+    if not isinstance(cause, Conflict):
+        return Root("options", "the option to copy before every write"), False
+    if cause.read.op.interface(SubsetExtraction) and not analysis.facts.access(cause.read).reads:
+        return _slice_root(cause.read.op), True
+    value = operand.value
+    assert value
+    # Of contents that nobody defined, what matters is that the buffer is shared.
+    shared = (
+        cause.definition if analysis.facts.definitions(value) else analysis.decisions.lineage(value, ())[0]
+    )
+    if shared is cause.definition:
+        return Root(
+            shared, f"{shared.name} on line {line_of(shared)}, which is needed again after a write", shared
+        ), False
+    phrase = f"{shared.name} on line {line_of(shared)}, which is the destination of several ops"
+    return Root(shared, phrase, shared), True
+
+
+def _why_not_computed_there(analysis: Bufferization, source: Operand) -> Root | None:
+    """Follow an inserted value back to where it left the buffer that it is inserted into."""
+    decisions = analysis.decisions
+    for value in reversed(decisions.lineage(source.value, ()) if source.value else []):
+        for link in analysis.facts.sources(value)[:1]:
+            if cause := decisions.cause(link.operand):
+                return _root_of(analysis, cause, link.operand)[0]
+        if value.defining_op and value.op.interface(SubsetExtraction):
+            return _slice_root(value.op)
+    return None

@@ -1,0 +1,98 @@
+"""Inlay hints: what each op allocates and copies, and on request each tensor's buffer type."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.costs import Cost, costs_of
+from mlir_lens.analysis.steps import STRIDE, Steps
+from mlir_lens.ide.amounts import real_copies, show_cost
+from mlir_lens.ide.copy_reasons import reason_for
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.syntax.layout import name_span, value_span
+from mlir_lens.syntax.lexical import code_of
+from mlir_lens.text.display import shortened
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.settings import Settings
+
+
+class Hint(NamedTuple):
+    position: Position
+    label: str
+    tooltip: str = ""
+    is_type: bool = False
+
+
+def ops_starting_in(document: Document, first: int, last: int) -> Iterator[Operation]:
+    """The ops that start on the lines `first` to `last`, in order. It reads no function outside them."""
+
+    def within(op: Operation, line: int) -> Iterator[Operation]:
+        for region in op.regions:
+            base = line + region.offset
+            for ops in (block.ops for block in region.blocks):
+                for index in range(
+                    bisect_left(ops, first - base, key=lambda o: o.offset + o.height), len(ops)
+                ):
+                    start = base + ops[index].offset
+                    if start > last:
+                        return
+                    if start >= first:
+                        yield ops[index]
+                    yield from within(ops[index], start)
+
+    for chunk in document.chunks:
+        if chunk.first_line <= last and first < chunk.first_line + len(chunk.lines):
+            yield from within(chunk.root, chunk.first_line)
+
+
+def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
+    settings, hints = document.settings, []
+    for number, op in enumerate(ops_starting_in(document, span.start.line, span.end.line)):
+        if op.has("SymbolTable") or not op.name:
+            continue
+        analysis = document.analysis_of(op)
+        if settings.buffer_type_hints:
+            hints += _type_hints(analysis, op)
+        for cost in _shown(costs_of(analysis, op), settings):
+            line = op.line
+            end = Position(line, len(code_of(document.buffer.lines[line]).rstrip()))
+            hints.append(Hint(end, cost_label(cost), reason_for(analysis, cost.transfer).text))
+        if not number % STRIDE:
+            yield
+    return hints
+
+
+def cost_label(cost: Cost) -> str:
+    if cost.transfer.folds:
+        return "copy folds away"
+    return f"{'copy' if cost.transfer.kind == 'copy' else 'alloc'} {show_cost(cost)}"
+
+
+def without_copied_allocations(costs: list[Cost]) -> list[Cost]:
+    """A copy into a new buffer stands for the allocation of that buffer too."""
+    copied = {cost.transfer.subject for cost in costs if cost.transfer.kind == "copy"}
+    return [cost for cost in costs if cost.transfer.kind == "copy" or cost.transfer.subject not in copied]
+
+
+def _shown(costs: list[Cost], settings: Settings) -> list[Cost]:
+    wanted = {"copy": settings.copy_hints, "allocation": settings.allocation_hints}
+    return without_copied_allocations([cost for cost in costs if wanted[cost.transfer.kind]])
+
+
+def _type_hints(analysis: Bufferization, op: Operation) -> Iterator[Hint]:
+    for value in [*op.results, *op.arguments]:
+        if value.name and value.is_tensor and (type_ := analysis.types.known(value)):
+            yield Hint(value_span(value).end, f": {shortened(type_.text, 80)}", is_type=True)
+
+
+def next_copy(document: Document, after: Position) -> Steps[Span | None]:
+    """The next op that copies, going on from the top after the last."""
+    for first, last in ((after.line + 1, len(document.buffer.lines)), (0, after.line)):
+        for number, op in enumerate(ops_starting_in(document, first, last)):
+            if not op.has("SymbolTable") and real_copies(costs_of(document.analysis_of(op), op)):
+                return name_span(op)
+            if not number % STRIDE:
+                yield
+    return None

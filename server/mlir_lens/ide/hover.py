@@ -1,0 +1,215 @@
+"""Hovers on values, operands and ops. The answer comes first, then the reasons."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.costs import Cost, costs_of
+from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.dialects.documentation import documentation_url
+from mlir_lens.ide import markdown
+from mlir_lens.ide.amounts import show_cost
+from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
+from mlir_lens.ide.hints import without_copied_allocations
+from mlir_lens.ide.markdown import code, escape, prose
+from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
+from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.syntax.layout import name_at, name_span
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+
+_MOST_ROWS = 24
+# What MLIR's own documentation calls these operands.
+_ROLES = {"inputs": "input", "outputs": "init", "inits": "init", "initArgs": "init", "operands": ""}
+
+
+class Hover(NamedTuple):
+    markdown: str
+    span: Span
+
+
+def hover(document: Document, position: Position) -> Hover | None:
+    op = document.op_at(position)
+    if found := name_at(op, position):
+        item, span = found
+        writer = _Writer(document, op)
+        return Hover(_joined(writer.value(item) if isinstance(item, Value) else writer.operand(item)), span)
+    if op.name and not op.is_root and (span := name_span(op)).touches(position):
+        return Hover(_joined(_Writer(document, op).op()), span)
+    return None
+
+
+def _joined(paragraphs: Iterable[str | None]) -> str:
+    return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
+
+
+def show_effect(effect: Effect) -> str:
+    details = [effect.resource, f"stage {effect.stage}" if effect.stage else ""]
+    return effect.kind + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+
+
+class _Writer:
+    def __init__(self, document: Document, op: Operation) -> None:
+        self._document = document
+        self._op = op
+        self._analysis: Bufferization = document.analysis_of(op)
+        self._costs = without_copied_allocations(costs_of(self._analysis, op))
+        try:
+            self._effects = own_effects(op)
+        except MALFORMED:
+            self._effects = None
+
+    def value(self, value: Value) -> Iterator[str | None]:
+        yield self._typed(value)
+        sources = [link.operand for link in self._analysis.facts.sources(value)] if value.is_tensor else []
+        own = [cost for cost in self._costs if cost.transfer.subject in (value, *sources)]
+        yield from map(self._cost_sentence, own)
+        if not own and len(sources) == 1 and self._analysis.facts.model(value.op):
+            yield self._prose(f"It shares the buffer of {sources[0].name}, with no copy.")
+        if effects := self._effects_on(value):
+            yield f"Effect of {code(self._op.name)} on it: {effects}."
+        yield from self._type_notes(value)
+
+    def operand(self, operand: Operand) -> Iterator[str | None]:
+        value = operand.value
+        if value is None:
+            yield f"{code(operand.name)} is not defined."
+            return
+        yield self._typed(value)
+        defined = f"defined on {markdown.line_link(self._document.uri, line_of(value) - 1)}"
+        if self._op.shape.understood:
+            role = f" ({escape(role)})" if (role := self._role(operand)) else ""
+            facts = " · ".join(filter(None, [self._access(operand), self._placement(operand), defined]))
+            yield f"Operand {operand.index}{role} of {code(self._op.name)}: {facts}"
+        else:
+            yield f"Used by {code(self._op.name or 'unreadable text')} · {defined}"
+        yield from map(self._cost_sentence, self._costs_of(operand))
+        if value.is_tensor:
+            yield self._prose(cast_note(self._analysis, operand))
+        yield from self._type_notes(value)
+
+    def op(self) -> Iterator[str | None]:
+        op, analysis = self._op, self._analysis
+        results = [self._typed(result) for result in op.results[:_MOST_ROWS]]
+        yield f"**{escape(op.name)}**" + (f" → {results[0]}" if len(results) == 1 else "")
+        yield "\n".join(f"- {result}" for result in results) if results[1:] else None
+        yield self._operand_table()
+        yield from map(self._cost_sentence, self._costs[:_MOST_ROWS])
+        tensors = [operand for operand in op.operands if operand.is_tensor][:_MOST_ROWS]
+        yield from (self._prose(cast_note(analysis, operand)) for operand in tensors)
+        if refusal := refusal_of(analysis, op):
+            yield self._prose(f"One-Shot Bufferize would stop here: {refusal.message}.")
+        yield from (
+            self._prose(assumption_note(analysis, use.value))
+            for use in tensors
+            if use.value and not self._costs
+        )
+        yield self._effect_summary(bool(tensors))
+        yield self._footer(bool(tensors) or op.has("FunctionOpInterface"))
+
+    def _prose(self, sentence: str | None) -> str | None:
+        return prose(sentence, self._document.uri) if sentence else None
+
+    def _typed(self, value: Value) -> str:
+        name = code(value.name) if value.name else f"result {value.index}"
+        if value.type is None:
+            return f"{name} : type not known"
+        buffer = self._analysis.types.known(value) if value.is_tensor else None
+        return f"{name} : {code(value.type.text)}" + (f" → {code(buffer.text)}" if buffer else "")
+
+    def _type_notes(self, value: Value) -> Iterator[str | None]:
+        if value.is_tensor:
+            for explain in (layout_reason, space_reason):
+                yield self._prose(explain(self._analysis, value))
+            if not any(cost.transfer.out_of_place for cost in self._costs):
+                yield self._prose(assumption_note(self._analysis, value))
+
+    def _costs_of(self, operand: Operand) -> list[Cost]:
+        return [
+            cost for cost in self._costs if operand in (cost.transfer.subject, cost.transfer.out_of_place)
+        ]
+
+    def _cost_sentence(self, cost: Cost) -> str | None:
+        reason = reason_for(self._analysis, cost.transfer)
+        return self._prose(reason.text if cost.transfer.folds else f"{reason.text} Cost: {show_cost(cost)}.")
+
+    def _role(self, operand: Operand) -> str:
+        role = operand.role or ""
+        return _ROLES.get(role, role)
+
+    def _effects_on(self, target: Operand | Value | None) -> str:
+        return escape(
+            ", ".join(dict.fromkeys(show_effect(e) for e in self._effects or () if e.target is target))
+        )
+
+    def _access(self, operand: Operand) -> str:
+        if not operand.is_tensor:
+            return self._effects_on(operand)
+        access = self._analysis.facts.access(operand)
+        words = ["read"] * access.reads + ["write"] * access.writes
+        return ", ".join(words) or ("view" if access.links else "shape only")
+
+    def _placement(self, operand: Operand) -> str:
+        if not operand.is_tensor:
+            return ""
+        if not self._analysis.facts.model(self._op):
+            return "not bufferized"
+        for cost in self._costs_of(operand):
+            if not cost.transfer.folds:
+                return f"**{'copied' if cost.transfer.kind == 'copy' else 'new buffer'}, {escape(show_cost(cost))}**"
+        return "in place" if self._analysis.decisions.in_place(operand) else "out of place"
+
+    def _operand_table(self) -> str | None:
+        op = self._op
+        shown = [
+            use
+            for use in op.operands
+            if use.is_tensor or isinstance(use.type, MemRefType) or self._effects_on(use)
+        ]
+        if not shown or not op.shape.understood:
+            return None
+        rows: list[Sequence[str]] = [
+            [
+                str(use.index),
+                code(use.name),
+                escape(self._role(use)),
+                self._access(use) or "none",
+                self._placement(use),
+            ]
+            for use in shown[:_MOST_ROWS]
+        ]
+        if self._effects is None:
+            rows = [[*row[:3], row[3] if row[4] else "not known", row[4]] for row in rows]
+        width = 5 if any(row[4] for row in rows) else 4
+        table = markdown.table(
+            ["#", "operand", "role", "access", "buffer"][:width], [row[:width] for row in rows]
+        )
+        return table + (f"\n\n… and {len(shown) - _MOST_ROWS} more." if shown[_MOST_ROWS:] else "")
+
+    def _effect_summary(self, has_tensors: bool) -> str | None:
+        op = self._op
+        if op.shape.definition is None:
+            return "We do not know this op, so its effects are not known."
+        parts = [
+            f"{effects} of {code(value.name)}" for value in op.results if (effects := self._effects_on(value))
+        ]
+        if effects := self._effects_on(None):
+            parts.append(f"{effects} of memory that no operand names")
+        if parts:
+            return f"Effects: {'; '.join(parts)}."
+        if self._effects is None:
+            return None if has_tensors or op.regions else "This op does not declare its memory effects."
+        return None if self._effects or has_tensors or op.regions else "No memory effects."
+
+    def _footer(self, with_options: bool) -> str | None:
+        parts = []
+        if url := documentation_url(self._op.name):
+            parts.append(f"[MLIR documentation]({url})")
+        if with_options:
+            request = self._document.choice(chunk_of(self._op)).request
+            parts.append(f"options from {escape(request.description)}: {code(request.text or 'none')}")
+        return " · ".join(parts)

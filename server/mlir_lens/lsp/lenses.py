@@ -1,0 +1,40 @@
+"""Code lenses. Listing them analyses nothing; each is filled in when the editor shows it."""
+
+from lsprotocol import types
+
+from mlir_lens.ide.lenses import cost_headline, tensor_functions
+from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.server import LensServer
+from mlir_lens.lsp.work import Outdated
+from mlir_lens.syntax.layout import name_span
+from mlir_lens.text.positions import Span
+
+
+def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, view: str) -> Json:
+    """Only our own extension has the views; elsewhere the lens is just a label."""
+    if not server.client.has("experimental.mlirLensViews"):
+        return {"title": title, "command": ""}
+    argument = {"uri": opened.uri, "position": opened.to_position(span.start)}
+    return {"title": title, "command": f"mlirLens.{view}", "arguments": [argument]}
+
+
+def register(server: LensServer) -> None:
+    @server.document_feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=True))
+    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> list[Json]:
+        document = opened.document
+        data = {"uri": opened.uri, "revision": document.revision}
+        functions = tensor_functions(document) if document.settings.cost_lens else ()
+        return [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
+
+    @server.feature(types.CODE_LENS_RESOLVE)
+    async def resolve(lens: types.CodeLens) -> Json:
+        data = lens.data if isinstance(lens.data, dict) else {}
+        opened = server.opened(data.get("uri"))
+        if data.get("revision") != opened.document.revision:
+            raise Outdated
+        span = opened.span(lens.range)
+        title = await server.run(opened, cost_headline(opened.document, opened.document.op_at(span.start)))
+        return {
+            "range": opened.to_range(span),
+            "command": _command(server, opened, span, title, "showMemoryPicture"),
+        }

@@ -1,0 +1,144 @@
+"""The server's state, and how a feature adds its handlers."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Callable, Coroutine
+from inspect import isgeneratorfunction
+from json import JSONDecodeError
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+
+from mlir_lens import __version__
+from mlir_lens.analysis.steps import Steps
+from mlir_lens.lsp.client import Client
+from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.protocol import LensProtocol
+from mlir_lens.lsp.work import Outdated, run_steps
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.text.positions import Position
+from mlir_lens.workspace.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_Result = TypeVar("_Result")
+_Handler = TypeVar("_Handler", bound=Callable[..., Any])
+
+
+class RequestFailed(JsonRpcException):
+    """The request was well formed, and the message says why it cannot be done."""
+
+    CODE = types.LSPErrorCodes.RequestFailed
+    MESSAGE = "the request failed"
+
+
+class LensServer(LanguageServer):
+    """Everything runs on the event loop, so a handler sees one revision from start to end.
+
+    A handler that is a generator (`Steps`) runs in slices instead. It can be cancelled, and is dropped
+    when its document changes.
+    """
+
+    protocol: LensProtocol
+
+    def __init__(self) -> None:
+        super().__init__("mlir-lens", __version__, protocol_cls=LensProtocol)
+        self.documents: dict[str, OpenDocument] = {}
+        self.settings = Settings()
+        self.client = Client(types.ClientCapabilities())
+        # Called when a document is opened, edited, closed, or given other settings.
+        self.on_change: list[Callable[[OpenDocument], None]] = []
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def serve(self) -> int:
+        logging.basicConfig(stream=sys.stderr, level=logging.WARNING)
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)
+        # The thread that reads standard input should not have to wait long for its turn.
+        sys.setswitchinterval(0.0005)
+        self.start_io()
+        return 0 if self.protocol._shutdown else 1
+
+    def opened(self, uri: object) -> OpenDocument:
+        if not isinstance(uri, str) or uri not in self.documents:
+            raise JsonRpcInvalidParams(f"the document {str(uri)[:200]} is not open")
+        return self.documents[uri]
+
+    def document_feature(self, method: str, options: Any = None) -> Callable[[_Handler], _Handler]:
+        """Register `handler(opened, params)` for a request whose params name a document."""
+
+        def register(handler: _Handler) -> _Handler:
+            self.feature(method, options)(
+                self._adapt(handler, lambda p: (self.opened(p.text_document.uri), p))
+            )
+            return handler
+
+        return register
+
+    def document_command(self, name: str) -> Callable[[_Handler], _Handler]:
+        """Register `handler(opened, position)` for a command whose one argument is `{uri, position?}`."""
+
+        def unpack(argument: Any) -> tuple[OpenDocument, Position]:
+            try:
+                opened = self.opened(argument["uri"])
+                return opened, opened.position(types.Position(**argument.get("position") or _ORIGIN))
+            except (LookupError, TypeError, ValueError):
+                raise JsonRpcInvalidParams(f"{name} takes one argument, {{uri, position}}") from None
+
+        def register(handler: _Handler) -> _Handler:
+            self.command(name)(self._adapt(handler, unpack))
+            return handler
+
+        return register
+
+    def _adapt(self, handler: Callable[..., Any], unpack: Callable[[Any], tuple[OpenDocument, Any]]) -> Any:
+        def at_once(params: Any) -> Any:
+            return handler(*unpack(params))
+
+        async def in_slices(params: Any) -> Any:
+            opened, rest = unpack(params)
+            return await self.run(opened, handler(opened, rest))
+
+        return in_slices if isgeneratorfunction(handler) else at_once
+
+    async def run(self, opened: OpenDocument, steps: Steps[_Result]) -> _Result:
+        revision = opened.document.revision
+        title = "Analysing MLIR" if self.client.has("window.work_done_progress") else None
+        return await run_steps(
+            steps, lambda: not opened.is_closed and opened.document.revision == revision, self.protocol, title
+        )
+
+    def in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        def finished(task: asyncio.Task[Any]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()) and not isinstance(error, Outdated):
+                log.error("Background work failed", exc_info=error)
+
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(finished)
+        return task
+
+    def workspace_edit(self, opened: OpenDocument, edits: list[TextEdit]) -> Json:
+        return opened.to_workspace_edit(edits, self.client.has("workspace.workspace_edit.document_changes"))
+
+    def warn(self, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"mlir-lens: {message}"))
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """A fault is logged and stays with its request. It does not pop up at the user."""
+        if isinstance(error, JSONDecodeError | UnicodeDecodeError):
+            self.protocol.send_error(None, types.ErrorCodes.ParseError, "the message is not JSON")
+        elif source.__name__ == "FeatureNotificationError":
+            log.error("A notification failed: %s", getattr(error, "data", None) or error)
+
+
+_ORIGIN = {"line": 0, "character": 0}
+
+
+def _is_fault(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback even for an error that is the proper answer."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, JsonRpcException) and "Cancel notification" not in str(record.msg)

@@ -1,0 +1,126 @@
+"""Keeps documents, settings and project files in step with the client."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from mlir_lens.lsp.client import Client
+from mlir_lens.lsp.open_document import OpenDocument
+from mlir_lens.lsp.server import LensServer, log
+from mlir_lens.text.positions import Encoding, Span
+from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.project import PROJECT_FILE, Project, find_project_file, load_project
+from mlir_lens.workspace.settings import read_settings
+
+_SECTION = "mlirLens"
+_REFRESHES = {
+    "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
+    "workspace.code_lens.refresh_support": types.WORKSPACE_CODE_LENS_REFRESH,
+}
+
+
+def path_of(uri: str) -> Path | None:
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path) if path else None
+
+
+class _Synchronizer:
+    def __init__(self, server: LensServer) -> None:
+        self._server = server
+        self._projects: dict[Path | None, Project] = {}
+
+    def initialize(self, params: types.InitializeParams) -> None:
+        self._server.client = Client(params.capabilities)
+        self._take_settings(params.initialization_options)
+
+    def initialized(self, _: types.InitializedParams) -> None:
+        server = self._server
+        if server.client.has("workspace.did_change_watched_files.dynamic_registration"):
+            watchers = {"watchers": [{"globPattern": f"**/{name}"} for name in (PROJECT_FILE, "*.td")]}
+            registration = types.Registration(
+                "project-files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers
+            )
+            server.client_register_capability(types.RegistrationParams([registration]))
+
+    def opened(self, params: types.DidOpenTextDocumentParams) -> None:
+        server, item = self._server, params.text_document
+        path = path_of(item.uri)
+        document = Document(item.text, server.settings, self._project(path), path)
+        document.uri, document.version = item.uri, item.version
+        if earlier := server.documents.get(item.uri):
+            earlier.is_closed = True
+        encoding = server.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        server.documents[item.uri] = OpenDocument(
+            document, cast(Encoding, getattr(encoding, "value", encoding))
+        )
+        self._announce(server.documents[item.uri])
+
+    def changed(self, params: types.DidChangeTextDocumentParams) -> None:
+        if opened := self._server.documents.get(params.text_document.uri):
+            for change in params.content_changes:
+                ranged = isinstance(change, types.TextDocumentContentChangePartial)
+                self._edit(opened, opened.span(change.range) if ranged else None, change.text)  # type: ignore[union-attr]
+            opened.document.version = params.text_document.version
+            self._announce(opened)
+
+    def _edit(self, opened: OpenDocument, span: Span | None, text: str) -> None:
+        try:
+            opened.document.edit(span, text)
+        except Exception:
+            # The text is changed before the tree, so it is still right.
+            log.exception("Reading an edit failed; reading the whole file again")
+            opened.document.read_afresh()
+
+    def closed(self, params: types.DidCloseTextDocumentParams) -> None:
+        if opened := self._server.documents.pop(params.text_document.uri, None):
+            opened.is_closed = True
+            self._announce(opened)
+
+    def configured(self, params: types.DidChangeConfigurationParams) -> None:
+        if isinstance(params.settings, dict) and _SECTION in params.settings:
+            self._take_settings(params.settings[_SECTION])
+            self.reload()
+
+    def reload(self, _: object = None) -> None:
+        server = self._server
+        self._projects = {}
+        for opened in server.documents.values():
+            opened.document.configure(server.settings, self._project(opened.document.path))
+            self._announce(opened)
+        for capability, method in _REFRESHES.items():
+            if server.client.has(capability):
+                server.protocol.send_request(method)
+
+    def _take_settings(self, section: Any) -> None:
+        self._server.settings, problems = read_settings(section)
+        for problem in problems:
+            self._server.warn(f"the setting {_SECTION}.{problem}; it is not used")
+
+    def _project(self, path: Path | None) -> Project:
+        file = find_project_file(path)
+        if file not in self._projects:
+            self._projects[file] = load_project(file, self._server.settings)
+        return self._projects[file]
+
+    def _announce(self, opened: OpenDocument) -> None:
+        for listener in self._server.on_change:
+            listener(opened)
+
+
+def register(server: LensServer) -> None:
+    sync = _Synchronizer(server)
+    handlers: dict[str, Any] = {
+        types.INITIALIZE: sync.initialize,
+        types.INITIALIZED: sync.initialized,
+        types.TEXT_DOCUMENT_DID_OPEN: sync.opened,
+        types.TEXT_DOCUMENT_DID_CHANGE: sync.changed,
+        types.TEXT_DOCUMENT_DID_CLOSE: sync.closed,
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: sync.configured,
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES: sync.reload,
+    }
+    for method, handler in handlers.items():
+        # pygls sets attributes on a handler, which a bound method does not allow.
+        server.feature(method)(partial(handler))
