@@ -20,9 +20,9 @@ def check(edit, before, after):
     ("insert", "before", "after"),
     [
         (editing.insert_before, "\t// why\n\t$0t.a\n", "\tt.new\n\t// why\n\tt.a\n"),
-        (editing.insert_before, "t.r { $0t.a }", "t.r { t.new t.a }"),
+        (editing.insert_before, "module { $0t.a }", "module { t.new t.a }"),
         (editing.insert_after, "  $0t.a // why\n  t.b\n", "  t.a // why\n  t.new\n  t.b\n"),
-        (editing.insert_after, "$0t.a", "t.a\nt.new"),
+        (editing.insert_after, "t.b\n$0t.a", "t.b\nt.a\nt.new"),
         (editing.insert_after, 'module { $0"t.a"() : () -> () }', 'module { "t.a"() : () -> () t.new }'),
     ],
 )

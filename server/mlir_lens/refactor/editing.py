@@ -5,6 +5,7 @@ are the comment lines directly above it and the comment at the end of its last l
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.scopes import base_name
@@ -25,11 +26,20 @@ def indentation_of(document: Document, op: Operation) -> str:
 def indentation_step(document: Document, op: Operation) -> str:
     """One level of indentation, as the text around `op` has it."""
     nested = [*op.children[:1], op, *op.ancestors()][:-1]
-    for inner, outer in zip(nested, nested[1:], strict=False):
+    for inner, outer in pairwise(nested):
         deep, shallow = indentation_of(document, inner), indentation_of(document, outer)
         if deep != shallow and deep.startswith(shallow):
             return deep[len(shallow) :]
     return "  "
+
+
+def _comment_in(line: str) -> str:
+    line = line.rstrip()
+    return line[len(code_of(line)) :]
+
+
+def comments_within(document: Document, span: Span) -> list[str]:
+    return [*filter(None, map(_comment_in, document.buffer.lines[span.start.line : span.end.line]))]
 
 
 def _starts_line(document: Document, position: Position) -> bool:
@@ -60,7 +70,7 @@ def _as_lines(document: Document, statements: Iterable[str], indent: str) -> str
 
 def _within_line(document: Document, at: Position, statements: Sequence[str], spaced: str) -> TextEdit:
     """`spaced` has a `{}` for each statement. One with a comment or several lines needs lines of its own."""
-    if not any("\n" in text or code_of(text) != text for text in statements):
+    if not any("\n" in text or _comment_in(text) for text in statements):
         return insert(at, "".join(map(spaced.format, statements)))
     indent = indentation(document.buffer.lines[at.line])
     return insert(at, document.buffer.line_end + _as_lines(document, statements, indent) + indent)
@@ -135,9 +145,8 @@ def remove(document: Document, op: Operation, with_comments: bool = False) -> Te
     """Take out the op and its location. Its comments stay, unless they go elsewhere with `statement_of`."""
     if with_comments:
         return _removal(document, _own_span(document, op))
-    start, end = op.span
-    inner = [line[len(code_of(line)) :].rstrip() for line in document.buffer.lines[start.line : end.line]]
-    if comments := [*filter(None, inner)]:
+    end = op.span.end
+    if comments := comments_within(document, op.span):
         indent = indentation_of(document, op)
         rest = document.buffer.lines[end.line][end.column :].strip()
         text = _as_lines(document, comments, indent).removeprefix(indent) + indent
