@@ -1,4 +1,4 @@
-"""Long work is a generator that yields `None` about every millisecond, so that it can be paused or dropped."""
+"""Long work is a generator that yields `None` about every millisecond, to be paused or dropped."""
 
 from collections.abc import Generator
 from typing import TypeVar

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.assumptions import assumptions
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly
+from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly, Unanalysed
 from mlir_lens.interfaces.bufferizable import Transfer
 from mlir_lens.interfaces.subsets import SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -76,40 +76,36 @@ def assumption_note(analysis: Bufferization, value: Value) -> str:
         return ""
     first = f"{unknown[0].name or 'the text'} on line {unknown[0].line + 1}"
     others = f" and {len(unknown) - 1} more" if unknown[1:] else ""
-    return f"This assumes the worst of {first}{others}, which we do not know: any tensor may be read and written."
+    return f"Assumed: {first}{others}, which we do not know, may read and write any tensor given to it."
 
 
 def _clause(cause: Cause, operand: Operand) -> tuple[str, list[tuple[Operand | Value, str]]]:
     here, write = operand.op, cause.write
     writer = _mention(write.op, here)
     places: list[tuple[Operand | Value, str]] = [] if write is operand else [(write, "the write")]
-
-    def named(value: Value) -> str:
-        return "it" if value is operand.value and write is operand else value.name
-
+    if isinstance(cause, Unanalysed):
+        return "the options ask for a copy before every write, with no analysis", []
+    value = cause.value if isinstance(cause, ReadOnly) else cause.definition
+    is_own = value is operand.value and write is operand
     if isinstance(cause, ReadOnly):
-        target = "it" if named(cause.value) == "it" else f"the buffer of {cause.value.name}"
-        clause = f"{writer} would write to {target}, and {cause.value.name} (line {line_of(cause.value)}) {cause.reason}"
-        return clause, [*places, (cause.value, f"{cause.value.name} {cause.reason}")]
+        target = "it" if is_own else f"the buffer of {value.name}"
+        clause = f"{writer} would write to {target}, and {value.name} (line {line_of(value)}) {cause.reason}"
+        return clause, [*places, (value, f"{value.name} {cause.reason}")]
+    victim = f"{'it' if is_own else value.name} (defined on line {line_of(value)})"
     if isinstance(cause, Race):
-        shared = f"{cause.definition.name} (defined on line {line_of(cause.definition)})"
-        clause = f"in {writer} every thread of {_mention(cause.loop, here)} would write to the one buffer of {shared}"
-        return clause, [*places, (cause.definition, "defined outside the parallel loop")]
-    if isinstance(cause, Conflict):
-        victim = f"{named(cause.definition)} (defined on line {line_of(cause.definition)})"
-        places += [(cause.definition, "the contents are defined here"), (cause.read, "and still needed here")]
-        return f"{writer} would overwrite {victim}, and {_later_read(cause, here)}", places
-    return "the options ask for a copy before every write, with no analysis", []
+        clause = f"{writer} would write to {victim} from every thread of {_mention(cause.loop, here)}"
+        return clause, [*places, (value, "defined outside the parallel loop")]
+    places += [(value, "the contents are defined here"), (cause.read, "and still needed here")]
+    return f"{writer} would overwrite {victim}, and {_later_read(cause, here)}", places
 
 
 def _later_read(conflict: Conflict, here: Operation) -> str:
     read = conflict.read
     through = "" if read.value is conflict.definition else f" through {read.name}"
+    reader = "" if read.op is conflict.write.op else f"{_mention(read.op, here)} "
     if conflict.across_iterations:
-        return f"{_mention(read.op, here)} reads it{through} again in the next iteration"
-    if read.op is conflict.write.op:
-        return f"also reads it{through} as operand {read.index}"
-    return f"{_mention(read.op, here)} still reads it{through}"
+        return f"{reader}reads it{through} again in the next iteration"
+    return f"{reader}still reads it{through}" if reader else f"also reads it{through} as operand {read.index}"
 
 
 def _slice_root(op: Operation) -> Root:
@@ -135,7 +131,12 @@ def _root_of(analysis: Bufferization, cause: Cause, operand: Operand) -> tuple[R
     if cause.read.op.interface(SubsetExtraction) and not analysis.facts.access(cause.read).reads:
         return _slice_root(cause.read.op), True
     value = operand.value
-    assert value
+    assert value and cause.read.value
+    for view in (
+        analysis.decisions.lineage(cause.read.value, [cause.definition]) if cause.across_iterations else ()
+    ):
+        if view.defining_op and view.op.interface(SubsetExtraction):
+            return _slice_root(view.op), True
     # Of contents that nobody defined, what matters is that the buffer is shared.
     shared = (
         cause.definition if analysis.facts.definitions(value) else analysis.decisions.lineage(value, ())[0]

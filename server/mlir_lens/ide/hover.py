@@ -160,7 +160,8 @@ class _Writer:
             return "not bufferized"
         for cost in self._costs_of(operand):
             if not cost.transfer.folds:
-                return f"**{'copied' if cost.transfer.kind == 'copy' else 'new buffer'}, {escape(show_cost(cost))}**"
+                outcome = "copied" if cost.transfer.kind == "copy" else "new buffer"
+                return f"**{outcome}, {escape(show_cost(cost))}**"
         return "in place" if self._analysis.decisions.in_place(operand) else "out of place"
 
     def _operand_table(self) -> str | None:
