@@ -22,6 +22,8 @@ class Project(NamedTuple):
     settings: Settings = Settings()
     file: Path | None = None
     problems: tuple[str, ...] = ()
+    # The .td files and tables of its dialects. Like `file`, a change to one calls for loading it again.
+    dialect_files: tuple[Path, ...] = ()
 
 
 def find_project_file(path: Path | None) -> Path | None:
@@ -39,4 +41,9 @@ def load_project(file: Path | None, user: Settings) -> Project:
     except (OSError, ValueError) as error:
         return Project(builtin_catalog(), file=file, problems=(str(error),))
     settings, problems = read_settings(table, _KEYS)
-    return Project(builtin_catalog(), settings, file, tuple(problems))
+    if "dialects" not in table and "ops" not in table:
+        return Project(builtin_catalog(), settings, file, tuple(problems))
+    from mlir_lens.dialects.user.catalog import ProjectCatalog
+
+    catalog = ProjectCatalog(table, file.parent, user.tblgen)
+    return Project(catalog, settings, file, (*problems, *catalog.problems), tuple(catalog.sources))

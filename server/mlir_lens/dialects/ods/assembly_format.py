@@ -31,7 +31,8 @@ def parse_format(text: str, entry: Entry) -> list[Element]:
     except UnexpectedInput as error:
         raise TableError(f"the format cannot be read at line {error.line}, column {error.column}") from None
     except VisitError as error:
-        raise TableError(f"the format has something that the op does not: {error.orig_exc}") from None
+        unknown = f": it has no ${error.orig_exc.args[0]}" if error.rule == "variable" else ""
+        raise TableError(f"the format does not fit the op{unknown}") from None
 
 
 @v_args(inline=True)

@@ -109,7 +109,10 @@ def _define(name: str, entry: Entry, stated: Behaviour | None) -> OpDefinition:
             seen = bool(stated) or "MemoryEffectsOpInterface" in definition.traits
             attach(BehaviourEffects(behaviour, seen), interfaces)
     if definition.format:
-        definition.format.reader(definition)
+        try:
+            definition.format.reader(definition)
+        except LookupError:
+            raise TableError("the format does not fit the op") from None
     elif stated and not stated.uses_names:
         attach(Syntax(_read_in_text_order), interfaces)
     return definition

@@ -32,14 +32,20 @@ class Imported(NamedTuple):
 
 
 def find_tblgen(setting: str | None) -> str:
-    found = next(filter(None, map(shutil.which, [setting] if setting else _PROGRAMS)), None)
-    if found is None:
+    """The program that the setting names, or else the newest on PATH, which reads older sources too."""
+    found = [os.path.abspath(path) for path in map(shutil.which, [setting] if setting else _PROGRAMS) if path]
+    if not found:
         missing = f"'{setting}' is not a program" if setting else "llvm-tblgen is not on PATH"
         raise TableError(
             f"{missing}, so .td files cannot be read; install LLVM's tools, or name the program with "
             "--tblgen or the setting tools.tblgen"
         )
-    return os.path.abspath(found)
+    return found[0] if len(found) == 1 else max(found, key=_release)
+
+
+def _release(program: str) -> int:
+    stated = re.search(r"version (\d+)", _run([program, "--version"]))
+    return int(stated[1]) if stated else 0
 
 
 def import_dialect(source: Path, includes: Sequence[Path], tblgen: str | None = None) -> Imported:
@@ -62,9 +68,9 @@ def import_dialect(source: Path, includes: Sequence[Path], tblgen: str | None = 
     return Imported(table_text(ops), [source, *map(Path, included)])
 
 
-def _run(command: Sequence[str], folder: str) -> None:
+def _run(command: Sequence[str], folder: str | None = None) -> str:
     try:
-        subprocess.run(
+        return subprocess.run(
             command,
             cwd=folder,
             stdin=subprocess.DEVNULL,
@@ -73,9 +79,10 @@ def _run(command: Sequence[str], folder: str) -> None:
             errors="replace",
             timeout=_TIMEOUT_SECONDS,
             check=True,
-        )
+        ).stdout
     except subprocess.CalledProcessError as error:
-        reason = error.stderr.strip().partition("\n")[0] or f"exit status {error.returncode}"
+        errors = [line for line in error.stderr.splitlines() if "error" in line]
+        reason = errors[0] if errors else f"exit status {error.returncode}"
         raise TableError(f"llvm-tblgen failed: {reason}") from None
     except subprocess.TimeoutExpired:
         raise TableError(f"llvm-tblgen did not finish in {_TIMEOUT_SECONDS} seconds") from None

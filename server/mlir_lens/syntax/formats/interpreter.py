@@ -140,6 +140,7 @@ class _Compiler:
 
     def dictionary(self, kind: str) -> Step:
         """After MLIR 22, an op's own attributes may stand before it as `name = value, …`."""
+        read_dictionary = _DICTIONARIES[kind]
         spelled = self.definition.format.attributes_spelled()
         keyed = {_key(name): declared for name, declared in self.attributes.items() if name not in spelled}
 
@@ -150,7 +151,7 @@ class _Compiler:
                 parser.keyword()
                 parser.expect("=")
                 reading.attributes[declared.name] = read_attribute(parser, declared)
-            _DICTIONARIES[kind](parser)
+            read_dictionary(parser)
 
         return read
 
