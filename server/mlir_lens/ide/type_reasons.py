@@ -19,7 +19,14 @@ def _ancestry(analysis: Bufferization, value: Value) -> Iterator[Value]:
         seen.add(current)
         yield current
         model = analysis.facts.model(current.op)
-        is_parameter = value.op.has("FunctionOpInterface")
+        source = model.inherits_layout_from(current, analysis.facts) if model else None
+        current = source.value if source else None
+
+
+def _layout_origin(analysis: Bufferization, value: Value) -> str | None:
+    if model := analysis.facts.model(value.op):
+        return model.layout_reason(value, analysis.types.view(value.op))
+    is_parameter = value.op.has("FunctionOpInterface")
     source = "is an argument of a function that" if is_parameter else f"comes from {value.op.name}, which"
     remedy = "unknown-type-conversion=identity-layout-map would change that"
     return f"{value.name} {source} is not bufferized; {remedy}"
