@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from math import prod
 
 from mlir_lens.dialects.affine.maps import InlineMap, read_inputs, read_map
+from mlir_lens.interfaces.buffers import CarriedValues, YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow, trips
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.affine import AffineExpr, Dim, Symbol, substitute
@@ -86,7 +87,7 @@ def _evaluated(bound: Attribute | None, inputs: Sequence[Operand]) -> list[int] 
 
 
 @implements("affine.for")
-class For(RegionFlow):
+class For(RegionFlow, CarriedValues):
     def repeats(self, op: Operation) -> bool:
         return True
 
@@ -181,5 +182,5 @@ def read_if(parser: OpParser) -> None:
 
 
 @implements("affine.if")
-class If(RegionFlow):
+class If(RegionFlow, YieldedResults):
     branches = True

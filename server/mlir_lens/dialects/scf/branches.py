@@ -15,6 +15,7 @@ from mlir_lens.interfaces.bufferizable import (
     common_type,
     value_of,
 )
+from mlir_lens.interfaces.buffers import YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.ir.attributes import UNIT
 from mlir_lens.ir.interface import implements
@@ -43,7 +44,7 @@ def read_execute_region(parser: OpParser) -> None:
 
 
 @implements("scf.if", "scf.index_switch")
-class Choice(Bufferizable, RegionFlow):
+class Choice(Bufferizable, RegionFlow, YieldedResults):
     branches = True
 
     def _yielded(self, result: Value) -> list[Operand]:
@@ -69,7 +70,7 @@ def _yields(op: Operation) -> list[Operation]:
 
 
 @implements("scf.execute_region")
-class ExecuteRegion(WithBlocks, RegionFlow):
+class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
         if value.is_argument:
             return super().sources(value, facts)

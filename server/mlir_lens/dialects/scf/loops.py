@@ -1,6 +1,6 @@
 """`scf.for` and `scf.while`, and the terminators that carry values around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mlir_lens.interfaces.bufferizable import (
     Access,
@@ -13,6 +13,7 @@ from mlir_lens.interfaces.bufferizable import (
     common_type,
     value_of,
 )
+from mlir_lens.interfaces.buffers import CarriedValues, Handover, HandsOver, pairwise_handovers
 from mlir_lens.interfaces.control_flow import RegionFlow, trips
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.attributes import UNIT
@@ -124,7 +125,7 @@ class _Loop(Bufferizable, RegionFlow):
 
 
 @implements("scf.for")
-class For(_Loop):
+class For(_Loop, CarriedValues):
     def trip_count(self, op: Operation) -> int | None:
         return trips(*map(constant, op.operands[:3]))
 
@@ -169,7 +170,14 @@ class For(_Loop):
 
 
 @implements("scf.while")
-class While(_Loop):
+class While(_Loop, HandsOver):
+    def handovers(self, op: Operation) -> Iterator[Handover]:
+        before, after = op.regions[0], op.regions[1]
+        for given in (op.operands, passed_on(after)):
+            yield from pairwise_handovers(given, before.arguments)
+        for receivers in (after.arguments, op.results):
+            yield from pairwise_handovers(passed_on(before), receivers)
+
     def _pairs(self, op: Operation, number: int) -> tuple[tuple[Value, Value], ...] | None:
         """Each region's argument and what it passes on, unless they do not line up."""
         pairs = []

@@ -1,0 +1,1 @@
+"""Aliasing, escapes and inferred effects of memrefs. Start at `program.memory_of`."""

@@ -1,0 +1,252 @@
+"""Which values may be which buffers, and how a buffer escapes. Everything is worked out on demand."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
+from mlir_lens.analysis.one_shot.decisions import unit_of
+from mlir_lens.interfaces.buffers import Handover, NamesGlobal, TakesAddress, handovers_of, is_memref
+from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.interfaces.functions import argument_attributes
+from mlir_lens.ir.dominance import predecessors
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType, MemRefType, VectorType
+
+_STACK = "AutomaticAllocationScopeResource"
+_PLAIN_DATA = (IntegerType, FloatType, IndexType, ComplexType, VectorType)
+
+
+def known_effects(op: Operation) -> Sequence[Effect] | None:
+    """The op's own effects, or `None` if they are unknown or the op is malformed."""
+    try:
+        return own_effects(op) if op.shape.understood else None
+    except LookupError:
+        return None
+
+
+def target_value(effect: Effect) -> Value | None:
+    return effect.target.value if isinstance(effect.target, Operand) else effect.target
+
+
+def leaves_region(op: Operation) -> bool:
+    return op.has("Terminator") and not op.shape.successors
+
+
+def is_parameter(value: Value) -> bool:
+    return value.is_argument and value.op.has("FunctionOpInterface") and value in value.block.region.arguments
+
+
+class _Handovers:
+    """One op's handovers, by both ends."""
+
+    __slots__ = ("into", "out_of")
+
+    def __init__(self, handovers: list[Handover]) -> None:
+        self.into: dict[Value, list[Handover]] = {}
+        self.out_of: dict[Operand, list[Handover]] = {}
+        for handover in handovers:
+            self.into.setdefault(handover.value, []).append(handover)
+            self.out_of.setdefault(handover.operand, []).append(handover)
+
+
+class Aliases:
+    """`callee_of` sums up the function that an op calls, and gives `None` for any other op."""
+
+    def __init__(self, callee_of: Callable[[Operation], FunctionSummary | None]) -> None:
+        self.callee_of = callee_of
+        self._handovers: dict[Operation, _Handovers] = {}
+        self._origins: dict[Value, frozenset[Origin]] = {}
+        self._escapes: dict[Value, list[Escape]] = {}
+
+    def origins(self, value: Value) -> frozenset[Origin]:
+        """Every buffer that the value may be, or be a view of."""
+        chain: dict[Value, None] = {}
+        while value not in self._origins:
+            given, own = self._sources(value)
+            if len(given) == 1 and not own and value not in chain:
+                chain[value] = None
+                value = given[0]
+            else:
+                self._origins[value] = self._gather(value)
+        found = self._origins[value]
+        self._origins.update(dict.fromkeys(chain, found))
+        return found
+
+    def sole_origin(self, value: Value) -> Origin | None:
+        origins = self.origins(value)
+        return next(iter(origins)) if len(origins) == 1 else None
+
+    def must_alias(self, first: Value, second: Value) -> bool:
+        """Whether both are surely in one buffer, though perhaps in different parts of it."""
+        origin = self.sole_origin(first)
+        return first is second or (origin is not None and origin == self.sole_origin(second))
+
+    def may_alias(self, first: Value, second: Value) -> bool:
+        return self.may_overlap(self.origins(first), self.origins(second))
+
+    def may_overlap(self, first: frozenset[Origin], second: frozenset[Origin]) -> bool:
+        return any(self._may_be(ours, theirs) for ours in first for theirs in second)
+
+    def is_private(self, origin: Origin) -> bool:
+        """Whether the buffer can be reached only by the values that `derived` lists."""
+        if not origin.is_allocated or not isinstance(origin.source, Value):
+            return False
+        return not any(escape.loses_track for escape in self.escapes(origin.source))
+
+    def incoming(self, value: Value) -> list[Handover]:
+        """The handovers that lead straight to the value."""
+        if value.is_argument and value.block is not value.block.region.blocks[0]:
+            jumps = [block.ops[-1] for block in dict.fromkeys(predecessors(value.block))]
+            return [found for jump in jumps for found in self._of(jump).into.get(value, ())]
+        return self._of(value.op).into.get(value, [])
+
+    def uncast(self, value: Value) -> Value:
+        """The earliest value that surely has the same elements at the same indices, by casts alone."""
+        seen = set()
+        while value not in seen and not value.is_argument and not value.op.regions:
+            seen.add(value)
+            incoming = self.incoming(value)
+            if len(incoming) != 1 or incoming[0].relation != "same":
+                break
+            value = incoming[0].operand.value or value
+        return value
+
+    def derived(self, value: Value) -> list[Value]:
+        """The value, and all in its function that it may flow to."""
+        found = [value]
+        seen = {value}
+        for reached in found:
+            for handover in (handover for use in reached.uses for handover in self._outgoing(use)):
+                if handover.value not in seen:
+                    seen.add(handover.value)
+                    found.append(handover.value)
+        return found
+
+    def sharing(self, value: Value) -> list[Value]:
+        """The values of the function that have an origin in common with this one, itself included."""
+        origins = self.origins(value)
+        roots = [origin.source for origin in origins if isinstance(origin.source, Value)]
+        if any(origin.kind == "global" for origin in origins):
+            results = (result for op in unit_of(value.op).walk() for result in op.results)
+            roots += [
+                root for root in filter(is_memref, results) if not origins.isdisjoint(self.origins(root))
+            ]
+        return [*dict.fromkeys(alias for root in [value, *roots] for alias in self.derived(root))]
+
+    def escapes(self, value: Value) -> list[Escape]:
+        """How the value, or one derived from it, gets out of the region that defines it."""
+        if value not in self._escapes:
+            uses = (use for alias in self.derived(value) for use in alias.uses)
+            self._escapes[value] = [escape for use in uses if (escape := self._escape(use, value))]
+        return self._escapes[value]
+
+    def _may_be(self, first: Origin, second: Origin) -> bool:
+        if first == second:
+            return True
+        if "unknown" in (first.kind, second.kind):
+            return not self.is_private(first) and not self.is_private(second)
+        if first.is_allocated or second.is_allocated or first.kind == second.kind == "global":
+            return False
+        return not _is_unaliased(first) and not _is_unaliased(second)
+
+    def _of(self, op: Operation) -> _Handovers:
+        if op not in self._handovers:
+            callee = self.callee_of(op)
+            self._handovers[op] = _Handovers([*_through_call(op, callee)] if callee else handovers_of(op))
+        return self._handovers[op]
+
+    def _outgoing(self, use: Operand) -> list[Handover]:
+        op = use.op
+        return self._of(op.block.region.op if leaves_region(op) else op).out_of.get(use, [])
+
+    def _gather(self, start: Value) -> frozenset[Origin]:
+        found: set[Origin] = set()
+        seen, pending = {start}, [start]
+        while pending:
+            value = pending.pop()
+            if value in self._origins:
+                found |= self._origins[value]
+                continue
+            given, own = self._sources(value)
+            found.update(own)
+            pending += [source for source in given if source not in seen]
+            seen.update(given)
+        return frozenset(found)
+
+    def _sources(self, value: Value) -> tuple[list[Value], list[Origin]]:
+        """The values that this one may be, and the origins that start with it."""
+        operands = [handover.operand for handover in self.incoming(value)]
+        given = [operand.value for operand in operands if operand.value]
+        if len(given) < len(operands) or _has_unknown_predecessor(value):
+            return given, [Origin("unknown", value)]
+        if not value.is_argument and (callee := self.callee_of(value.op)):
+            return given, _returned_by(callee, value)
+        return given, [] if given else [_starting_at(value)]
+
+    def _escape(self, use: Operand, root: Value) -> Escape | None:
+        op = use.op
+        if leaves_region(op):
+            region = op.block.region
+            if region.op.has("FunctionOpInterface"):
+                return Escape("returned", use)
+            if not self._outgoing(use):
+                return Escape("unknown", use)
+            is_nested = root.block.region.contains(region.op)
+            return None if is_nested else Escape("yielded", use)
+        if callee := self.callee_of(op):
+            return Escape("unknown", use) if use.index in callee.captured else None
+        return None if self._outgoing(use) else _escape_at_plain_op(use)
+
+
+def _is_unaliased(origin: Origin) -> bool:
+    source = origin.source
+    return isinstance(source, Value) and "llvm.noalias" in argument_attributes(source.op, source.index)
+
+
+def _has_unknown_predecessor(value: Value) -> bool:
+    return value.is_argument and not all(b.ops[-1].interface(Branch) for b in predecessors(value.block))
+
+
+def _starting_at(value: Value) -> Origin:
+    op = value.op
+    if is_parameter(value):
+        return Origin("argument", value)
+    if (model := op.interface(NamesGlobal)) and (declaration := model.declaration(op)):
+        return Origin("global", declaration)
+    for effect in known_effects(op) or ():
+        if effect.kind == "allocate" and effect.target is value:
+            return Origin("stack" if effect.resource == _STACK else "heap", value)
+    return Origin("unknown", value)
+
+
+def _through_call(call: Operation, callee: FunctionSummary) -> Iterator[Handover]:
+    for result, origins in zip(call.results, callee.returned, strict=True):
+        for kind, source in origins:
+            if kind == "argument" and isinstance(source, Value):
+                yield Handover(call.operands[source.index], result, "alias")
+
+
+def _returned_by(callee: FunctionSummary, result: Value) -> list[Origin]:
+    origins = [origin for origin in callee.returned[result.index] if origin.kind != "argument"]
+    return [origin if origin.kind == "global" else Origin(origin.kind, result) for origin in origins]
+
+
+def _escape_at_plain_op(use: Operand) -> Escape | None:
+    op = use.op
+    effects = known_effects(op)
+    if effects is None or op.shape.successors:
+        return Escape("unknown", use)
+    targets = [effect.target for effect in effects]
+    if use not in targets:
+        containers = [other.type for other in op.operands if isinstance(other.type, MemRefType)]
+        if any(container.element == use.type for container in containers):
+            return Escape("stored", use)
+        writes = [effect for effect in effects if effect.kind == "write"]
+        if (op.regions and not effects) or any(not is_memref(e.target) if e.target else True for e in writes):
+            return Escape("unknown", use)
+    element = use.type.element if isinstance(use.type, MemRefType) else None
+    opaque = any(
+        not isinstance(result.type, _PLAIN_DATA) and result.type != element and result not in targets
+        for result in op.results
+    )
+    return Escape("converted", use) if opaque or op.interface(TakesAddress) else None

@@ -1,0 +1,113 @@
+"""How ops hand memrefs on: as views, through regions and branches, and from globals."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.nodes import Operand, Operation, Region, Value
+from mlir_lens.ir.types import MemRefType
+
+# "same" keeps every element at its indices, as a cast does. "view" is a part or another arrangement,
+# which must not be freed. "alias" is anything else in the same buffer.
+Relation = Literal["same", "view", "alias"]
+
+
+class Handover(NamedTuple):
+    """`value` may be the buffer that `operand` is."""
+
+    operand: Operand
+    value: Value
+    relation: Relation = "same"
+
+
+class HandsOver(Interface):
+    def handovers(self, op: Operation) -> Iterable[Handover]:
+        """All the ways by which the op's results and entry arguments get a buffer."""
+        raise NotImplementedError
+
+
+class NamesGlobal(Interface):
+    """The op's result is the buffer of a global."""
+
+    def declaration(self, op: Operation) -> Operation | None:
+        raise NotImplementedError
+
+    def is_constant(self, declaration: Operation) -> bool:
+        raise NotImplementedError
+
+
+class TakesAddress(Interface):
+    """Marks an op that turns a memref into a number by which its memory can be reached."""
+
+
+class Prints(Interface):
+    """Marks an op whose write goes to the program's output, and to no buffer."""
+
+
+def is_memref(item: Value | Operand) -> bool:
+    return isinstance(item.type, MemRefType)
+
+
+def exits_of(region: Region) -> list[Operation]:
+    """The terminators that leave the region."""
+    return [end for block in region.blocks if (end := block.terminator) and not end.shape.successors]
+
+
+def pairwise_handovers(operands: Iterable[Operand], values: Iterable[Value]) -> Iterator[Handover]:
+    return map(Handover, operands, values)
+
+
+class SameBuffers(HandsOver):
+    """Each result is the operand at its place, perhaps under another type."""
+
+    def handovers(self, op: Operation) -> Iterable[Handover]:
+        return pairwise_handovers(op.operands, op.results)
+
+
+class ViewOfFirst(HandsOver):
+    relation: Relation = "view"
+
+    def handovers(self, op: Operation) -> Iterable[Handover]:
+        return [Handover(op.operands[0], op.results[0], self.relation)]
+
+
+class YieldedResults(HandsOver):
+    """The results are what one of the regions yields."""
+
+    def handovers(self, op: Operation) -> Iterator[Handover]:
+        for region in op.regions:
+            for end in exits_of(region):
+                yield from pairwise_handovers(end.operands, op.results)
+
+
+class CarriedValues(HandsOver):
+    """A loop whose last operands start its last arguments, which its terminator gives the next values of."""
+
+    def handovers(self, op: Operation) -> Iterator[Handover]:
+        if count := len(op.results):
+            body = op.regions[0]
+            for given in (op.operands[-count:], *(end.operands for end in exits_of(body))):
+                yield from pairwise_handovers(given, body.arguments[-count:])
+                yield from pairwise_handovers(given, op.results)
+
+
+def handovers_of(op: Operation) -> list[Handover]:
+    """What the op itself hands on. For a terminator that leaves its region, ask its parent."""
+    try:
+        if model := op.interface(HandsOver):
+            return [*model.handovers(op)]
+        if branch := op.interface(Branch):
+            blocks = enumerate(map(op.block.region.block_named, op.shape.successors))
+            pairs = [(branch.forwarded(op, number), block.arguments) for number, block in blocks if block]
+            return [handover for pair in pairs for handover in pairwise_handovers(*pair)]
+    except LookupError:
+        return []
+    if not op.shape.understood:
+        return []
+    sources, results = [*filter(is_memref, op.operands)], [*filter(is_memref, op.results)]
+    if op.has("SelectLikeOpInterface"):
+        return [Handover(source, result) for source in sources for result in results]
+    if op.has("ViewLikeOpInterface") and len(sources) == 1:
+        return [Handover(sources[0], result, "alias") for result in results]
+    return []
