@@ -75,18 +75,19 @@ class BufferTypes:
             self._required[operand] = model.required_type(operand, self.view(operand.op)) if model else None
         return self._required[operand]
 
-    def before_casts(self, operand: Operand) -> MemRefType:
-        """The type of the operand's memref with all the casts that led to it taken off."""
+    def before_last_cast(self, operand: Operand, wanted: MemRefType) -> MemRefType:
+        """What the operand's memref was before the last cast on its way to the type `wanted`."""
         decisions, seen = self.decisions, set()
-        while not decisions.is_replaced(operand) and operand not in seen:
+        type_ = self.view(operand.op).of(operand)
+        while type_ == wanted and not decisions.is_replaced(operand) and operand not in seen:
             seen.add(operand)
             value = value_of(operand)
             model = None if value.is_argument else decisions.facts.model(value.op)
             earlier = model.forwarded(value) if model and not decisions.has_own_copy(value) else None
             if earlier is None:
-                return self.of_value(value)
-            operand = earlier
-        return self.view(operand.op).of(operand)
+                break
+            operand, type_ = earlier, self.view(earlier.op).of(earlier)
+        return type_
 
 
 class RewriteView:

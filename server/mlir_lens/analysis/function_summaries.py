@@ -18,7 +18,7 @@ def describe_callee(function: Operation, types: BufferTypes, analysed: bool) -> 
         results = [boundary_type(function, type_, options) for type_ in signature.results]
         if analysed and options.function_boundary_type_conversion == "infer-layout-map":
             results = [
-                type_ and (_inferred_result(function, n, types) or type_) for n, type_ in enumerate(results)
+                type_ and _inferred_result(function, n, type_, types) for n, type_ in enumerate(results)
             ]
         summary = (
             _summary(function, types.decisions)
@@ -30,9 +30,9 @@ def describe_callee(function: Operation, types: BufferTypes, analysed: bool) -> 
     return Callee(summary, tuple(arguments), tuple(results))
 
 
-def _inferred_result(function: Operation, number: int, types: BufferTypes) -> MemRefType | None:
-    returned = {types.before_casts(op.operands[number]) for op in returns_of(function)}
-    return returned.pop() if len(returned) == 1 else None
+def _inferred_result(function: Operation, number: int, stated: MemRefType, types: BufferTypes) -> MemRefType:
+    returned = {types.before_last_cast(op.operands[number], stated) for op in returns_of(function)}
+    return returned.pop() if len(returned) == 1 else stated
 
 
 def _summary(function: Operation, decisions: OneShotDecisions) -> Summary:

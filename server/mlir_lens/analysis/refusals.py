@@ -30,7 +30,7 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
         return
     if not model.allows_many_blocks and any(len(region.blocks) > 1 for region in op.regions):
         yield Refusal(op, f"{op.name} cannot be bufferized with several blocks in a region")
-    if not has_tensor_semantics(op):
+    if not has_tensor_semantics(op) and not model.is_checked_without_tensors:
         return
     for operand in op.operands:
         if operand.value and operand.is_tensor:

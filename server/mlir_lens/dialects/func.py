@@ -6,8 +6,10 @@ from mlir_lens.interfaces.bufferizable import (
     Access,
     Bufferizable,
     Callee,
+    Decisions,
     Facts,
     Link,
+    Refusal,
     TypeView,
     tensor_type,
     unknown_access,
@@ -34,6 +36,13 @@ def _known(type_: MemRefType | None) -> MemRefType:
 
 @implements("func.func")
 class Function(WithBlocks):
+    is_checked_without_tensors = True
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        ends = [block.ops[-1] for region in op.regions for block in region.blocks if block.ops]
+        if ends and all(end.shape.understood and end.name != "func.return" for end in ends):
+            raise Refusal(op, "a function that has a body needs a func.return to be bufferized")
+
     def read_only_reason(self, value: Value) -> str | None:
         stated = argument_attributes(value.op, value.index).get("bufferization.writable")
         forbidden = _is_parameter(value) and stated is not None and not is_true(stated)

@@ -191,6 +191,8 @@ class Bufferizable(Interface):
     writes_without_analysis = False
     # Whether the pass just erases the op if nothing uses its result.
     vanishes_unused = False
+    # Whether `verify` applies even to an op that has no tensors.
+    is_checked_without_tensors = False
 
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(reads=True)

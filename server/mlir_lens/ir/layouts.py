@@ -33,6 +33,11 @@ def fully_dynamic(type_: ShapedType, space: Attribute | None) -> MemRefType:
     return shaped_like(type_, StridedLayout([None] * type_.rank, None), space)
 
 
+def is_contiguous(type_: MemRefType) -> bool:
+    """Whether MLIR counts the layout as the identity, as it also does `strided<[1]>`."""
+    return type_.layout is None or type_.layout.text == "strided<[1]>"
+
+
 def strided(type_: MemRefType) -> StridedLayout | None:
     """The layout as strides and an offset, if it can be put that way."""
     layout = type_.layout
@@ -98,7 +103,7 @@ def subview(
 
 
 def expanded(source: MemRefType, result: ShapedType, groups: Groups) -> MemRefType | None:
-    if source.layout is None:
+    if is_contiguous(source):
         return identity(result, source.space)
     layout = strided(source)
     if layout is None:
@@ -113,7 +118,7 @@ def expanded(source: MemRefType, result: ShapedType, groups: Groups) -> MemRefTy
 
 def collapsed(source: MemRefType, result: ShapedType, groups: Groups) -> MemRefType | None:
     """`None` unless the type shows that each group of dimensions is contiguous."""
-    if source.layout is None:
+    if is_contiguous(source):
         return identity(result, source.space)
     layout = strided(source)
     if layout is None:
@@ -125,7 +130,7 @@ def collapsed(source: MemRefType, result: ShapedType, groups: Groups) -> MemRefT
         strides.append(stride)
         for index in reversed(group[1:]):
             stride, actual = times(stride, shape[index]), layout.strides[index - 1]
-            if stride is None or actual is None or (shape[index - 1] != 1 and stride != actual):
+            if shape[index - 1] != 1 and (stride is None or stride != actual):
                 return None
     return shaped_like(result, StridedLayout(strides, layout.offset), source.space)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.ir.dominance import properly_dominates
-from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.ir.nodes import Block, Operation, Region
 
 _COLUMN_BITS = 32
 
@@ -49,10 +49,19 @@ class Places:
         return ((self.around(op.block.region).line + op.offset + op.height) << _COLUMN_BITS) + op.end_column
 
 
+def _is_unordered(block: Block) -> bool:
+    """In a graph region MLIR takes every op to come before every other, and before itself."""
+    op = block.region.op
+    is_unregistered = op.shape.generic and op.shape.definition is None
+    return len(block.region.blocks) == 1 and (op.is_root or is_unregistered or op.has("HasOnlyGraphRegion"))
+
+
 def happens_before(first: Operation, second: Operation) -> bool:
     """Whether `first`, or an op around it, has finished whenever `second` starts."""
     while not first.is_root and not first.encloses(second):
-        if properly_dominates(first, second):
+        if properly_dominates(first, second) or (
+            _is_unordered(first.block) and first.block.ancestor_of(second)
+        ):
             return True
         first = first.block.region.op
     return False

@@ -1,4 +1,4 @@
-"""The linalg ops that have no payload."""
+"""`linalg.softmax`. MLIR 22 has no bufferization model for `linalg.pack` and `linalg.unpack`."""
 
 from collections.abc import Sequence
 
@@ -20,9 +20,3 @@ class Softmax(DestinationStyle, MemoryEffects):
         buffers = [operand for operand in op.operands if isinstance(operand.type, MemRefType)]
         writes = [Effect("write", operand, full_region=True) for operand in buffers if operand.index]
         return [*(Effect("read", operand, full_region=True) for operand in buffers), *writes]
-
-
-@implements("linalg.pack", "linalg.unpack")
-class Packing(DestinationStyle):
-    def reads(self, operand: Operand) -> bool:
-        return operand.index == 0

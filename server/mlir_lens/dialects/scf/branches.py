@@ -71,6 +71,8 @@ def _yields(op: Operation) -> list[Operation]:
 
 @implements("scf.execute_region")
 class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
+    is_checked_without_tensors = True
+
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
         if value.is_argument:
             return super().sources(value, facts)
@@ -85,7 +87,7 @@ class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
         return super().layout_reason(value, view) if value.is_argument else None
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
-        if len(_yields(op)) != 1:
+        if len(_yields(op)) != 1 and decisions.is_analysed(op):
             raise Refusal(op, "scf.execute_region is bufferized only if it has exactly one scf.yield")
 
 

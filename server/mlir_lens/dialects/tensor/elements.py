@@ -9,15 +9,17 @@ from mlir_lens.interfaces.bufferizable import (
     Decisions,
     DestinationStyle,
     Facts,
+    Refusal,
     Transfer,
     TypeView,
+    tensor_type,
 )
 from mlir_lens.interfaces.indices import Extent, Formula, IndexFormula, Mixed, Sized, constant, dynamic_size
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import MemRefType
+from mlir_lens.ir.types import DialectType, MemRefType
 
 
 @implements("tensor.extract")
@@ -48,21 +50,28 @@ class FromElements(Allocating):
     pass
 
 
-@implements("tensor.splat")
-class Splat(Allocating, Sized):
+class _GivenSizes(Allocating, Sized):
     sizes = "dynamicSizes"
 
     def size(self, result: Value, dimension: int) -> Mixed:
         return dynamic_size(result, self.sizes, dimension)
 
 
+@implements("tensor.splat")
+class Splat(_GivenSizes):
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        element = tensor_type(op.results[0]).element
+        if isinstance(element, DialectType) and element.name != "ptr.ptr":
+            raise Refusal(op, f"a memref cannot hold elements of type {element.text}")
+
+
 @implements("tensor.generate")
-class Generate(Splat):
+class Generate(_GivenSizes):
     sizes = "dynamicExtents"
 
 
 @implements("tensor.empty")
-class Empty(Splat):
+class Empty(_GivenSizes):
     vanishes_unused = True
 
     def defines_contents(self, result: Value) -> bool:

@@ -79,4 +79,4 @@ class Collapse(_MayCopy):
 @implements("tensor.reshape")
 class Reshape(_MayCopy):
     def view_type(self, value: Value, source: MemRefType) -> MemRefType | None:
-        return None if source.layout else layouts.identity(tensor_type(value), source.space)
+        return layouts.identity(tensor_type(value), source.space) if layouts.is_contiguous(source) else None
