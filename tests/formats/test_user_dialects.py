@@ -11,6 +11,8 @@ import pytest
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.hover import hover
+from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import load_project
 from mlir_lens.workspace.settings import Settings
@@ -60,6 +62,13 @@ def test_effects_and_documentation(folder, toy):
         "copies one buffer to another",
         "The buffers may not overlap.",
     )
+
+
+def test_hover(folder, toy):
+    text = f"func.func @f({ARGUMENTS}) {{\ntoy.blit %m onto %n : memref<4xf32>, memref<4xf32>\nreturn\n}}"
+    shown = hover(Document(text, project=load(folder, toy)), Position(1, 2)).markdown
+    assert "| 0 | `%m` | from | read |\n| 1 | `%n` | onto | write |" in shown
+    assert "copies one buffer to another\n\nThe buffers may not overlap" in shown
 
 
 def test_syntax(folder, toy):
@@ -166,7 +175,7 @@ def test_without_tblgen(folder, monkeypatch):
 
 @pytest.mark.needs_mlir
 def test_an_import_is_cached_until_an_included_file_changes(folder, monkeypatch):
-    assert folder / "ToyBase.td" in load(folder, IMPORTED).dialect_files
+    assert load(folder, IMPORTED).problems == ()
     monkeypatch.setenv("PATH", str(folder))
     assert load(folder, IMPORTED).catalog.lookup("toy.blit")
     with (folder / "ToyBase.td").open("a") as base:

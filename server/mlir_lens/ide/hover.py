@@ -109,6 +109,9 @@ class _Writer:
             if use.value and not self._costs
         )
         yield self._effect_summary(bool(tensors))
+        if definition := op.shape.definition:
+            for paragraph in (definition.summary, *definition.description.split("\n\n")):
+                yield escape(" ".join(paragraph.split()))
         yield self._footer(bool(tensors) or op.has("FunctionOpInterface"))
 
     def _prose(self, sentence: str | None) -> str | None:

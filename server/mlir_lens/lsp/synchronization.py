@@ -39,7 +39,8 @@ class _Synchronizer:
     def initialized(self, _: types.InitializedParams) -> None:
         server = self._server
         if server.client.has("workspace.did_change_watched_files.dynamic_registration"):
-            watchers = {"watchers": [{"globPattern": f"**/{name}"} for name in (PROJECT_FILE, "*.td")]}
+            names = (PROJECT_FILE, "*.td", "*.mlir-lens.json")
+            watchers = {"watchers": [{"globPattern": f"**/{name}"} for name in names]}
             registration = types.Registration(
                 "project-files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers
             )

@@ -22,8 +22,6 @@ class Project(NamedTuple):
     settings: Settings = Settings()
     file: Path | None = None
     problems: tuple[str, ...] = ()
-    # The .td files and tables of its dialects. Like `file`, a change to one calls for loading it again.
-    dialect_files: tuple[Path, ...] = ()
 
 
 def find_project_file(path: Path | None) -> Path | None:
@@ -46,4 +44,4 @@ def load_project(file: Path | None, user: Settings) -> Project:
     from mlir_lens.dialects.user.catalog import ProjectCatalog
 
     catalog = ProjectCatalog(table, file.parent, user.tblgen)
-    return Project(catalog, settings, file, (*problems, *catalog.problems), tuple(catalog.sources))
+    return Project(catalog, settings, file, (*problems, *catalog.problems))

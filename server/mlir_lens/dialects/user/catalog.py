@@ -9,7 +9,7 @@ from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.table import Entry, Table, TableError, define
 from mlir_lens.dialects.user.behaviour import Behaviour, BehaviourEffects, BehaviourModel
 from mlir_lens.dialects.user.declarations import UNDECLARED, check_keys, declare, strings
-from mlir_lens.dialects.user.tablegen import import_cached
+from mlir_lens.dialects.user.tablegen import cached_table
 from mlir_lens.interfaces.effects import MemoryEffects
 from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.interface import attach
@@ -21,13 +21,12 @@ from mlir_lens.syntax.tolerant import read_loosely
 class ProjectCatalog:
     """Reads the sections `dialects` and `ops` of the mlir-lens.toml in `folder`.
 
-    What cannot be loaded costs only itself, and leaves a message in `problems`. The catalog is out of date
-    once one of `sources` changes. `tblgen` is the user's own setting: a project never names a program.
+    What cannot be loaded costs only itself, and leaves a message in `problems`.
+    `tblgen` is the user's own setting: a project never names a program.
     """
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, tblgen: str | None = None) -> None:
         self.problems: list[str] = []
-        self.sources: list[Path] = []
         self._builtin = builtin_catalog()
         self._entries: dict[str, Entry] = {}
         self._definitions: dict[str, OpDefinition] = {}
@@ -64,15 +63,11 @@ class ProjectCatalog:
         settings = check_keys(section, dict.fromkeys(("ods", "include", "tables"), list))
         includes = [folder / name for name in strings(settings, "include")]
         for name in strings(settings, "tables"):
-            self.sources.append(folder / name)
             with self._reporting(name):
                 self._add_table((folder / name).read_bytes())
         for name in strings(settings, "ods"):
-            self.sources.append(folder / name)
             with self._reporting(name):
-                imported = import_cached(folder / name, includes, tblgen)
-                self.sources += imported.sources[1:]
-                self._add_table(imported.table)
+                self._add_table(cached_table(folder / name, includes, tblgen))
 
     def _add_table(self, text: str | bytes) -> None:
         try:

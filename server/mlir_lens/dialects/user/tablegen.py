@@ -88,7 +88,7 @@ def _run(command: Sequence[str], folder: str | None = None) -> str:
         raise TableError(f"llvm-tblgen did not finish in {_TIMEOUT_SECONDS} seconds") from None
 
 
-def import_cached(source: Path, includes: Sequence[Path], tblgen: str | None = None) -> Imported:
+def cached_table(source: Path, includes: Sequence[Path], tblgen: str | None = None) -> str:
     """Needs no llvm-tblgen while the sources are as they were."""
     key = json.dumps(
         [__version__, FORMAT_VERSION, tblgen, *[str(it.absolute()) for it in (source, *includes)]]
@@ -97,14 +97,13 @@ def import_cached(source: Path, includes: Sequence[Path], tblgen: str | None = N
     # The cache only saves time, so one that is missing, cut short or read-only does no harm.
     with suppress(OSError, ValueError, KeyError):
         stored = json.loads(path.read_bytes())
-        sources = [Path(name) for name in stored["sources"]]
-        if _digests(sources) == stored["sources"]:
-            return Imported(stored["table"], sources)
+        if _digests([*map(Path, stored["sources"])]) == stored["sources"]:
+            return str(stored["table"])
     imported = import_dialect(source, includes, tblgen)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"sources": _digests(imported.sources), "table": imported.table}))
-    return imported
+    return imported.table
 
 
 def _digests(sources: Sequence[Path]) -> dict[str, str]:
