@@ -2,21 +2,40 @@
 
 from mlir_lens.dialects.common.clauses import colon_type, optional_region, read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import read_function
-from mlir_lens.dialects.common.type_parameters import unwraps
+from mlir_lens.dialects.common.type_parameters import inner_type
 from mlir_lens.ir.attributes import StringAttr, TypeAttr
-from mlir_lens.ir.types import DialectType
+from mlir_lens.ir.terms import Term
+from mlir_lens.ir.types import DialectType, Type
 from mlir_lens.syntax.formats.hooks import Slot, directive, infers_types
 from mlir_lens.syntax.formats.reading import Reading
 from mlir_lens.syntax.parser import OpParser, syntax
 
-unwraps(
-    "wasmssa.local_get", "wasmssa.local_tee", operand="localVar", name="wasmssa", after=r"local\s+ref\s+to"
-)
+
+def _local_of(value: Term) -> Type:
+    return DialectType("wasmssa", f"local ref to {value.text}")
 
 
 @infers_types("wasmssa.local")
 def local(op: Reading) -> None:
-    op.infer("result", DialectType("wasmssa", f"local ref to {op.attributes['type'].text}"))
+    op.infer("result", _local_of(op.attributes["type"]))
+
+
+@syntax("wasmssa.local_get", "wasmssa.local_set", "wasmssa.local_tee")
+def local_access(parser: OpParser) -> None:
+    variable = parser.use()
+    parser.expect(":")
+    if parser.peek("!"):
+        reference = parser.type()
+        value = inner_type(parser, reference, "wasmssa", after=r"local\s+ref\s+to")
+    else:
+        parser.expect("ref", "to")
+        reference = _local_of(value := parser.type())
+    parser.operand("localVar", variable, reference)
+    if len(parser.definition.operands) > 1:
+        parser.expect("to")
+        parser.operand("value", parser.use(), colon_type(parser))
+    parser.attr_dict()
+    parser.results = [value] * len(parser.definition.results)
 
 
 @directive("ElseRegion", "wasmssa")

@@ -51,5 +51,8 @@ def _problems(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
             yield Diagnostic(
                 problem_span(op.shape, op.line, op.regions), "error", "syntax", op.shape.problem.message
             )
+        elif op.shape.mismatch:
+            message = f"not analysed: this is a mistake or another release's syntax ({op.shape.mismatch})"
+            yield Diagnostic(name_span(op), "information", "unfamiliar-syntax", message)
         elif refusal := refusal_of(analysis, op):
             yield Diagnostic(name_span(refusal.op), "warning", "bufferization-failed", refusal.message)

@@ -53,6 +53,7 @@ class Shape:
         "derived",
         "generic",
         "interfaces",
+        "mismatch",
         "name",
         "operands",
         "problem",
@@ -86,5 +87,7 @@ class Shape:
         self.aliases_used: frozenset[str] = frozenset()
         self.alias: Alias | None = None
         self.problem: Problem | None = None
+        # Why the op does not fit the syntax that we know, where other releases spell it differently.
+        self.mismatch = ""
         # Where the layers above keep what follows from the shape alone.
         self.derived: dict[object, Any] = {}

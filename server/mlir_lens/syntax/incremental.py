@@ -55,10 +55,18 @@ def _enclosing_blocks(root: Operation, change: LineChange) -> list[_Level]:
         levels.append(inner)
 
 
+def _first_offset(region: Region) -> int:
+    starts = (first for block in region.blocks for first in (block.label, *block.ops[:1]) if first)
+    return next((first.offset for first in starts), region.height)
+
+
 def _block_holding(op: Operation, row: int, change: LineChange) -> _Level | None:
     for region in op.regions:
         base = row + region.offset
         if base < change.first and change.old_end <= base + region.height:
+            # An op that is not understood tells its regions from other braces by their first line.
+            if not op.shape.understood and change.first <= base + _first_offset(region):
+                return None
             for block in reversed(region.blocks):
                 label = block.label
                 if label is None or base + label.offset + label.height < change.first:

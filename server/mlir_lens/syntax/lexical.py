@@ -21,7 +21,7 @@ def pattern(source: str) -> re.Pattern[str]:
 VALUE_NAME = pattern(f"({VALUE})")
 RESULTS = pattern(_RESULTS)
 ALIAS_HEAD = pattern(rf"([#!]{SUFFIX})\s*=(?!=)")
-_BLANK = pattern(r"[\s\ufeff]*+(?://.*+\s*+)?")
+_BLANK = pattern(r"[\s\ufeff\0]*+(?://.*+\s*+)?")
 # A line that starts like this cannot continue the op before it.
 CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
 # If an op could end before a line that starts like this, it does.

@@ -1,6 +1,7 @@
 """The shape of one statement: an op in generic or custom form, a block label, an alias or resources."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.ir.shapes import Alias, Named, Problem, Shape
@@ -27,11 +28,15 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
             return _read_resources(parser), parser
         if parser.look(lexical.ALIAS_HEAD):
             return _read_alias(parser), parser
-        return _read_op(parser, catalog), parser
+        shape = _read_op(parser, catalog)
+        return (_lacks_attributes(shape) and _read_earlier_form(start, catalog, shape)) or (shape, parser)
     except ReadError as error:
         parser = start()
-        shape = _recover_label(parser) if parser.peek("^") else _recover(parser, catalog)
-        if shape.definition and shape.definition.syntax_varies and not shape.generic:
+        shape, is_whole = (_recover_label(parser), False) if parser.peek("^") else _recover(parser, catalog)
+        if earlier := _read_earlier_form(start, catalog, shape):
+            return earlier
+        if is_whole and shape.definition and shape.definition.syntax_varies and not shape.generic:
+            shape.mismatch, parser.repeatable = error.message, False
             return shape, parser
         ends = [parser.origin[0]] + [row + region.height for region, row, _ in parser.regions]
         after = max(index for index, row in enumerate(ends) if row <= error.row)
@@ -40,21 +45,42 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         return shape, parser
 
 
+def _lacks_attributes(shape: Shape) -> bool:
+    definition = shape.definition
+    if not (definition and shape.understood) or (Syntax in definition.interfaces and not shape.generic):
+        return False
+    missing = {it.name for it in definition.attributes if it.required and it.name not in shape.attributes}
+    return bool(missing) and (shape.generic or not missing <= definition.format.attributes_spelled())
+
+
+def _read_earlier_form(
+    start: Callable[[], OpParser], catalog: Catalog, misfit: Shape
+) -> tuple[Shape, OpParser] | None:
+    """The op as the newest earlier release that accepts its text reads it."""
+    for form in misfit.definition.earlier_forms() if misfit.definition else ():
+        parser = start()
+        with suppress(ReadError):
+            shape = _read_op(parser, catalog, form)
+            if shape.understood and not _lacks_attributes(shape):
+                return shape, parser
+    return None
+
+
 def find_definition(catalog: Catalog, spelling: str, default_dialect: str) -> OpDefinition | None:
     if "." in spelling:
         return catalog.lookup(spelling)
     return catalog.lookup(f"{default_dialect}.{spelling}") or catalog.lookup(f"builtin.{spelling}")
 
 
-def _read_name(parser: OpParser, catalog: Catalog) -> Shape:
+def _read_name(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Shape:
     """A shape with just the op's name, which is empty if no name comes next."""
     if literal := parser.accept_match(_GENERIC_NAME, "name"):
         spelling = lexical.unquote(literal)
-        shape = Shape(spelling, catalog.lookup(spelling))
+        shape = Shape(spelling, form or catalog.lookup(spelling))
         shape.generic = True
     else:
         spelling = parser.accept_match(_OP_NAME, "name") or ""
-        shape = Shape(spelling, find_definition(catalog, spelling, parser.default_dialect))
+        shape = Shape(spelling, form or find_definition(catalog, spelling, parser.default_dialect))
     if shape.definition:
         parser.definition = shape.definition
         shape.traits = shape.definition.traits & _SCOPE_TRAITS
@@ -64,9 +90,9 @@ def _read_name(parser: OpParser, catalog: Catalog) -> Shape:
     return shape
 
 
-def _read_op(parser: OpParser, catalog: Catalog) -> Shape:
+def _read_op(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Shape:
     parser.read_result_names()
-    shape = _read_name(parser, catalog)
+    shape = _read_name(parser, catalog, form)
     definition = shape.definition
     if not shape.spelling:
         parser.expected("an op")
@@ -113,7 +139,7 @@ def _read_generic(parser: OpParser, definition: OpDefinition | None) -> None:
         parser.operands("operands", uses, signature.inputs)
 
 
-def _recover(parser: OpParser, catalog: Catalog) -> Shape:
+def _recover(parser: OpParser, catalog: Catalog) -> tuple[Shape, bool]:
     row = parser.row
     try:
         if parser.look(lexical.RESULTS):
@@ -122,8 +148,8 @@ def _recover(parser: OpParser, catalog: Catalog) -> Shape:
         parser.result_groups = []
     # A half-typed `%x =` must not take the op on the next line for its own.
     shape = _read_name(parser, catalog) if parser.row == row else Shape()
-    read_loosely(parser, shape)
-    return parser.finish(shape)
+    is_whole = read_loosely(parser, shape)
+    return parser.finish(shape), is_whole
 
 
 def _read_label(parser: OpParser) -> Shape:
