@@ -1,6 +1,5 @@
 """Inlay hints: what each op allocates and copies, and on request each tensor's buffer type."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.ide.amounts import real_copies, show_cost
 from mlir_lens.ide.copy_reasons import reason_for
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.syntax.layout import name_span, value_span
+from mlir_lens.syntax.layout import name_span, statements_on, value_span
 from mlir_lens.syntax.lexical import code_of
 from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Position, Span
@@ -27,24 +26,7 @@ class Hint(NamedTuple):
 
 def ops_starting_in(document: Document, first: int, last: int) -> Iterator[Operation]:
     """The ops that start on the lines `first` to `last`, in order. It reads no function outside them."""
-
-    def within(op: Operation, line: int) -> Iterator[Operation]:
-        for region in op.regions:
-            base = line + region.offset
-            for ops in (block.ops for block in region.blocks):
-                for index in range(
-                    bisect_left(ops, first - base, key=lambda o: o.offset + o.height), len(ops)
-                ):
-                    start = base + ops[index].offset
-                    if start > last:
-                        return
-                    if start >= first:
-                        yield ops[index]
-                    yield from within(ops[index], start)
-
-    for chunk in document.chunks:
-        if chunk.first_line <= last and first < chunk.first_line + len(chunk.lines):
-            yield from within(chunk.root, chunk.first_line)
+    return (op for op, line in statements_on(document.chunks, first, last) if line >= first)
 
 
 def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:

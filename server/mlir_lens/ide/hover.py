@@ -11,8 +11,10 @@ from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
 from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
+from mlir_lens.ide.entity_hovers import entity_hover
 from mlir_lens.ide.hints import without_copied_allocations
 from mlir_lens.ide.markdown import code, escape, prose
+from mlir_lens.ide.targets import target_at
 from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.effects import Effect, own_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -40,7 +42,9 @@ def hover(document: Document, position: Position) -> Hover | None:
         return Hover(_joined(writer.value(item) if isinstance(item, Value) else writer.operand(item)), span)
     if op.name and not op.is_root and (span := name_span(op)).touches(position):
         return Hover(_joined(_Writer(document, op).op()), span)
-    return None
+    target = target_at(document, position)
+    paragraphs = entity_hover(document, target) if target else []
+    return Hover(_joined(paragraphs), target.span) if target and paragraphs else None
 
 
 def _joined(paragraphs: Iterable[str | None]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.ir.symbols import resolve
+from mlir_lens.ir.symbols import is_doubtful, look_up, resolve, tables_around
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.lexical import ReadError, skip_brackets, symbol_name, unquote
@@ -67,7 +67,7 @@ def target_at(document: Document, position: Position) -> Target | None:
         if mark.span.touches(position) and (target := target_of(document, mark)):
             return target
     for mark in marks:
-        if mark.text == "loc" and (span := _location_span(lines, mark)).touches(position):
+        if mark.text == "loc" and (span := location_span(lines, mark)).touches(position):
             return LocationTarget(span)
     op = document.op_at(position)
     if op.name and not op.is_root and (span := layout.name_span(op)).touches(position):
@@ -80,7 +80,7 @@ def target_of(document: Document, mark: Mark) -> Target | None:
     if text[0] in "#!":
         statement = aliases_of(document.source.chunk_at(span.start.line)).get(text)
         return AliasTarget(span, text, statement) if statement and _is_alias(document, span) else None
-    op = document.op_at(_inside(span))
+    op = op_holding(document, mark)
     if text[0] == "%":
         return _value_target(op, mark)
     if text[0] == "^":
@@ -108,7 +108,7 @@ def occurrences_of(document: Document, target: Target) -> list[Span]:
     """The definition and all uses, in the order of the text."""
     match target:
         case ValueTarget(value=value, use=use):
-            spans = value_uses(document, [value] if use else group_of(value))
+            spans = value_uses(document, [v for v in group_of(value) if not use or v.name == value.name])
         case BlockTarget(block=block):
             spans = [span for _, span in branches_to(document, block)]
         case SymbolTarget(op=op):
@@ -120,12 +120,16 @@ def occurrences_of(document: Document, target: Target) -> list[Span]:
     return sorted({*spans, definition_of(document, target) or target.span})
 
 
+def op_holding(document: Document, mark: Mark) -> Operation:
+    return document.op_at(_inside(mark.span))
+
+
 def _inside(span: Span) -> Position:
     """A place that an op which ends where the span starts does not touch."""
     return Position(span.start.line, span.start.column + 1)
 
 
-def _location_span(lines: list[str], keyword: Mark) -> Span:
+def location_span(lines: list[str], keyword: Mark) -> Span:
     line, column = keyword.span.end
     try:
         end = Position(*skip_brackets(lines, line, lines[line].find("(", column), len(lines)))
@@ -151,10 +155,12 @@ def _value_target(op: Operation, mark: Mark) -> ValueTarget | None:
 
 
 def group_of(value: Value) -> Sequence[Value]:
-    """The results that share the name `%x` with `%x#1`, or else just the value."""
-    if "#" not in value.name or not isinstance(value.owner, Operation):
-        return [value]
-    return [result for result in value.owner.results if base_name(result.name) == base_name(value.name)]
+    """The values that one name defines: the results of `%x:2`, or an argument of several regions."""
+    if isinstance(value.owner, Operation):
+        results = value.owner.results if "#" in value.name else [value]
+        return [result for result in results if base_name(result.name) == base_name(value.name)]
+    span = layout.value_span(value)
+    return [it for it in value.op.arguments if it.name == value.name and layout.value_span(it) == span]
 
 
 def value_uses(document: Document, values: Sequence[Value]) -> list[Span]:
@@ -214,6 +220,11 @@ def _text_before(document: Document, span: Span) -> str:
     return document.buffer.lines[line][max(column - 40, 0) : column].rstrip()
 
 
+def _text_after(document: Document, span: Span) -> str:
+    line, column = span.end
+    return document.buffer.lines[line][column : column + 40].lstrip()
+
+
 def _is_symbol_name_attribute(document: Document, string: Span) -> bool:
     return _text_before(document, string).rstrip(' \t="').endswith("sym_name")
 
@@ -233,20 +244,46 @@ def symbol_path(document: Document, op: Operation, mark: Mark) -> list[str]:
 def symbol_of(document: Document, op: Operation, mark: Mark) -> Operation | None:
     """The op that defines the symbol which a mark in `op`'s own text names or defines."""
     if op.symbol is not None and symbol_span(document, op) == mark.span:
-        return op
-    return resolve(op, symbol_path(document, op, mark)) if mark.text[0] == "@" else None
+        return op if defines_symbol(op) else resolve(op, [op.symbol])
+    if mark.text[0] != "@":
+        return None
+    path = symbol_path(document, op, mark)
+    tables = tables_for(op)
+    if _text_after(document, mark.span).startswith("::") or len(path) > 1:
+        # Some dialects look a nested reference up from further out.
+        tables += op.ancestors()
+    return next((found for table in tables if (found := look_up(table, path))), None)
+
+
+def tables_for(op: Operation) -> list[Operation]:
+    """Where the references in a statement's own text are looked up, in order."""
+    if not op.name and op.shape.alias:
+        return [chunk_of(op).module]
+    return [*tables_around(op), *([op] if op.has("SymbolTable") else [])]
+
+
+def defines_symbol(op: Operation) -> bool:
+    """False too for an unknown `foo.bar @name` where no symbol can stand, or where `@name` is another op."""
+    if op.symbol is None or not is_doubtful(op):
+        return op.symbol is not None
+    return next(tables_around(op)) is op.parent and resolve(op, [op.symbol]) is op
+
+
+def symbol_mentions(document: Document, chunk: Chunk, name: str) -> Iterator[tuple[Operation, Mark]]:
+    """Each `@name`, whatever it means, with the statement that holds it."""
+    for mark in _marks_with(document, chunk, f"@{name}", '@"'):
+        if mark.text[0] == "@" and symbol_name(mark.text) == name:
+            yield op_holding(document, mark), mark
 
 
 def symbol_uses(document: Document, symbol: Operation) -> list[tuple[Operation, Span]]:
     """The references to a symbol, each with the op that holds it."""
-    name, definition = symbol.symbol, symbol_span(document, symbol)
-    uses = []
-    for mark in _marks_with(document, chunk_of(symbol), f"@{name}", '@"'):
-        if mark.text[0] == "@" and symbol_name(mark.text) == name and mark.span != definition:
-            op = document.op_at(_inside(mark.span))
-            if symbol_of(document, op, mark) is symbol:
-                uses.append((op, mark.span))
-    return uses
+    definition = symbol_span(document, symbol)
+    return [
+        (op, mark.span)
+        for op, mark in symbol_mentions(document, chunk_of(symbol), symbol.symbol or "")
+        if mark.span != definition and symbol_of(document, op, mark) is symbol
+    ]
 
 
 def _aliases(region: Region) -> dict[str, Operation]:

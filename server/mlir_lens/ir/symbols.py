@@ -6,9 +6,14 @@ from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, Symbol
 from mlir_lens.ir.nodes import Operation, Region, derive
 
 
+def is_doubtful(symbol: Operation) -> bool:
+    """Whether this is an unknown op such as `foo.bar @name`, which may only refer to the name."""
+    return symbol.is_read and not (symbol.shape.definition or symbol.shape.generic or symbol.regions)
+
+
 def _symbols(region: Region) -> dict[str, Operation]:
-    ops = [op for block in region.blocks for op in block.ops]
-    return {name: op for op in reversed(ops) if (name := op.symbol) is not None}
+    ops = [op for block in region.blocks for op in block.ops if op.symbol is not None]
+    return {op.symbol or "": op for op in reversed(sorted(ops, key=is_doubtful))}
 
 
 def symbols_in(table: Operation) -> dict[str, Operation]:
@@ -16,18 +21,27 @@ def symbols_in(table: Operation) -> dict[str, Operation]:
     return derive(table.regions[0], _symbols) if table.regions else {}
 
 
+def tables_around(origin: Operation) -> Iterator[Operation]:
+    """The ops in which a reference in `origin` is looked up, innermost first."""
+    for table in origin.ancestors():
+        if table.has("SymbolTable"):
+            yield table
+            return
+        # An op that we do not know may be a symbol table or not, so look there and beyond.
+        if table.shape.definition is None and not table.name.endswith("func"):
+            yield table
+
+
+def look_up(table: Operation, path: Sequence[str]) -> Operation | None:
+    found: Operation | None = table
+    for name in path:
+        found = symbols_in(found).get(name) if found else None
+    return found
+
+
 def resolve(origin: Operation, path: Sequence[str]) -> Operation | None:
     """The op that a reference in `origin` names."""
-    for table in origin.ancestors():
-        certain = table.has("SymbolTable")
-        # An op that we do not know may be a symbol table or not, so look there and beyond.
-        if certain or table.shape.definition is None:
-            found: Operation | None = table
-            for name in path:
-                found = symbols_in(found).get(name) if found else None
-            if found or certain:
-                return found
-    return None
+    return next((found for table in tables_around(origin) if (found := look_up(table, path))), None)
 
 
 def referent(op: Operation, attribute_name: str) -> Operation | None:

@@ -10,6 +10,12 @@ _FEATURES = (
     "hover",
     "costs",
     "lenses",
+    "navigation",
+    "rename",
+    "symbols",
+    "structure",
+    "semantic_tokens",
+    "completion",
 )
 
 

@@ -37,6 +37,11 @@ class OpenDocument:
     def span(self, range_: types.Range) -> Span:
         return Span(*sorted([self.position(range_.start), self.position(range_.end)]))
 
+    def lines_of(self, range_: types.Range) -> tuple[int, int]:
+        """The first and last line. A range that ends at the start of a later line does not include it."""
+        start, end = self.span(range_)
+        return start.line, max(end.line - (end.column == 0), start.line)
+
     def to_position(self, position: Position) -> Json:
         lines = self.document.buffer.lines
         line, column = position if position.line < len(lines) else self.document.buffer.end

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Coroutine
 from inspect import isgeneratorfunction
 from json import JSONDecodeError
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
@@ -19,7 +19,7 @@ from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.protocol import LensProtocol
 from mlir_lens.lsp.work import Outdated, run_steps
 from mlir_lens.text.edits import TextEdit
-from mlir_lens.text.positions import Position
+from mlir_lens.text.positions import Encoding, Position
 from mlir_lens.workspace.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,11 @@ class LensServer(LanguageServer):
         # Called when a document is opened, edited, closed, or given other settings.
         self.on_change: list[Callable[[OpenDocument], None]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def encoding(self) -> Encoding:
+        encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        return cast(Encoding, getattr(encoding, "value", encoding))
 
     def serve(self) -> int:
         logging.basicConfig(stream=sys.stderr, level=logging.WARNING)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -10,7 +10,7 @@ from pygls.uris import to_fs_path
 from mlir_lens.lsp.client import Client
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.server import LensServer, log
-from mlir_lens.text.positions import Encoding, Span
+from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import PROJECT_FILE, Project, find_project_file, load_project
 from mlir_lens.workspace.settings import read_settings
@@ -25,6 +25,11 @@ _REFRESHES = {
 def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri) if uri.startswith("file:") else None
     return Path(path) if path else None
+
+
+def workspace_folders(server: LensServer) -> list[Path]:
+    uris = [*server.workspace.folders] or [server.workspace.root_uri or ""]
+    return [path for uri in uris if (path := path_of(uri))]
 
 
 class _Synchronizer:
@@ -53,10 +58,7 @@ class _Synchronizer:
         document.uri, document.version = item.uri, item.version
         if earlier := server.documents.get(item.uri):
             earlier.is_closed = True
-        encoding = server.workspace.position_encoding or types.PositionEncodingKind.Utf16
-        server.documents[item.uri] = OpenDocument(
-            document, cast(Encoding, getattr(encoding, "value", encoding))
-        )
+        server.documents[item.uri] = OpenDocument(document, server.encoding)
         self._announce(server.documents[item.uri])
 
     def changed(self, params: types.DidChangeTextDocumentParams) -> None:

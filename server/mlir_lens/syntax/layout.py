@@ -1,6 +1,6 @@
 """Where the parts of a statement stand. Shapes are shared, so this is worked out on demand."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.cursor import Token
 from mlir_lens.syntax.lexical import RESULTS, STRING, VALUE_NAME, WORD, code_of, next_token, pattern
+from mlir_lens.syntax.marks import stretches
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.syntax.statements import read_statement
 from mlir_lens.text.positions import Position, Span, span_on_line
@@ -17,7 +18,7 @@ _OP_NAME = pattern(f"{WORD}|{STRING}")
 
 
 class Fragment(NamedTuple):
-    """The code of one line between two columns, with strings blanked and no comment."""
+    """The code of one line between two columns, with strings blanked, no comment and no weights."""
 
     line: int
     start: int
@@ -28,9 +29,14 @@ def _fragments(chunk: Chunk, span: Span) -> Iterator[Fragment]:
     lines = chunk.reader.lines
     start, end = span
     for line in range(start.line, end.line + 1):
+        text = lines[line - chunk.first_line]
         first = start.column if line == start.line else 0
-        code = code_of(lines[line - chunk.first_line])
-        yield Fragment(line, first, code[first : end.column if line == end.line else None])
+        last = end.column if line == end.line else len(text)
+        for left, right in stretches(text):
+            if left <= last and first <= right:
+                yield Fragment(
+                    line, max(first, left), code_of(text[left:right])[max(first - left, 0) : last - left]
+                )
 
 
 def own_spans(op: Operation) -> list[Span]:
@@ -182,6 +188,34 @@ def _statement_at(region: Region, position: Position) -> Operation | None:
         if index and place <= ((op := block.ops[index - 1]).offset + op.height, op.end_column):
             return op
     return None
+
+
+def statements_on(chunks: Sequence[Chunk], first: int, last: int) -> Iterator[tuple[Operation, int]]:
+    """The statements with text on the lines `first` to `last`, in order, each with its first line.
+
+    It reads no function outside those lines.
+    """
+
+    def within(op: Operation, line: int) -> Iterator[tuple[Operation, int]]:
+        for region in op.regions:
+            base = line + region.offset
+            for ops in (block.ops for block in region.blocks):
+                skipped = bisect_left(ops, first - base, key=_last_offset) if first > base else 0
+                for index in range(skipped, len(ops)):
+                    inner = ops[index]
+                    if base + inner.offset > last:
+                        return
+                    yield inner, base + inner.offset
+                    if inner.regions:
+                        yield from within(inner, base + inner.offset)
+
+    for chunk in chunks:
+        if chunk.first_line <= last and first < chunk.first_line + len(chunk.lines):
+            yield from within(chunk.root, chunk.first_line)
+
+
+def _last_offset(op: Operation) -> int:
+    return op.offset + op.height
 
 
 def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] | None:

@@ -20,9 +20,9 @@ class Mark(NamedTuple):
     span: Span
 
 
-def stretches(line: str) -> list[tuple[int, int]]:
+def stretches(line: str, long_line: int = LONG_LINE) -> list[tuple[int, int]]:
     """The runs of columns that are left when a long line's long literals are cut out."""
-    if len(line) <= LONG_LINE:
+    if len(line) <= long_line:
         return [(0, len(line))]
     kept, start, column = [], 0, 0
     while (found := _LITERAL_START.search(line, column)) and found[0] != "//":
@@ -79,7 +79,7 @@ def excerpt(lines: list[str], span: Span, limit: int) -> str:
         line = lines[number]
         first = start.column if number == start.line else 0
         last = end.column if number == end.line else len(line)
-        runs = [(max(a, first), min(b, last)) for a, b in stretches(line) if a <= last and b >= first]
+        runs = [(max(a, first), min(b, last)) for a, b in stretches(line, limit) if a <= last and b >= first]
         text = "…".join(line[a : min(b, a + limit + 1)] for a, b in runs)
         pieces.append(_MARK.sub(lambda found: "" if found[0][0] == "/" else found[0], text).strip())
         if sum(map(len, pieces)) > limit:

@@ -1,0 +1,69 @@
+"""The places in other files that `loc(…)` names."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mlir_lens.ide.targets import aliases_of
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.syntax.lexical import pattern, unquote
+from mlir_lens.syntax.marks import marks_in
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+
+# What follows the file's name: `:3`, `:3:5`, `:3:5 to :9` or `:3:5 to 4:9`.
+_NUMBERS = pattern(r"\s*:\s*(\d{1,9})(?:\s*:\s*(\d{1,9})(?:\s*to\s*(\d{1,9})?\s*:\s*(\d{1,9}))?)?")
+_MOST_PLACES = 50
+
+
+class FilePlace(NamedTuple):
+    path: Path
+    span: Span
+
+
+def is_location_alias(statement: Operation) -> bool:
+    alias = statement.shape.alias
+    return alias is not None and alias.text.startswith("loc")
+
+
+def places_in(document: Document, span: Span, folders: Sequence[Path]) -> list[FilePlace]:
+    """The places in files that exist, with aliases followed. A callee comes before its caller."""
+    places: dict[FilePlace, None] = {}
+    for name, place in _named_places(document, span, set()):
+        if path := _find_file(name, document.path, folders):
+            places[FilePlace(path, place)] = None
+        if len(places) == _MOST_PLACES:
+            break
+    return [*places]
+
+
+def _named_places(document: Document, span: Span, followed: set[str]) -> Iterator[tuple[str, Span]]:
+    lines = document.buffer.lines
+    aliases = aliases_of(document.source.chunk_at(span.start.line))
+    for text, (_, end) in marks_in(lines, span):
+        if text in aliases and text not in followed:
+            followed.add(text)
+            yield from _named_places(document, aliases[text].span, followed)
+        elif text[0] == '"' and (numbers := _NUMBERS.match(lines[end.line], end.column)):
+            line, column, last_line, last_column = numbers.groups()
+            yield (
+                unquote(text),
+                Span(_position(line, column), _position(last_line or line, last_column or column)),
+            )
+
+
+def _position(line: str, column: str | None) -> Position:
+    return Position(max(int(line) - 1, 0), max(int(column or 0) - 1, 0))
+
+
+def _find_file(name: str, beside: Path | None, folders: Sequence[Path]) -> Path | None:
+    """A relative path starts where the compiler ran: most likely in a folder around this file."""
+    # Merely asking for a network path makes Windows log in to its host.
+    if name.replace("\\", "/").startswith("//"):
+        return None
+    near = [*beside.parents] if beside else []
+    starts = [Path()] if os.path.isabs(name) else [*near[:1], *folders, *near[1:]]
+    return next(
+        (Path(os.path.normpath(start / name)) for start in starts if os.path.isfile(start / name)), None
+    )

@@ -1,0 +1,82 @@
+"""Completion and signature help."""
+
+from lsprotocol import types
+
+from mlir_lens.ide.completion import completions
+from mlir_lens.ide.signatures import Signature, signature_at
+from mlir_lens.ide.suggestion import Suggestion
+from mlir_lens.lsp.hover import to_markup
+from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.server import LensServer
+from mlir_lens.text.display import printable
+from mlir_lens.text.positions import column_to_units
+
+_ITEM = "text_document.completion.completion_item"
+_PARAMETER = "text_document.signature_help.signature_information.parameter_information"
+_KINDS = {
+    "op": types.CompletionItemKind.Method,
+    "dialect": types.CompletionItemKind.Module,
+    "value": types.CompletionItemKind.Variable,
+    "function": types.CompletionItemKind.Function,
+    "module": types.CompletionItemKind.Module,
+    "global": types.CompletionItemKind.Field,
+    "block": types.CompletionItemKind.Reference,
+    "type": types.CompletionItemKind.Class,
+    "attribute": types.CompletionItemKind.Value,
+}
+
+
+def _item(server: LensServer, suggestion: Suggestion, number: int, range_: Json) -> Json:
+    snippet = suggestion.snippet if server.client.has(f"{_ITEM}.snippet_support") else None
+    item: Json = {
+        "label": suggestion.text,
+        "kind": _KINDS[suggestion.kind],
+        "sortText": f"{number:04}",
+        "textEdit": {"range": range_, "newText": snippet or suggestion.text},
+    }
+    if snippet:
+        item["insertTextFormat"] = types.InsertTextFormat.Snippet
+    if suggestion.detail:
+        item["detail"] = suggestion.detail
+    if suggestion.documentation:
+        item["documentation"] = to_markup(server, suggestion.documentation, f"{_ITEM}.documentation_format")
+    return item
+
+
+def _signature(server: LensServer, opened: OpenDocument, signature: Signature) -> Json:
+    by_offsets = server.client.has(f"{_PARAMETER}.label_offset_support")
+    label = f"{signature.name}("
+    parameters = []
+    for number, parameter in enumerate(signature.parameters):
+        start = len(label) + (2 if number else 0)
+        label += f", {parameter.label}" if number else parameter.label
+        offsets = [column_to_units(label, column, opened.encoding) for column in (start, len(label))]
+        parameters.append({"label": offsets if by_offsets else parameter.label})
+    label += f") -> {signature.results}" if signature.results else ")"
+    summary = {"documentation": printable(signature.summary)} if signature.summary else {}
+    return {"label": label, "parameters": parameters} | summary
+
+
+def register(server: LensServer) -> None:
+    @server.document_feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([*"%^@#!."]))
+    def complete(opened: OpenDocument, params: types.CompletionParams) -> Json:
+        span, suggestions = completions(opened.document, opened.position(params.position))
+        range_ = opened.to_range(span)
+        items = [_item(server, suggestion, number, range_) for number, suggestion in enumerate(suggestions)]
+        # The list is cut short, and depends on what is typed: a dot brings in a dialect's ops.
+        return {"isIncomplete": True, "items": items}
+
+    @server.document_feature(
+        types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions([*"(,["], [*" )]"])
+    )
+    def signature_help(opened: OpenDocument, params: types.SignatureHelpParams) -> Json | None:
+        signature = signature_at(opened.document, opened.position(params.position))
+        if signature is None:
+            return None
+        # An index past the end marks no parameter, whereas leaving it out would mark the first.
+        active = len(signature.parameters) if signature.active is None else signature.active
+        return {
+            "signatures": [_signature(server, opened, signature)],
+            "activeSignature": 0,
+            "activeParameter": active,
+        }

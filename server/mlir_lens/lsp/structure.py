@@ -1,0 +1,48 @@
+"""Folding ranges, selection ranges and formatting."""
+
+from lsprotocol import types
+
+from mlir_lens.ide.folding import folds
+from mlir_lens.ide.formatting import Style, reindent
+from mlir_lens.ide.selection import selections
+from mlir_lens.lsp.client import capability
+from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.server import LensServer
+
+_WIDEST_STEP = 32
+# Some JSON readers refuse deep nesting.
+_MOST_SELECTIONS = 100
+
+
+def _formatted(opened: OpenDocument, options: types.FormattingOptions, first: int, last: int) -> list[Json]:
+    style = Style(min(max(options.tab_size, 1), _WIDEST_STEP), not options.insert_spaces)
+    return opened.to_text_edits(reindent(opened.document, style, first, last))
+
+
+def _selection(opened: OpenDocument, position: types.Position) -> Json:
+    nested: Json = {}
+    for span in reversed(selections(opened.document, opened.position(position))[:_MOST_SELECTIONS]):
+        nested = {"range": opened.to_range(span)} | ({"parent": nested} if nested else {})
+    return nested
+
+
+def register(server: LensServer) -> None:
+    @server.document_feature(types.TEXT_DOCUMENT_FOLDING_RANGE)
+    def folding(opened: OpenDocument, _: types.FoldingRangeParams) -> list[Json]:
+        limit = capability(server.client.capabilities, "text_document.folding_range.range_limit")
+        return [
+            {"startLine": first, "endLine": last} | ({"kind": kind} if kind else {})
+            for first, last, kind in folds(opened.document, limit)
+        ]
+
+    @server.document_feature(types.TEXT_DOCUMENT_SELECTION_RANGE)
+    def selection(opened: OpenDocument, params: types.SelectionRangeParams) -> list[Json]:
+        return [_selection(opened, position) for position in params.positions]
+
+    @server.document_feature(types.TEXT_DOCUMENT_FORMATTING)
+    def format_document(opened: OpenDocument, params: types.DocumentFormattingParams) -> list[Json]:
+        return _formatted(opened, params.options, 0, opened.document.buffer.end.line)
+
+    @server.document_feature(types.TEXT_DOCUMENT_RANGE_FORMATTING)
+    def format_range(opened: OpenDocument, params: types.DocumentRangeFormattingParams) -> list[Json]:
+        return _formatted(opened, params.options, *opened.lines_of(params.range))
