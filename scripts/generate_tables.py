@@ -30,6 +30,14 @@ def op_sources(include: Path) -> list[Path]:
     return [source.with_name(SOURCE_NAMES.get(source.name, source.name)) for source in sources]
 
 
+def import_sources(tblgen: str, sources: list[Path], include: Path) -> dict[str, Entry]:
+    ops: dict[str, Entry] = {}
+    for source in sources:
+        command = [tblgen, "--dump-json", f"-I{source.parent}", f"-I{include}", str(source)]
+        ops |= import_ops(json.loads(subprocess.check_output(command)))
+    return ops
+
+
 def apply_change(change: dict[str, Any], entry: Entry) -> None:
     """See other_releases.toml."""
     parts = {
@@ -55,10 +63,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=TABLES)
     arguments = parser.parse_args()
 
-    ops: dict[str, Entry] = {}
-    for source in [*op_sources(arguments.include), HERE / "cpp_only_ops.td"]:
-        command = [arguments.tblgen, "--dump-json", f"-I{source.parent}", f"-I{arguments.include}", source]
-        ops |= import_ops(json.loads(subprocess.check_output(command)))
+    sources = [*op_sources(arguments.include), HERE / "cpp_only_ops.td"]
+    ops = import_sources(arguments.tblgen, sources, arguments.include)
     for change in tomllib.loads((HERE / "other_releases.toml").read_text())["change"]:
         for pattern in change["ops"]:
             for name in fnmatch.filter(ops, pattern):

@@ -1,12 +1,13 @@
 """The ops of MLIR's own dialects. A dialect is loaded when one of its ops is first looked up."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from mlir_lens.dialects import directives  # noqa: F401 (registers the shared directives)
+from mlir_lens.dialects.releases.forms import earlier_forms, removed_op
 from mlir_lens.dialects.table import Table, define
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.ir.interface import implementations_of
@@ -22,11 +23,18 @@ class _BuiltinCatalog:
 
     def lookup(self, name: str) -> OpDefinition | None:
         definition = self._definitions.get(name)
-        if definition is None and (table := self._table(name.partition(".")[0])) and name in table.names:
-            definition = self._definitions.setdefault(
-                name, define(name, table.entry(name), implementations_of(name))
-            )
+        if definition is None and (definition := self._define(name)):
+            definition = self._definitions.setdefault(name, definition)
         return definition
+
+    def _define(self, name: str) -> OpDefinition | None:
+        table = self._table(name.partition(".")[0])
+        if table is None:
+            return None
+        if name not in table.names:
+            return removed_op(self, name)
+        definition = define(name, table.entry(name), implementations_of(name))
+        return definition._replace(earlier_forms=cache(partial(earlier_forms, self, name)))
 
     def knows_dialect(self, dialect: str) -> bool:
         return dialect in self._paths

@@ -1,6 +1,6 @@
 """What ODS declares about an op."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from mlir_lens.ir.interface import Implementations
@@ -82,6 +82,10 @@ class OpDefinition(NamedTuple):
     parents: Sequence[str] = ()
     # Releases disagree so much on the op's syntax that text which we cannot read is no error.
     syntax_varies: bool = False
+    # For a form of the op that MLIR 22 rejects: the last release that accepts it.
+    last_release: int = 0
+    # The forms to try, newest first, on text that does not fit this one.
+    earlier_forms: Callable[[], Sequence["OpDefinition"]] = tuple
     # Only for a dialect that the user imported.
     summary: str = ""
     description: str = ""

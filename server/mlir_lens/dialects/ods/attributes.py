@@ -57,7 +57,7 @@ def _attribute(layers: list[Record], types: CppTypes) -> dict[str, Any]:
 
 
 def _property(base: Record) -> dict[str, Any]:
-    if base.is_a("EnumProp"):
+    if base.is_a("EnumProp") and base["enum"]:
         mnemonic = re.search(r'parseKeyword\("(\w+)"\)', base["parser"] or "")
         around = {"before": [mnemonic[1], "<"], "after": [">"]} if mnemonic else {}
         return _enum(base["enum"]) | around

@@ -43,7 +43,11 @@ class Format:
 
     def is_readable(self, op_name: str) -> bool:
         """Whether each of its directives has been written."""
-        return all(find_directive(node[1], op_name) for node in _walk(self.elements) if node[0] == "custom")
+        return all(find_directive(name, op_name) for name, _ in self.directives())
+
+    def directives(self) -> list[tuple[str, Sequence[Sequence[str]]]]:
+        """The name and the arguments of each `custom<…>`."""
+        return [(node[1], node[2]) for node in _walk(self.elements) if node[0] == "custom"]
 
     def attributes_spelled(self) -> set[str]:
         """The attributes that have a place of their own, outside the attribute dictionary."""

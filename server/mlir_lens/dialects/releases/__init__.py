@@ -1,0 +1,1 @@
+"""What releases before and after MLIR 22 spell differently."""
