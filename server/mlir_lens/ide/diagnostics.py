@@ -3,15 +3,19 @@
 import logging
 from collections.abc import Callable, Iterator
 
-from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.analysis.one_shot.decisions import unit_of
+from mlir_lens.ide.bufferization_diagnostics import bufferization_diagnostics
 from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.ir.nodes import walk
+from mlir_lens.ide.errors import error_diagnostics
+from mlir_lens.ide.lit import Expectations
+from mlir_lens.ide.memory_diagnostics import memory_diagnostics
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.layout import name_span, problem_span
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
 _Source = Callable[[Document, Chunk], Iterator[Diagnostic | None]]
+_ONLY_FOR_VALID_IR = ("bufferization-failed", "nested-bufferization-failed")
+
 _log = logging.getLogger(__name__)
 
 
@@ -28,11 +32,31 @@ def all_diagnostics(document: Document) -> list[Diagnostic]:
 
 def _findings(document: Document) -> Iterator[Diagnostic | None]:
     for problem in document.project.problems:
-        yield Diagnostic(
-            span_on_line(0, 0, 0), "warning", "project-file", f"{document.project.file}: {problem}"
-        )
+        message = f"{document.project.file}: {problem}"
+        yield Diagnostic(span_on_line(0, 0, 0), "warning", "project-file", message)
     for chunk in document.chunks:
-        yield from _confined(_problems, document, chunk)
+        yield from _chunk_findings(document, chunk)
+
+
+def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+    verified = []
+    for found in _confined(error_diagnostics, document, chunk):
+        if found:
+            verified.append(found)
+        else:
+            yield None
+    expectations = Expectations(chunk)
+    yield from expectations.honoured_errors(verified)
+    invalid = {unit_of(document.op_at(found.span.start)) for found in verified if found.severity == "error"}
+    for source in (bufferization_diagnostics, memory_diagnostics):
+        for found in _confined(source, document, chunk):
+            if found is None:
+                yield None
+            elif (
+                found.code not in _ONLY_FOR_VALID_IR
+                or unit_of(document.op_at(found.span.start)) not in invalid
+            ):
+                yield expectations.honoured(found)
 
 
 def _confined(source: _Source, document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
@@ -40,19 +64,3 @@ def _confined(source: _Source, document: Document, chunk: Chunk) -> Iterator[Dia
         yield from source(document, chunk)
     except Exception:
         _log.exception("%s failed on the part that starts on line %d", source.__name__, chunk.first_line + 1)
-
-
-def _problems(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
-    analysis = document.analysis(chunk)
-    for op in walk(chunk.statements):
-        analysis.settle(op)
-        yield None
-        if op.shape.problem:
-            yield Diagnostic(
-                problem_span(op.shape, op.line, op.regions), "error", "syntax", op.shape.problem.message
-            )
-        elif op.shape.mismatch:
-            message = f"not analysed: this is a mistake or another release's syntax ({op.shape.mismatch})"
-            yield Diagnostic(name_span(op), "information", "unfamiliar-syntax", message)
-        elif refusal := refusal_of(analysis, op):
-            yield Diagnostic(name_span(refusal.op), "warning", "bufferization-failed", refusal.message)

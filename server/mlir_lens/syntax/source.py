@@ -1,5 +1,6 @@
 """A file's text and its chunks, kept in step."""
 
+import re
 from bisect import bisect_right
 
 from mlir_lens.ir.definitions import Catalog
@@ -10,6 +11,12 @@ from mlir_lens.text.positions import Span
 
 # Also how the header of a pass dump starts.
 CHUNK_MARKER = "// -----"
+_DUMP_HEADER = re.compile(r"// -----// IR Dump (.{1,2000}?) //-----")
+
+
+def dump_header(chunk: Chunk) -> re.Match[str] | None:
+    """For a chunk that a pass manager printed. Its group says when, as in "After CSE (cse)"."""
+    return _DUMP_HEADER.match(chunk.lines[0]) if chunk.lines else None
 
 
 class SourceFile:

@@ -1,0 +1,152 @@
+"""The blocks of a region, their terminators, and the values that these pass on."""
+
+from collections.abc import Container, Iterator
+
+from mlir_lens.analysis.verify.faults import Fault, Mention, Note, Unreadable, is_known
+from mlir_lens.analysis.verify.matching import mismatch
+from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
+from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.interfaces.verification import RegionContract, Types, types_of
+from mlir_lens.ir.attributes import show_name
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region
+from mlir_lens.text.display import counted
+
+
+def called(op: Operation) -> str:
+    """How messages name an op."""
+    return f"'{op.name}'" if op.symbol is None else f"@{show_name(op.symbol)}"
+
+
+def label_faults(block: Block) -> Iterator[Fault]:
+    region, label = block.region, block.label
+    assert label
+    op, first = region.op, region.block_named(label.name)
+    if label.shape.problem:
+        yield Fault(op, "syntax", label.shape.problem.message, Unreadable(block))
+    elif first and first is not block:
+        notes = [Note(first, "first defined here")]
+        yield Fault(op, "redefined-block", f"{label.name} is already defined", block, notes)
+    elif block is region.blocks[0] and op.shape.understood and op.shape.region_arguments[region.index]:
+        message = f"the first block cannot have a label, as {called(op)} names its arguments itself"
+        yield Fault(op, "syntax", message, block)
+
+
+def branch_faults(op: Operation, faulty: Container[Operation]) -> Iterator[Fault]:
+    region, branch = op.block.region, op.interface(Branch)
+    labels = [block.label for block in region.blocks if block.label]
+    for number, name in enumerate(op.shape.successors):
+        target = region.block_named(name)
+        if target is None:
+            # A broken label, or an op that we cannot read, may hide the block.
+            if not any(label.shape.problem for label in labels):
+                hint = did_you_mean(nearest(name, (label.name for label in labels)))
+                yield Fault(
+                    op, "undefined-block", f"{name} is not a block of this region{hint}", Mention(op, name)
+                )
+        elif target is region.blocks[0]:
+            message = f"{name} is the first block of its region, and nothing may branch to that"
+            yield Fault(op, "branch-mismatch", message, Mention(op, name))
+        elif branch and op not in faulty and region.op not in faulty:
+            passed = branch.forwarded(op, number)
+            if found := mismatch(passed, types_of(target.arguments), f"'{op.name}' passes", name, "argument"):
+                notes = [Note(target, f"{name} is defined here")]
+                yield Fault(op, "branch-mismatch", found.message, found.item or Mention(op, name), notes)
+
+
+def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Fault]:
+    """For a region of an op that is known, and in which nothing else was found wrong."""
+    op, blocks = region.op, region.blocks
+    contract = op.interface(RegionContract)
+    if len(blocks) > 1 and op.has("SingleBlock"):
+        yield Fault(op, "invalid-op", f"a region of '{op.name}' can have only one block", blocks[1])
+        return
+    if not blocks:
+        if op.has("FunctionOpInterface") and not op.shape.generic:
+            yield Fault(op, "missing-terminator", f"{called(op)} has an empty body, with no return", region)
+        elif contract and _inserts_terminator(op):
+            yield from _missing_yield(op, region, contract)
+        return
+    entry = () if op.has("NoRegionArguments") else contract and contract.entry_types(region)
+    if entry is not None and (found := _entry_fault(region, entry)):
+        yield found
+        return
+    for block in blocks:
+        yield from _ending_faults(block, contract, faulty)
+
+
+def _entry_fault(region: Region, wanted: Types) -> Fault | None:
+    op, entry = region.op, region.blocks[0]
+    found = mismatch(entry.arguments, wanted, "this block takes", called(op), "region argument")
+    if found is None:
+        return None
+    message = found.message
+    if found.item is None:
+        message = f"this block has {counted(len(entry.arguments), 'argument')}, but {called(op)} gives it {len(wanted)}"
+    return Fault(op, "invalid-op", message, found.item or entry)
+
+
+def _inserts_terminator(op: Operation) -> bool:
+    return op.has("SingleBlockImplicitTerminator") and not op.shape.generic
+
+
+def _ending_faults(
+    block: Block, contract: RegionContract | None, faulty: Container[Operation]
+) -> Iterator[Fault]:
+    region, ops = block.region, block.ops
+    owner, last = region.op, ops[-1] if ops else None
+    for index in range(len(ops) - 1):
+        if "Terminator" in ops[index].shape.traits and ops[index + 1] not in faulty:
+            notes = [Note(ops[index + 1], "this op follows it")]
+            message = f"'{ops[index].name}' ends its block, so no op can follow it"
+            yield Fault(ops[index], "misplaced-terminator", message, None, notes)
+            return
+    if last and (not is_known(last) or (last in faulty and last.has("Terminator"))):
+        return
+    if last and last.has("Terminator"):
+        yield from _terminator_faults(last, contract) if contract else ()
+    elif _inserts_terminator(owner):
+        yield from _missing_yield(owner, region, contract) if contract else ()
+    elif not owner.has("NoTerminator") or len(region.blocks) > 1:
+        # What is left of a broken terminator may read like other ops.
+        if not any(op.shape.problem for op in ops[-3:]):
+            example = f", such as '{contract.terminator(region)}'" if contract else ""
+            if last:
+                message = f"the block ends with '{last.name}', but needs a terminator{example}"
+                yield Fault(last, "missing-terminator", message)
+            else:
+                yield Fault(
+                    owner,
+                    "missing-terminator",
+                    f"this block is empty, but needs a terminator{example}",
+                    block,
+                )
+
+
+def _missing_yield(op: Operation, region: Region, contract: RegionContract) -> Iterator[Fault]:
+    """The terminator that the syntax may leave out passes on nothing."""
+    if wanted := contract.yielded_types(region):
+        message = (
+            f"'{op.name}' has {counted(len(wanted), contract.counterpart)}, "
+            f"so its region has to end with '{contract.terminator(region)}'"
+        )
+        yield Fault(op, "missing-terminator", message)
+
+
+def _terminator_faults(end: Operation, contract: RegionContract) -> Iterator[Fault]:
+    region = end.block.region
+    owner, name = region.op, contract.terminator(region)
+    if end.name != name:
+        if owner.has("SingleBlock"):
+            message = f"this region of '{owner.name}' has to end with '{name}', not '{end.name}'"
+            yield Fault(
+                end, "misplaced-terminator", message, None, [Note(owner, "the region belongs to this op")]
+            )
+        return
+    wanted = contract.yielded_types(region)
+    returns = owner.has("FunctionOpInterface")
+    giver = f"'{end.name}' {'returns' if returns else 'yields'}"
+    passed = contract.yielded(end)
+    if wanted is not None and (found := mismatch(passed, wanted, giver, called(owner), contract.counterpart)):
+        notes = [Note(owner, f"the {contract.counterpart}s are declared here")]
+        place = found.item if isinstance(found.item, Operand) else None
+        yield Fault(end, "return-mismatch" if returns else "yield-mismatch", found.message, place, notes)

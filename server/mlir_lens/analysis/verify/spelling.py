@@ -1,0 +1,91 @@
+"""Ops that we have no definition for: misspelt ones, and ones that we merely do not know."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from mlir_lens.dialects.releases.names import is_of_another_release
+from mlir_lens.ir.definitions import Catalog
+
+_LONGEST_NAME = 100
+# From this length on, a name is still recognisable with two slips in it.
+_LONG_MNEMONIC = 9
+_DIGITS = re.compile(r"\d+")
+
+
+class Verdict(NamedTuple):
+    code: str
+    message: str
+    replacement: str = ""
+
+
+def within_edits(first: str, second: str, edits: int) -> bool:
+    """An edit adds, drops or changes a letter, or swaps two neighbours."""
+    if abs(len(first) - len(second)) > edits:
+        return False
+    same = next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
+    if same is None or not edits:
+        return same is None
+    first, second = first[same:], second[same:]
+    rests = [(first[1:], second[1:]), (first[1:], second), (first, second[1:])]
+    if first[:2] == second[1::-1]:
+        rests.append((first[2:], second[2:]))
+    return any(within_edits(*rest, edits - 1) for rest in rests)
+
+
+def nearest(name: str, candidates: Iterable[str], most_edits: int = 1) -> str | None:
+    """Of the candidates that are fewest edits away, the one that has most of the same letters."""
+    if len(name) > _LONGEST_NAME:
+        return None
+    close = [other for other in candidates if within_edits(name.lower(), other.lower(), most_edits)]
+    for edits in range(most_edits + 1):
+        if found := [other for other in close if within_edits(name.lower(), other.lower(), edits)]:
+            return min(found, key=lambda other: (len({*name} - {*other}), len(other) == len(name), other))
+    return None
+
+
+def did_you_mean(suggestion: str | None) -> str:
+    return f"; did you mean {suggestion}?" if suggestion else ""
+
+
+@lru_cache(maxsize=4096)
+def judge_name(catalog: Catalog, spelling: str, default_dialect: str) -> Verdict | None:
+    dialect, dot, mnemonic = spelling.partition(".")
+    if not dot:
+        return _bare_name(catalog, spelling, default_dialect)
+    if not catalog.knows_dialect(dialect):
+        meant = nearest(dialect, catalog.dialects()) if len(dialect) > 3 else None
+        if meant and catalog.lookup(name := f"{meant}.{mnemonic}"):
+            return Verdict(
+                "unknown-op", f"the dialect '{dialect}' is not known; did you mean '{name}'?", name
+            )
+        return None
+    if is_of_another_release(spelling):
+        return Verdict("unknown-op", f"'{spelling}' is newer than MLIR 22, so it is not checked")
+    suggestion = nearest(spelling, catalog.op_names(dialect), 1 + (len(mnemonic) >= _LONG_MNEMONIC))
+    hint = did_you_mean(suggestion and f"'{suggestion}'")
+    if suggestion and _is_slip(spelling, suggestion):
+        return Verdict("misspelt-op", f"the {dialect} dialect has no op '{spelling}'{hint}", suggestion)
+    message = f"'{spelling}' is not a known op of the {dialect} dialect, so it is not checked{hint}"
+    return Verdict("unknown-op", message, suggestion or "")
+
+
+def _is_slip(spelling: str, known: str) -> bool:
+    """Families of ops differ in a number or a short word, so such a name may well be a newer member."""
+    if _DIGITS.findall(spelling) != _DIGITS.findall(known):
+        return False
+    return within_edits(spelling.lower(), known.lower(), 1)
+
+
+def _bare_name(catalog: Catalog, word: str, default_dialect: str) -> Verdict | None:
+    if not catalog.knows_dialect(default_dialect):
+        return None
+    bare = [name.partition(".")[2] for own in (default_dialect, "builtin") for name in catalog.op_names(own)]
+    qualified = (
+        f"{dialect}.{word}" for dialect in ("func", "arith", "cf", "memref", "math", "scf", "tensor")
+    )
+    suggestion = next(filter(catalog.lookup, qualified), None) or nearest(word, bare)
+    if suggestion:
+        return Verdict("misspelt-op", f"'{word}' is not an op here; did you mean '{suggestion}'?", suggestion)
+    return Verdict("syntax", f"expected an op such as 'dialect.name', not '{word[:40]}'")

@@ -1,0 +1,60 @@
+"""The verifier's faults as diagnostics."""
+
+from collections.abc import Iterator
+
+from mlir_lens.analysis.steps import Steps
+from mlir_lens.analysis.verify.chunks import verify
+from mlir_lens.analysis.verify.faults import Fault, Mention, locate
+from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
+from mlir_lens.ir.symbols import symbols_in
+from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.lexical import symbol_name
+from mlir_lens.syntax.source import dump_header
+from mlir_lens.workspace.document import Document
+
+_NOT_ERRORS: dict[str, Severity] = {
+    "unknown-op": "information",
+    "unfamiliar-syntax": "information",
+    "outdated-op": "hint",
+}
+
+
+def faults_of(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
+    chunks = document.chunks
+    # What precedes the first dump is the start of the log.
+    is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
+    faults = yield from verify(chunk, document.analysis(chunk), is_dump)
+    undefined = [fault for fault in faults if fault.code in ("undefined-alias", "undefined-symbol")]
+    if undefined and len(chunks) > 1 and _runs_unsplit(document):
+        return [
+            fault
+            for fault in faults
+            if not (fault in undefined and _is_defined_elsewhere(document, chunk, fault))
+        ]
+    return faults
+
+
+def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+    for fault in (yield from faults_of(document, chunk)):
+        yield diagnostic_for(fault)
+        yield None
+
+
+def diagnostic_for(fault: Fault) -> Diagnostic:
+    related = [Related(locate(place), message) for place, message in fault.notes]
+    severity = _NOT_ERRORS.get(fault.code, "error")
+    return Diagnostic(locate(fault.place or fault.op), severity, fault.code, fault.message, related)
+
+
+def _runs_unsplit(document: Document) -> bool:
+    """Whether the lines of dashes only decorate a test that MLIR reads as a whole."""
+    commands = [line for line in document.chunks[0].lines[:100] if "RUN:" in line[:20]]
+    return bool(commands) and not any("split-input-file" in line for line in commands)
+
+
+def _is_defined_elsewhere(document: Document, chunk: Chunk, fault: Fault) -> bool:
+    assert isinstance(fault.place, Mention)
+    name, others = fault.place.text, [other for other in document.chunks if other is not chunk]
+    if name[0] == "@":
+        return any(symbol_name(name) in symbols_in(other.root) for other in others)
+    return any(name in other.reader.terms.aliases for other in others)
