@@ -40,7 +40,7 @@ _CLAUSE = pattern(rf"(?:else|do|attributes|case|default|kernel)\b|{WORD}(?:[:<]|
 _ASSIGNMENT = pattern(rf"{lexical.RESULTS.pattern}(?![%\d-])")
 
 _EQUALS = r"\s*=(?![=>])"
-_ASSIGNED = pattern(rf"{VALUE}(?:{_EQUALS}|\s+in\b|(?:\s*,\s*{VALUE})*\s*\)(?:{_EQUALS}|\s*in\b))")
+_ASSIGNED = pattern(rf"{VALUE}(?:{_EQUALS}|\s+in\b|(?:\s*,\s*{VALUE}){{,64}}\s*\)(?:{_EQUALS}|\s*in\b))")
 _TYPED = pattern(rf"{VALUE}\s*:(?!:)")
 # What stands before lists that name operands, and before those that name a region's arguments.
 _OPERAND_LISTS = ("ins", "outs")
