@@ -96,6 +96,12 @@ def test_syntax_of_newer_releases(text, attribute, value):
     assert read(text).attributes[attribute].text == value
 
 
+def test_pack_on_memrefs_has_no_result():
+    pack = "linalg.pack %s inner_dims_pos = [0] inner_tiles = [4] into %d : {0}<8xi8> -> {0}<2x4xi8>"
+    check(pack.format("memref"), "source %s: memref<8xi8>, dest %d: memref<2x4xi8> -> ")
+    check(pack.format("tensor"), "source %s: tensor<8xi8>, dest %d: tensor<2x4xi8> -> tensor<2x4xi8>")
+
+
 def test_an_op_that_releases_disagree_on_is_read_loosely_with_no_error():
     op = read("%r = rocdl.raw.ptr.buffer.load %p, %o, %s, 0 : f32")
     assert (op.shape.problem, op.shape.understood, len(op.operands)) == (None, False, 3)
