@@ -10,7 +10,7 @@ from itertools import pairwise
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.refactor.names import Names
-from mlir_lens.syntax.layout import label_span, name_span, operand_span, slot_spans
+from mlir_lens.syntax.layout import label_span, name_span, operand_span, repeated_spans, slot_spans
 from mlir_lens.syntax.lexical import code_of
 from mlir_lens.syntax.source import CHUNK_MARKER
 from mlir_lens.text.buffer import indentation, line_length, split_lines
@@ -185,14 +185,15 @@ def move_after(
     return [insert_after(document, target, [moved]), remove(document, op, with_comments=True)]
 
 
-def replace_operand(operand: Operand, name: str) -> TextEdit:
-    return TextEdit(operand_span(operand), name)
+def replace_operand(operand: Operand, name: str) -> list[TextEdit]:
+    return [TextEdit(span, name) for span in (operand_span(operand), *repeated_spans(operand))]
 
 
 def replace_uses(value: Value, name: str, except_in: Iterable[Operation] = ()) -> list[TextEdit]:
     """`except_in` are ops whose text another edit removes or rewrites."""
     spared = set(except_in)
-    return [replace_operand(use, name) for use in value.uses if use.op not in spared and use.name != name]
+    changed = [use for use in value.uses if use.op not in spared and use.name != name]
+    return [edit for use in changed for edit in replace_operand(use, name)]
 
 
 def _result_groups(op: Operation) -> list[Sequence[Value]]:

@@ -92,6 +92,20 @@ def operand_span(operand: Operand) -> Span:
     return slot_spans(op)[op.shape.operands[operand.index].slot] if op.column != op.end_column else op.span
 
 
+def repeated_spans(operand: Operand) -> list[Span]:
+    """Where the op's text names the operand again, as an affine op does in `%m[%i, %i + 1]`."""
+    op, shape = operand.op, operand.op.shape
+    chunk, first = chunk_of(op), shape.operands[operand.index].slot + 1
+    claimed = {named.slot for names in (shape.operands, *shape.region_arguments) for named in names}
+    spans = []
+    for slot, (start, end) in enumerate(slot_spans(op)[first:], first):
+        if chunk.lines[start.line - chunk.first_line][start.column : end.column] == operand.name:
+            if slot in claimed:
+                break
+            spans.append(Span(start, end))
+    return spans
+
+
 def value_span(value: Value) -> Span:
     """The name at the value's definition, or the op's name for a result that has none."""
     owner = value.owner
@@ -228,6 +242,7 @@ def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] |
             ]
             defined = [value for value in [*op.results, *op.arguments] if value_span(value) == span]
             found: list[Operand | Value] = [*defined, *used]
+            found = found or [use for use in op.operands if span in repeated_spans(use)]
             return (found[0], span) if found else None
     for block in (block for region in op.regions for block in region.blocks):
         if block.label and label_span(block).touches(position):
