@@ -8,7 +8,7 @@ _INS_OUTS = f"ins(${{1:%in}} : ${{2:{_TYPE}}}) outs(${{3:%out}} : ${{4:{_TYPE}}}
 _FUNCTION = " @${1:name}($2) {\n\t$0\n}"
 _BODY = "{\n\t$0\n}"
 
-_HAND_WRITTEN = {
+HAND_WRITTEN = {
     "affine.apply": " ${1:#map}(${2:%i})",
     "affine.for": f" ${{1:%i}} = ${{2:0}} to ${{3:%n}} {_BODY}",
     "affine.if": f" ${{1:#set}}(${{2:%i}}) {_BODY}",
@@ -53,8 +53,8 @@ _HAND_WRITTEN = {
 
 
 def snippet_for(definition: OpDefinition) -> str | None:
-    if definition.name in _HAND_WRITTEN:
-        return _HAND_WRITTEN[definition.name]
+    if definition.name in HAND_WRITTEN:
+        return HAND_WRITTEN[definition.name]
     is_structured = [operand.name for operand in definition.operands] == ["inputs", "outputs"]
     if is_structured and definition.format is None and definition.name.startswith("linalg."):
         return " ins(${1:%inputs} : ${2:types}) outs(${3:%out} : ${4:type}) -> $4"

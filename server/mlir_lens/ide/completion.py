@@ -243,7 +243,7 @@ def _in_types(texts: list[str]) -> bool:
 def _misfit(wanted: Parameter, yielded: Type | None, type_: Type | None) -> int:
     """0 for a type that fits best, and more for one that is less likely to."""
     if type_ is None:
-        return 2
+        return 2 if wanted.type or wanted.accepts or yielded else 1
     if wanted.type:
         return 0 if type_ == wanted.type else 3
     if yielded and type_ in (yielded, element_of(yielded)):

@@ -39,7 +39,9 @@ def _item(server: LensServer, suggestion: Suggestion, number: int, range_: Json)
     if suggestion.detail:
         item["detail"] = suggestion.detail
     if suggestion.documentation:
-        item["documentation"] = to_markup(server, suggestion.documentation, f"{_ITEM}.documentation_format")
+        markup = to_markup(server, suggestion.documentation, f"{_ITEM}.documentation_format")
+        # A bare string is the one form that every client takes.
+        item["documentation"] = markup if markup["kind"] == "markdown" else markup["value"]
     return item
 
 
