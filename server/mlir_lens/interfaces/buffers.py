@@ -33,7 +33,9 @@ class NamesGlobal(Interface):
     def declaration(self, op: Operation) -> Operation | None:
         raise NotImplementedError
 
-    def is_constant(self, declaration: Operation) -> bool:
+
+class DeclaresGlobal(Interface):
+    def is_constant(self, op: Operation) -> bool:
         raise NotImplementedError
 
 
@@ -45,8 +47,22 @@ class Prints(Interface):
     """Marks an op whose write goes to the program's output, and to no buffer."""
 
 
+class OnlyHints(Interface):
+    """Marks an op that declares an effect only so that passes keep it, such as a prefetch."""
+
+
 def is_memref(item: Value | Operand) -> bool:
     return isinstance(item.type, MemRefType)
+
+
+def global_named_by(op: Operation) -> Operation | None:
+    model = op.interface(NamesGlobal)
+    return model.declaration(op) if model else None
+
+
+def is_constant_global(op: Operation) -> bool:
+    model = op.interface(DeclaresGlobal)
+    return model is not None and model.is_constant(op)
 
 
 def exits_of(region: Region) -> list[Operation]:
@@ -66,10 +82,8 @@ class SameBuffers(HandsOver):
 
 
 class ViewOfFirst(HandsOver):
-    relation: Relation = "view"
-
     def handovers(self, op: Operation) -> Iterable[Handover]:
-        return [Handover(op.operands[0], op.results[0], self.relation)]
+        return [Handover(op.operands[0], op.results[0], "view")]
 
 
 class YieldedResults(HandsOver):

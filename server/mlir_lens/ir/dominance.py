@@ -10,7 +10,7 @@ def is_before(first: Operation, second: Operation) -> bool:
     return first.offset < second.offset or (first.offset == second.offset and first.column < second.column)
 
 
-def _reverse_postorder(entry: Block) -> list[Block]:
+def reverse_postorder(entry: Block) -> list[Block]:
     order, seen = [], {entry}
     stack = [(entry, iter(entry.successors))]
     while stack:
@@ -38,7 +38,7 @@ def predecessors(block: Block) -> list[Block]:
 
 def _immediate_dominators(region: Region) -> dict[Block, Block]:
     """Cooper, Harvey and Kennedy's iteration. Unreachable blocks are left out."""
-    order = _reverse_postorder(region.blocks[0])
+    order = reverse_postorder(region.blocks[0])
     rank = {block: number for number, block in enumerate(order)}
     parent = {order[0]: order[0]}
     changed = True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.interfaces.buffers import Handover, NamesGlobal, TakesAddress, handovers_of, is_memref
+from mlir_lens.interfaces.buffers import Handover, TakesAddress, global_named_by, handovers_of, is_memref
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.effects import Effect, own_effects
 from mlir_lens.interfaces.functions import argument_attributes
@@ -211,7 +211,7 @@ def _starting_at(value: Value) -> Origin:
     op = value.op
     if is_parameter(value):
         return Origin("argument", value)
-    if (model := op.interface(NamesGlobal)) and (declaration := model.declaration(op)):
+    if declaration := global_named_by(op):
         return Origin("global", declaration)
     for effect in known_effects(op) or ():
         if effect.kind == "allocate" and effect.target is value:

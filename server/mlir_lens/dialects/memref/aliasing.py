@@ -1,6 +1,14 @@
 """Which buffer the result of a memref op is."""
 
-from mlir_lens.interfaces.buffers import NamesGlobal, SameBuffers, TakesAddress, ViewOfFirst, YieldedResults
+from mlir_lens.interfaces.buffers import (
+    DeclaresGlobal,
+    NamesGlobal,
+    OnlyHints,
+    SameBuffers,
+    TakesAddress,
+    ViewOfFirst,
+    YieldedResults,
+)
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import referent
@@ -8,16 +16,17 @@ from mlir_lens.ir.symbols import referent
 implements("memref.cast", "memref.memory_space_cast", "memref.assume_alignment", "memref.distinct_objects")(
     SameBuffers
 )
-implements("memref.subview", "memref.view", "memref.transpose")(ViewOfFirst)
+implements(
+    "memref.subview",
+    "memref.view",
+    "memref.transpose",
+    "memref.reshape",
+    "memref.expand_shape",
+    "memref.collapse_shape",
+)(ViewOfFirst)
 implements("memref.alloca_scope")(YieldedResults)
 implements("memref.extract_aligned_pointer_as_index")(TakesAddress)
-
-
-@implements("memref.reshape", "memref.expand_shape", "memref.collapse_shape")
-class Reshaped(ViewOfFirst):
-    """All of the buffer from its start, so that freeing it frees the buffer."""
-
-    relation = "alias"
+implements("memref.prefetch")(OnlyHints)
 
 
 @implements("memref.get_global")
@@ -25,5 +34,8 @@ class GetGlobal(NamesGlobal):
     def declaration(self, op: Operation) -> Operation | None:
         return referent(op, "name")
 
-    def is_constant(self, declaration: Operation) -> bool:
-        return "constant" in declaration.attributes
+
+@implements("memref.global")
+class Global(DeclaresGlobal):
+    def is_constant(self, op: Operation) -> bool:
+        return "constant" in op.attributes
