@@ -10,6 +10,7 @@ _FEATURES = (
     "hover",
     "costs",
     "lenses",
+    "code_actions",
     "navigation",
     "rename",
     "symbols",

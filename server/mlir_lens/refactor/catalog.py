@@ -16,11 +16,24 @@ from mlir_lens.workspace.document import Document
 # Each module has `offers` (see action.py). Its docstring is its entry in the manual and its first test.
 REFACTORINGS: dict[str, str] = {
     # One line each, in the order of the menu.
+    "refactor.rewrite.hoistAllocation": "hoist_allocation",
+    "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args",
+    "refactor.rewrite.addIterArg": "add_iter_arg",
+    "refactor.rewrite.outParams": "out_params",
+    "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
 }
 # What reading an operand, a type or a region that a malformed op lacks can raise.
 _MALFORMED = (LookupError, ValueError, AttributeError, TypeError, AssertionError, StopIteration)
 
 log = logging.getLogger(__name__)
+
+
+def kind_named(name: str) -> str:
+    """The kind that is `name` or ends in it. Raises ValueError."""
+    for kind in REFACTORINGS:
+        if name in (kind, kind.rpartition(".")[2]):
+            return kind
+    raise ValueError(f"there is no refactoring {name!r}")
 
 
 def module_of(kind: str) -> ModuleType:

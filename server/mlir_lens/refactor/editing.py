@@ -42,16 +42,16 @@ def comments_within(document: Document, span: Span) -> list[str]:
     return [*filter(None, map(_comment_in, document.buffer.lines[span.start.line : span.end.line]))]
 
 
-def _starts_line(document: Document, position: Position) -> bool:
+def starts_line(document: Document, position: Position) -> bool:
     return not document.buffer.lines[position.line][: position.column].strip(" \t\ufeff")
 
 
-def _ends_line(document: Document, position: Position) -> bool:
+def ends_line(document: Document, position: Position) -> bool:
     """Whether at most a comment follows."""
     return not code_of(document.buffer.lines[position.line])[position.column :].strip()
 
 
-def _line_end(document: Document, line: int) -> Position:
+def end_of_line(document: Document, line: int) -> Position:
     return Position(line, line_length(document.buffer.lines[line]))
 
 
@@ -78,14 +78,14 @@ def _within_line(document: Document, at: Position, statements: Sequence[str], sp
 
 def insert_before(document: Document, op: Operation, statements: Sequence[str]) -> TextEdit:
     """Above the op and its comments."""
-    if not _starts_line(document, op.span.start):
+    if not starts_line(document, op.span.start):
         return _within_line(document, op.span.start, statements, "{} ")
     text = _as_lines(document, statements, indentation_of(document, op))
     return insert(Position(_first_own_line(document, op), 0), text)
 
 
 def _insert_behind(document: Document, end: Position, statements: Sequence[str], indent: str) -> TextEdit:
-    if not _ends_line(document, end):
+    if not ends_line(document, end):
         return _within_line(document, end, statements, " {}")
     text = _as_lines(document, statements, indent)
     if end.line + 1 < len(document.buffer.lines):
@@ -119,15 +119,15 @@ def insert_at_end(document: Document, block: Block, statements: Sequence[str]) -
 def _own_span(document: Document, op: Operation) -> Span:
     """The op with its own comments. On a shared line, a comment at the end is nobody's."""
     start, end = op.span
-    if _starts_line(document, start) and _ends_line(document, end):
+    if starts_line(document, start) and ends_line(document, end):
         first = _first_own_line(document, op)
         return Span(
-            Position(first, len(indentation(document.buffer.lines[first]))), _line_end(document, end.line)
+            Position(first, len(indentation(document.buffer.lines[first]))), end_of_line(document, end.line)
         )
     return op.span
 
 
-def _removal(document: Document, span: Span) -> TextEdit:
+def remove_span(document: Document, span: Span) -> TextEdit:
     """Take out `span` with the blanks beside it, and its lines if it has them to itself."""
     start, end = span
     lines = document.buffer.lines
@@ -144,14 +144,21 @@ def _removal(document: Document, span: Span) -> TextEdit:
 def remove(document: Document, op: Operation, with_comments: bool = False) -> TextEdit:
     """Take out the op and its location. Its comments stay, unless they go elsewhere with `statement_of`."""
     if with_comments:
-        return _removal(document, _own_span(document, op))
-    end = op.span.end
-    if comments := comments_within(document, op.span):
-        indent = indentation_of(document, op)
-        rest = document.buffer.lines[end.line][end.column :].strip()
-        text = _as_lines(document, comments, indent).removeprefix(indent) + indent
-        return TextEdit(op.span, text if rest else text.rstrip())
-    return _removal(document, op.span)
+        return remove_span(document, _own_span(document, op))
+    return erase(document, op.span) if comments_within(document, op.span) else remove_span(document, op.span)
+
+
+def erase(document: Document, span: Span) -> TextEdit:
+    """Take out the code of `span`, and leave the comments in it."""
+    comments, (start, end), lines = comments_within(document, span), span, document.buffer.lines
+    if not comments:
+        return TextEdit(span, "")
+    new_line = document.buffer.line_end + indentation(
+        lines[(end if starts_line(document, end) else start).line]
+    )
+    gap = " " if lines[start.line][: start.column][-1:].strip() else ""
+    rest = new_line if lines[end.line][end.column :].strip() else ""
+    return TextEdit(span, gap + new_line.join(comments) + rest)
 
 
 def text_of(document: Document, span: Span, edits: Iterable[TextEdit] = ()) -> str:

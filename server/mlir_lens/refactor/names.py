@@ -1,5 +1,7 @@
 """Readable names for new values."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import count
 
 from mlir_lens.ir.nodes import Operation, Value
@@ -21,10 +23,11 @@ class Names:
         # MLIR's parser lets no name of a function repeat one of the regions around it.
         owners = [*unit.walk(), *unit.ancestors()]
         self._taken = {name for owner in owners for region in owner.regions for name in region.names}
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
 
     def fresh(self, stem: str) -> str:
         """`%stem`, or else `%stem_1` and so on. The stem starts with a letter."""
-        numbered = (f"%{stem}_{number}" if number else f"%{stem}" for number in count())
+        numbered = (f"%{stem}_{number}" if number else f"%{stem}" for number in self._numbers[stem])
         name = next(name for name in numbered if name not in self._taken)
         self._taken.add(name)
         return name

@@ -1,0 +1,147 @@
+"""Apply a code action wherever it is safe, and print the change as a diff.
+
+Where it is not safe, the reason goes to standard error. If that leaves the file, or a function named by
+--function, with nothing to change, nothing is printed or written and the exit status is 1.
+
+examples:
+  mlir-lens refactor outParams model.mlir
+  mlir-lens refactor outParams --function forward --variant attribute --write model.mlir
+"""
+
+import argparse
+import codecs
+import difflib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mlir_lens.analysis.bufferization import units_of
+from mlir_lens.cli.files import add_options_argument, open_document, settings_from
+from mlir_lens.cli.main import UsageError
+from mlir_lens.cli.terminal import styled
+from mlir_lens.ir.nodes import Operation, walk
+from mlir_lens.refactor.batch import Outcome, apply_at_each, callees_first
+from mlir_lens.refactor.catalog import REFACTORINGS, kind_named
+from mlir_lens.text.buffer import line_length
+from mlir_lens.text.display import printable
+from mlir_lens.text.positions import Span
+from mlir_lens.workspace.document import Document
+
+_KINDS = ", ".join(kind.rpartition(".")[2] for kind in REFACTORINGS)
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", metavar="KIND", help=f"a code-action kind, or its last part: {_KINDS}")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "--function",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only in this function (may be repeated)",
+    )
+    parser.add_argument("--line", type=int, help="only at the ops that start on this line")
+    parser.add_argument("--variant", default="", help="a variant that docs/refactorings.md names")
+    parser.add_argument(
+        "--copy-op", choices=["memref.copy", "linalg.copy"], help="the op that copies a buffer"
+    )
+    parser.add_argument("--write", action="store_true", help="replace the file instead of printing a diff")
+    add_options_argument(parser)
+
+
+def _targets(document: Document, names: Sequence[str]) -> tuple[list[Operation], dict[str, list[Span]]]:
+    """The ops to try in turn, and where the functions with each of the names are."""
+    units = [unit for chunk in document.chunks for unit in units_of(chunk.root)]
+    named = {name: [unit for unit in units if unit.symbol == name.removeprefix("@")] for name in names}
+    for name in (name for name, found in named.items() if not found):
+        raise UsageError(f"there is no function @{printable(name.removeprefix('@'))}")
+    if names:
+        modules, units = [], [unit for found in named.values() for unit in found]
+    else:
+        modules = [op for chunk in document.chunks for op in chunk.statements if op.has("SymbolTable")]
+    spans = {name.removeprefix("@"): [unit.span for unit in found] for name, found in named.items()}
+    return [*modules, *walk(callees_first(units))], spans
+
+
+def _untouched(outcomes: Sequence[Outcome], functions: dict[str, list[Span]]) -> list[str]:
+    """The places that were asked for, and in which nothing changed."""
+    done = [outcome.place for outcome in outcomes if not outcome.reason]
+    if not functions:
+        return [] if done else ["this file"]
+    return [
+        f"@{name}" for name, spans in functions.items() if not any(s.touches(p) for s in spans for p in done)
+    ]
+
+
+def _diff(name: str, before: list[str], after: list[str]) -> Iterator[str]:
+    for line in difflib.unified_diff([*filter(None, before)], [*filter(None, after)], name, name):
+        yield line if line_length(line) < len(line) else f"{line}\n\\ No newline at end of file\n"
+
+
+def _print_diff(name: str, before: list[str], after: list[str]) -> None:
+    diff = "".join(_diff(name, before, after))
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+        return
+    for line in diff.removesuffix("\n").split("\n"):
+        print(styled(line.removesuffix("\r").expandtabs(), _STYLES.get(line[:1], "")))
+
+
+def _replace(path: Path, old: bytes, new: bytes) -> None:
+    """A reader sees either the old file or the new one. A symbolic link stays one."""
+    path = path.resolve()
+    with path.open("r+b") as file:
+        if file.read() != old:
+            raise UsageError(f"{path}: the file changed while it was being refactored")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mlir-lens-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(new)
+            file.flush()
+            os.fsync(file.fileno())
+        shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def _with_mark(lines: list[str], path: Path | None) -> list[str]:
+    """The lines with the byte order mark that the file starts with, if it has one."""
+    if path is None or not path.is_file():
+        return lines
+    with path.open("rb") as file:
+        mark = "\ufeff" if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else ""
+    return [mark + lines[0], *lines[1:]]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name = arguments.file
+    try:
+        kind = kind_named(arguments.kind)
+    except ValueError as error:
+        raise UsageError(f"{error}; there are {_KINDS}") from None
+    if arguments.write and name == "-":
+        raise UsageError("--write needs a file, not standard input")
+    document = open_document(name, settings_from(arguments)._replace(copy_op=arguments.copy_op))
+    before = [*document.buffer.lines]
+    ops, functions = _targets(document, arguments.function)
+    ops = [op for op in ops if arguments.line in (None, op.line + 1)]
+    outcomes = [*apply_at_each(document, ops, kind, arguments.variant)]
+    notes = [f":{at.line + 1}:{at.column + 1}: {title}: {why}" for at, title, why in sorted(outcomes) if why]
+    action = f"{kind} in the variant {arguments.variant!r}" if arguments.variant else kind
+    untouched = _untouched(outcomes, functions)
+    for note in notes + [f": {action} changes nothing in {place}" for place in untouched]:
+        print(printable(name + note), file=sys.stderr)
+    if untouched:
+        return 1
+    try:
+        before, after = (_with_mark(lines, document.path) for lines in (before, document.buffer.lines))
+        if arguments.write:
+            _replace(Path(name), "".join(before).encode(), "".join(after).encode())
+            return 0
+    except OSError as error:
+        raise UsageError(f"{name}: {error.strerror}") from None
+    _print_diff(name, before, after)
+    return 0

@@ -1,0 +1,59 @@
+"""The refactorings and fixes at the cursor."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.catalog import REFACTORINGS, actions_at
+from mlir_lens.syntax.lexical import code_of
+from mlir_lens.text.buffer import indentation
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.text.positions import Position
+from mlir_lens.workspace.document import Document
+
+
+class CodeAction(NamedTuple):
+    """One with a `reason` is a near miss. `edits` is `None` until it is built."""
+
+    kind: str
+    key: str
+    title: str
+    reason: str = ""
+    edits: list[TextEdit] | None = None
+
+
+def op_under(document: Document, cursor: Position) -> Operation:
+    """A cursor in a line's indentation or in its comment means the op on that line."""
+    line = document.buffer.lines[cursor.line]
+    first, last = len(indentation(line)), len(code_of(line).rstrip())
+    return document.op_at(Position(cursor.line, max(first, min(cursor.column, last))))
+
+
+def _kinds(only: Sequence[str] | None) -> list[str]:
+    """Kinds are a hierarchy: `refactor` takes in `refactor.rewrite.outParams`, and the empty kind all."""
+    if not only or "" in only:
+        return [*REFACTORINGS]
+    return [kind for kind in REFACTORINGS if f"{kind}.".startswith(tuple(f"{base}." for base in only))]
+
+
+def _action(kind: str, offer: Offer, build: bool) -> CodeAction:
+    action = CodeAction(kind, offer.key, offer.title, offer.reason)
+    try:
+        return action._replace(edits=offer.build()) if build and offer.build else action
+    except Declined as refusal:
+        return action._replace(reason=str(refusal))
+
+
+def code_actions(
+    document: Document, cursor: Position, only: Sequence[str] | None = None, build: bool = False
+) -> list[CodeAction]:
+    op = op_under(document, cursor)
+    found = actions_at(document, op, _kinds(only)) if op.name and not op.is_root else []
+    return [_action(kind, offer, build) for kind, offer in found]
+
+
+def built_action(document: Document, cursor: Position, kind: str, key: str) -> CodeAction | None:
+    """One of the listed actions, with its edits or with the reason why it has none."""
+    found = actions_at(document, op_under(document, cursor), [kind]) if kind in REFACTORINGS else []
+    return next((_action(kind, offer, build=True) for _, offer in found if offer.key == key), None)

@@ -1,0 +1,114 @@
+"""Applies one kind of refactoring at many ops in turn, each proved on the text that the last one left."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from mlir_lens.interfaces.functions import called_function
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.catalog import actions_at
+from mlir_lens.syntax.layout import name_span
+from mlir_lens.text.buffer import TextBuffer, line_length
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+
+
+class Outcome(NamedTuple):
+    """`place` is in the text as it first was. A `reason` says why nothing was done there."""
+
+    place: Position
+    title: str
+    reason: str = ""
+
+
+def _offers(document: Document, op: Operation, kind: str, key: str) -> list[Offer]:
+    """With no `key`, the plain variant, or any where none is plain. A module's others repeat its parts'."""
+    found = [offer for _, offer in actions_at(document, op, [kind])]
+    return [offer for offer in found if offer.key == key] or ([] if key or op.has("SymbolTable") else found)
+
+
+def callees_first(units: Sequence[Operation]) -> list[Operation]:
+    """So that a caller is rewritten for what its callees have become. Otherwise in the given order."""
+    wanted, seen, ordered = set(units), set(), []
+    pending = [(unit, False) for unit in reversed(units)]
+    while pending:
+        unit, is_due = pending.pop()
+        if is_due:
+            ordered.append(unit)
+        elif unit in wanted and unit not in seen:
+            seen.add(unit)
+            callees = [called_function(op) for op in unit.walk() if op.has("CallOpInterface")]
+            pending += [(unit, True), *((callee, False) for callee in reversed(callees) if callee)]
+    return ordered
+
+
+def _end_of(start: Position, text: str) -> Position:
+    lines, column = TextBuffer(text).end
+    return Position(start.line + lines, column if lines else start.column + column)
+
+
+def _moved(place: Position, span: Span, new_end: Position) -> Position | None:
+    if place < span.end:
+        return place if place < span.start else None
+    column = place.column + (new_end.column - span.end.column if place.line == span.end.line else 0)
+    return Position(place.line + new_end.line - span.end.line, column)
+
+
+def apply_at_each(
+    document: Document, ops: Iterable[Operation], kind: str, key: str = ""
+) -> Iterator[Outcome]:
+    """Edits `document`. An op that an earlier edit rewrote or moved is passed over."""
+    places = {start: start for op in ops if op.name for start in [name_span(op).start]}
+    while places:
+        first = next(iter(places))
+        op = document.op_at(places.pop(first))
+        refusals = []
+        for offer in _offers(document, op, kind, key):
+            try:
+                if offer.build is None:
+                    raise Declined(offer.reason)
+                edits = offer.build()
+            except Declined as refusal:
+                refusals.append(Outcome(first, offer.title, str(refusal)))
+                continue
+            for span, text in reversed(edits):
+                document.edit(span, text)
+                end = _end_of(span.start, text)
+                places = {old: new for old, now in places.items() if (new := _moved(now, span, end))}
+            yield Outcome(first, offer.title)
+            break
+        else:
+            yield from refusals[:1]
+
+
+def _shared_start(first: str, second: str) -> int:
+    shortest = min(len(first), len(second))
+    return next((column for column in range(shortest) if first[column] != second[column]), shortest)
+
+
+def _narrowed(line: int, old: str, new: str) -> TextEdit:
+    """An edit of one line that leaves out what stays at either end."""
+    old, new = old[: line_length(old)], new[: line_length(new)]
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    return TextEdit(Span(Position(line, head), Position(line, len(old) - tail)), new[head : len(new) - tail])
+
+
+def edits_between(old: TextBuffer, new: TextBuffer) -> Iterator[TextEdit]:
+    for tag, first, end, new_first, new_end in SequenceMatcher(None, old.lines, new.lines).get_opcodes():
+        if tag == "replace" and end - first == new_end - new_first:
+            yield from map(_narrowed, range(first, end), old.lines[first:end], new.lines[new_first:new_end])
+        elif tag != "equal":
+            span = Span(old.clamp(Position(first, 0)), old.clamp(Position(end, 0)))
+            yield TextEdit(span, "".join(new.lines[new_first:new_end]))
+
+
+def edits_at_each(document: Document, ops: Sequence[Operation], kind: str, key: str = "") -> list[TextEdit]:
+    """What `apply_at_each` would do, as one list of edits. Raises Declined if that is nothing."""
+    trial = document.with_text(document.buffer.text)
+    outcomes = [*apply_at_each(trial, ops, kind, key)]
+    if all(outcome.reason for outcome in outcomes):
+        raise Declined(outcomes[0].reason if outcomes else "There is nothing to change.")
+    return [*edits_between(document.buffer, trial.buffer)]

@@ -1,0 +1,84 @@
+"""Whether a function's signature can change: every way in and out of it has to be one that we can edit."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from mlir_lens.analysis.memory.effects import has_body
+from mlir_lens.analysis.memory.program import visible_callee
+from mlir_lens.interfaces.functions import returns_of, signature_of
+from mlir_lens.ir.attributes import keyword_of
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.symbols import references_in, resolve
+from mlir_lens.refactor.action import Declined
+from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.syntax.lexical import symbol_name
+from mlir_lens.syntax.marks import marks_on
+from mlir_lens.workspace.document import Document
+
+
+def is_function(op: Operation) -> bool:
+    return op.name == "func.func" and op.shape.understood
+
+
+def is_public(function: Operation) -> bool:
+    return keyword_of(function.attributes.get("sym_visibility")) in (None, "public")
+
+
+def signature_note(functions: Sequence[Operation]) -> str:
+    """What a title adds where callers outside the file will have to change."""
+    public = sum(map(is_public, functions))
+    if len(functions) == 1:
+        return " (changes its public signature)" if public else ""
+    return " (changes public signatures)" if public else ""
+
+
+def editable_returns(function: Operation) -> list[Operation]:
+    name = f"@{function.symbol}"
+    if not has_body(function):
+        raise Declined(f"{name} is only declared here, so its signature is not ours to change.")
+    if function.shape.generic:
+        raise Declined(f"{name} is in generic form; only a signature in custom form can be edited.")
+    results = [*signature_of(function).results]
+    for end in (block.ops[-1] for block in function.regions[0].blocks):
+        if end.name == "func.return":
+            if [use.value and use.value.type for use in end.operands] != results:
+                raise Declined(f"The return on line {end.line + 1} does not match the signature.")
+        elif not end.shape.successors and (
+            end.operands or end.shape.definition is None or end.has("ReturnLike")
+        ):
+            raise Declined(f"{name} may end with {end.name} on line {end.line + 1}, which is not a return.")
+    if returns := returns_of(function):
+        return returns
+    raise Declined(f"{name} never returns.")
+
+
+def _mentions(document: Document, function: Operation) -> Counter[Operation]:
+    """By the text, since an unknown op, an alias or a dialect's attribute may name the function too."""
+    chunk, name = chunk_of(function), function.symbol
+    plain = f"@{name}"
+    rows = [row for row, line in enumerate(chunk.lines) if "@" in line and (plain in line or '@"' in line)]
+    return Counter(
+        document.op_at(span.end._replace(column=span.end.column - 1))
+        for row in rows
+        for text, span in marks_on(document.buffer.lines, chunk.first_line + row)
+        if text[0] == "@" and symbol_name(text) == name
+    )
+
+
+def editable_calls(document: Document, function: Operation) -> list[Operation]:
+    calls, name = [], function.symbol
+    for op, mentions in _mentions(document, function).items():
+        named = [reference.path for reference in references_in(op) if name in reference.path]
+        others = sum(resolve(op, path) not in (function, None) for path in named)
+        defines = op.shape.understood and not op.shape.generic and op.symbol == name
+        if mentions <= others + defines:
+            continue
+        where = f"on line {op.line + 1}"
+        if op.name != "func.call" or mentions > 1:
+            raise Declined(f"@{name} is used by {op.name or 'an alias'} {where}, which is not a direct call.")
+        if visible_callee(op) is not function:
+            raise Declined(f"The call {where} does not match the signature of @{name}.")
+        if "arg_attrs" in op.attributes or "res_attrs" in op.attributes:
+            raise Declined(f"The call {where} has attributes on its arguments or results.")
+        calls.append(op)
+    return calls

@@ -1,0 +1,127 @@
+"""Turn results into out-params.
+
+The caller allocates each memref or tensor result and passes it as a new last argument. Its dynamic sizes
+have to be constants, arguments or sizes of arguments. A memref result has to be a new heap buffer that no
+other result shares. The out-param takes the place of its allocation, whose alignment moves to the callers.
+Where several allocations are live at once, each return copies one and frees it; the setting `copyOp`
+chooses `memref.copy` or `linalg.copy`. Result attributes move to the argument. A tensor result stays, and
+is materialized in the new argument; eliminating its `tensor.empty` then saves the copy. Every use of the
+function has to be a direct call. The variant `attribute` marks the argument `{bufferize.result}`, and `all`
+and `all-attribute` convert every function of the module that can be.
+
+Before:
+
+    $0func.func private @filled(%n: index, %x: f32) -> memref<?xf32> {
+      %buffer = memref.alloc(%n) {alignment = 64 : i64} : memref<?xf32>
+      linalg.fill ins(%x : f32) outs(%buffer : memref<?xf32>)
+      return %buffer : memref<?xf32>
+    }
+    func.func @caller(%size: index, %one: f32) {
+      %ones = call @filled(%size, %one) : (index, f32) -> memref<?xf32>
+      memref.dealloc %ones : memref<?xf32>
+      return
+    }
+
+After:
+
+    func.func private @filled(%n: index, %x: f32, %buffer: memref<?xf32>) {
+      linalg.fill ins(%x : f32) outs(%buffer : memref<?xf32>)
+      return
+    }
+    func.func @caller(%size: index, %one: f32) {
+      %ones = memref.alloc(%size) {alignment = 64 : i64} : memref<?xf32>
+      call @filled(%size, %one, %ones) : (index, f32, memref<?xf32>) -> ()
+      memref.dealloc %ones : memref<?xf32>
+      return
+    }
+
+Before:
+
+    $0func.func private @splat(%x: f32) -> tensor<4xf32> {
+      %t = tensor.splat %x : tensor<4xf32>
+      return %t : tensor<4xf32>
+    }
+    func.func @caller(%one: f32) -> tensor<4xf32> {
+      %ones = call @splat(%one) : (f32) -> tensor<4xf32>
+      return %ones : tensor<4xf32>
+    }
+
+After:
+
+    func.func private @splat(%x: f32, %out: tensor<4xf32>) -> tensor<4xf32> {
+      %t = tensor.splat %x : tensor<4xf32>
+      %result = bufferization.materialize_in_destination %t in %out : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+      return %result : tensor<4xf32>
+    }
+    func.func @caller(%one: f32) -> tensor<4xf32> {
+      %ones_out = tensor.empty() : tensor<4xf32>
+      %ones = call @splat(%one, %ones_out) : (f32, tensor<4xf32>) -> tensor<4xf32>
+      return %ones : tensor<4xf32>
+    }
+"""  # noqa: E501
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from mlir_lens.analysis.bufferization import units_of
+from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.batch import callees_first, edits_at_each
+from mlir_lens.refactor.callers import is_function, signature_note
+from mlir_lens.refactor.out_param_edits import RESULT_MARK, edits_for
+from mlir_lens.refactor.out_param_plans import convertible_results, plan_for
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.workspace.document import Document
+
+_KIND = "refactor.rewrite.outParams"
+_MARKED = f" marked {{{RESULT_MARK}}}"
+
+
+def offers(document: Document, op: Operation) -> Iterator[Offer]:
+    if is_function(op) and convertible_results(op):
+        yield from _for_function(document, op)
+    elif op.name == "builtin.module" and (functions := [*_candidates(op)]):
+        reason = ""
+        for function in functions:
+            try:
+                plan_for(document, function)
+            except Declined as refusal:
+                reason = reason or str(refusal)
+            else:
+                yield from _for_module(document, functions)
+                return
+        yield Offer("Turn the results of all functions into out-params", reason=reason, key="all")
+
+
+def _candidates(module: Operation) -> Iterator[Operation]:
+    return (unit for unit in units_of(module) if is_function(unit) and convertible_results(unit))
+
+
+def _title(function: Operation, count: int) -> str:
+    total, name = len(signature_of(function).results), f"@{function.symbol}"
+    if count == 1:
+        return f"Turn {'the' if total == 1 else 'one'} result of {name} into an out-param"
+    return f"Turn {'the' if total == count else count} results of {name} into out-params"
+
+
+def _for_function(document: Document, function: Operation) -> Iterator[Offer]:
+    try:
+        plan = plan_for(document, function)
+    except Declined as refusal:
+        yield Offer(_title(function, len(convertible_results(function))), reason=str(refusal))
+        return
+    title, note = _title(function, len(plan.out_params)), signature_note([function])
+    yield Offer(title + note, partial(edits_for, document, plan, marked=False))
+    yield Offer(title + _MARKED + note, partial(edits_for, document, plan, marked=True), key="attribute")
+    if len(functions := [*_candidates(function.block.region.op)]) > 1:
+        yield from _for_module(document, functions)
+
+
+def _for_module(document: Document, functions: Sequence[Operation]) -> Iterator[Offer]:
+    def build(key: str) -> list[TextEdit]:
+        return edits_at_each(document, callees_first(functions), _KIND, key)
+
+    title, note = "Turn the results of all functions into out-params", signature_note(functions)
+    yield Offer(title + note, partial(build, ""), key="all")
+    yield Offer(title + _MARKED + note, partial(build, "attribute"), key="all-attribute")

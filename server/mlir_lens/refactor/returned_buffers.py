@@ -1,0 +1,213 @@
+"""Proves that a function's memref result can be a buffer that its caller allocates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+from mlir_lens.analysis.memory.effects import Memory
+from mlir_lens.analysis.memory.facts import Origin
+from mlir_lens.analysis.memory.program import memory_of, visible_callee
+from mlir_lens.interfaces.bufferizable import value_of
+from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.functions import returns_of
+from mlir_lens.ir.attributes import Attribute, IntegerAttr
+from mlir_lens.ir.dominance import is_available, reaches
+from mlir_lens.ir.nodes import Block, Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
+from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.callers import is_public
+
+_HOW_IT_ESCAPES = {
+    "stored": "is stored by {}",
+    "converted": "can be reached through what {} makes of it",
+    "unknown": "is given to {}, which may keep it",
+}
+
+
+class ReturnedBuffer(NamedTuple):
+    """`given` has, for each return, the operand that holds the buffer: the return's own, or its cast's.
+
+    Either the out-param takes the place of the allocations in `replaced`, or each return copies to it and
+    then frees its value in `freed`. `attributes` are for the caller's allocation.
+    """
+
+    type: MemRefType
+    given: Sequence[Operand]
+    attributes: Mapping[str, Attribute]
+    replaced: Sequence[Value] = ()
+    freed: Sequence[Value] = ()
+
+
+def before_cast(use: Operand) -> Operand:
+    cast = value_of(use).defining_op
+    return cast.operands[0] if cast and cast.name == "memref.cast" else use
+
+
+def returned_buffer(returned: Sequence[Operand]) -> ReturnedBuffer:
+    """`returned` is one result's operand of each return. Raises Declined."""
+    memory, given = memory_of(returned[0].op), [*map(before_cast, returned)]
+    if len({use.type for use in given}) > 1 or not _is_plain(given[0]):
+        given = [*returned]
+    type_, name = given[0].type, returned[0].name
+    assert isinstance(type_, MemRefType)
+    sources = {use: _sources(memory, use) for use in returned}
+    allocations = [*dict.fromkeys(map(value_of, given))]
+    if _can_replace(memory, allocations):
+        if is_public(returned[0].op.block.region.op):
+            # A caller that we cannot see may pass a buffer that does not live as long as this one did.
+            _require_no_escape(memory, allocations)
+        return ReturnedBuffer(type_, given, _attributes([value.op for value in allocations]), allocations)
+    if not _is_plain(given[0]):
+        lacks = "has a layout that a new buffer would not have" if type_.ranked else "has no rank"
+        raise Declined(f"{name} {lacks}, so a caller cannot allocate it.")
+    for use in returned:
+        _require_no_escape(memory, sources[use])
+        _require_not_freed(memory, sources[use], use)
+    attributes = _attributes([*_allocations_behind(memory, returned, type_)])
+    freed = [_to_free(memory, use, end.op) for use, end in zip(given, returned, strict=True)]
+    return ReturnedBuffer(type_, given, attributes, freed=freed)
+
+
+def _is_plain(use: Operand) -> bool:
+    return isinstance(use.type, MemRefType) and use.type.ranked and use.type.layout is None
+
+
+def _at(op: Operation) -> str:
+    return f"{op.name} on line {op.line + 1}"
+
+
+def _in_text_order(origins: frozenset[Origin]) -> list[Origin]:
+    return sorted(
+        origins, key=lambda o: ((o.source.op if isinstance(o.source, Value) else o.source).span, o.name)
+    )
+
+
+def _sources(memory: Memory, use: Operand) -> list[Value]:
+    """The heap allocations that a returned value may be. No other result may be one of them."""
+    origins, sources = memory.origins(value_of(use)), []
+    for origin in _in_text_order(origins):
+        if origin.kind in ("argument", "global") or not isinstance(origin.source, Value):
+            subject = "The result is" if origin.name == use.name else f"{use.name} may be"
+            raise Declined(
+                f"{subject} the {origin.kind} {origin.name}, and writes to a copy would no longer reach it."
+            )
+        if origin.kind == "stack":
+            raise Declined(f"{use.name} may be on the stack, which ends with the function.")
+        if origin.kind == "unknown":
+            raise Declined(f"{use.name} comes from {_at(origin.source.op)}, and may not be a new buffer.")
+        sources.append(origin.source)
+    for other in filter(is_memref, use.op.operands):
+        if other is not use and not origins.isdisjoint(memory.origins(value_of(other))):
+            both = (
+                f"{use.name} is returned twice"
+                if other.value is use.value
+                else f"{other.name} may share {use.name}"
+            )
+            raise Declined(f"{both}, and a write through one result would no longer show in the other.")
+    if not sources:
+        raise Declined(f"{use.name} is never allocated.")
+    return sources
+
+
+def _frees(memory: Memory, source: Value) -> Iterator[Operation]:
+    for alias in memory.derived(source):
+        for op in (use.op for use in alias.uses):
+            if any(access.kind == "free" and access.value is alias for access in memory.own_accesses(op)):
+                yield op
+
+
+def _can_replace(memory: Memory, allocations: Sequence[Value]) -> bool:
+    """Whether each call runs one of them, once, and returns it. Then the caller may as well run it."""
+    blocks = [value.block for value in allocations]
+    if any(value.op.name != "memref.alloc" or value.op.segment("symbolOperands") for value in allocations):
+        return False
+    if any(reaches(block, block) for block in blocks):
+        return False
+    if any(first is second or reaches(first, second) for first, second in permutations(blocks, 2)):
+        return False
+    for value in allocations:
+        places = {escape.use.index for escape in memory.escapes(value) if escape.kind == "returned"}
+        if len(places) > 1 or any(_frees(memory, value)):
+            return False
+    return True
+
+
+def _require_no_escape(memory: Memory, sources: Sequence[Value]) -> None:
+    for escape in (escape for source in sources for escape in memory.escapes(source) if escape.loses_track):
+        raise Declined(f"{escape.use.name} {_HOW_IT_ESCAPES[escape.kind].format(_at(escape.use.op))}.")
+
+
+def _block_in(function: Operation, op: Operation) -> Block:
+    return next(outer for outer in (op, *op.ancestors()) if outer.parent is function).block
+
+
+def _require_not_freed(memory: Memory, sources: Sequence[Value], use: Operand) -> None:
+    end = use.op.block
+    for free in (free for source in sources for free in _frees(memory, source)):
+        block = _block_in(end.region.op, free)
+        if block is end or reaches(block, end):
+            raise Declined(f"{use.name} may have been freed by {_at(free)}.")
+
+
+def _views_between(memory: Memory, value: Value) -> bool:
+    """Whether the value may be a view of its allocation, and not that very memref."""
+    found = [value]
+    for reached in found:
+        for handover in memory.incoming(reached):
+            if handover.relation != "same":
+                return True
+            if (source := value_of(handover.operand)) not in found:
+                found.append(source)
+    return False
+
+
+def _allocations_behind(
+    memory: Memory, returned: Sequence[Operand], type_: MemRefType
+) -> Iterator[Operation]:
+    """Through calls too. Each has to hold just what a buffer of this type would."""
+    uses = [*returned]
+    for use in uses:
+        for source in _sources(memory, use):
+            made = source.type
+            assert isinstance(made, MemRefType)
+            if (made.element, made.space) != (type_.element, type_.space):
+                raise Declined(f"{use.name} has another element type or memory space than {source.name}.")
+            is_whole = type_.is_static and made.element_count == type_.element_count
+            if not is_whole and _views_between(memory, value_of(use)):
+                raise Declined(f"{use.name} may be only a part of {source.name}.")
+            if callee := visible_callee(source.op):
+                uses += [u for end in returns_of(callee) if (u := end.operands[source.index]) not in uses]
+            elif source.op.name == "memref.alloc":
+                yield source.op
+            else:
+                raise Declined(
+                    f"{use.name} comes from {_at(source.op)}, for which memref.alloc cannot stand in."
+                )
+
+
+def _to_free(memory: Memory, use: Operand, end: Operation) -> Value:
+    """A view must not be freed, so its allocation is."""
+    value = value_of(use)
+    if not _views_between(memory, value):
+        return value
+    origin = memory.sole_origin(value)
+    source = origin.source if origin else None
+    if isinstance(source, Value) and is_available(source, end) and not reaches(source.block, source.block):
+        return source
+    raise Declined(f"{use.name} is a view of a buffer that cannot be named at the return, to free it there.")
+
+
+def _alignment(allocation: Operation) -> int:
+    stated = allocation.attributes.get("alignment")
+    return stated.value if isinstance(stated, IntegerAttr) else 0
+
+
+def _attributes(allocations: Sequence[Operation]) -> Mapping[str, Attribute]:
+    """All their attributes, and the strictest alignment."""
+    ordered = sorted(allocations, key=_alignment)
+    return {
+        name: value
+        for op in ordered
+        for name, value in op.attributes.items()
+        if name != "operandSegmentSizes"
+    }
