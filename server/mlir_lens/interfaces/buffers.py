@@ -51,6 +51,14 @@ class OnlyHints(Interface):
     """Marks an op that declares an effect only so that passes keep it, such as a prefetch."""
 
 
+class Synchronises(Interface):
+    """Marks an op by which threads may agree on who uses other buffers, such as an atomic update."""
+
+
+class RunsLater(Interface):
+    """Marks an op that may go on using its buffers after it has ended, such as a DMA transfer."""
+
+
 def is_memref(item: Value | Operand) -> bool:
     return isinstance(item.type, MemRefType)
 

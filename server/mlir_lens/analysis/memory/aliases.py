@@ -1,12 +1,13 @@
 """Which values may be which buffers, and how a buffer escapes. Everything is worked out on demand."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.interfaces.buffers import Handover, TakesAddress, global_named_by, handovers_of, is_memref
-from mlir_lens.interfaces.control_flow import Branch
-from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.interfaces.buffers import Handover, RunsLater, TakesAddress, global_named_by, handovers_of, is_memref
+from mlir_lens.interfaces.control_flow import Branch, RegionFlow
+from mlir_lens.interfaces.effects import Effect, MemoryEffects, own_effects
 from mlir_lens.interfaces.functions import argument_attributes
 from mlir_lens.ir.dominance import predecessors
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -34,6 +35,20 @@ def leaves_region(op: Operation) -> bool:
 
 def is_parameter(value: Value) -> bool:
     return value.is_argument and value.op.has("FunctionOpInterface") and value in value.block.region.arguments
+
+
+def runs_on_the_spot(op: Operation, within: Operation) -> bool:
+    """Whether every op between the two is done with its regions when it ends, unlike a task."""
+    if not within.encloses(op):
+        return True
+    between = takewhile(lambda outer: outer is not within, op.ancestors())
+    return all(map(_finishes_regions, between))
+
+
+def _finishes_regions(op: Operation) -> bool:
+    has_token = op.has("GPU_AsyncOpInterface") and bool(op.results)
+    is_modelled = op.interface(RegionFlow) or op.interface(MemoryEffects) or op.has("Terminator")
+    return op.shape.understood and bool(is_modelled) and not has_token
 
 
 class _Handovers:
@@ -185,6 +200,8 @@ class Aliases:
 
     def _escape(self, use: Operand, root: Value) -> Escape | None:
         op = use.op
+        if not runs_on_the_spot(op, root.block.region.op):
+            return Escape("unknown", use)
         if leaves_region(op):
             region = op.block.region
             if region.op.has("FunctionOpInterface"):
@@ -234,7 +251,7 @@ def _returned_by(callee: FunctionSummary, result: Value) -> list[Origin]:
 def _escape_at_plain_op(use: Operand) -> Escape | None:
     op = use.op
     effects = known_effects(op)
-    if effects is None or op.shape.successors:
+    if effects is None or op.shape.successors or op.interface(RunsLater):
         return Escape("unknown", use)
     targets = [effect.target for effect in effects]
     if use not in targets:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mlir_lens.interfaces.buffers import RunsLater
 from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects
 from mlir_lens.ir.attributes import IntegerAttr
 from mlir_lens.ir.nodes import Operation
@@ -56,7 +57,7 @@ def add_access(parser: OpParser, role: str, access: Access, type_: MemRefType) -
     parser.operands(f"{role}Indices", access[1], INDEX)
 
 
-class DmaEffects(MemoryEffects):
+class DmaEffects(MemoryEffects, RunsLater):
     """`kinds` holds the effect on each of the op's memref operands in turn."""
 
     kinds: Sequence[EffectKind] = ("read", "write", "read")

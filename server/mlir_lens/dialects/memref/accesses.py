@@ -1,5 +1,6 @@
-"""The memory accesses whose syntax is not declarative."""
+"""Loads, stores, atomic updates and DMA transfers."""
 
+from mlir_lens.dialects.common.checks import indexes
 from mlir_lens.dialects.common.memory import (
     Access,
     DmaEffects,
@@ -9,13 +10,27 @@ from mlir_lens.dialects.common.memory import (
     read_dma_ending,
     read_prefetch_hints,
 )
+from mlir_lens.interfaces.buffers import Synchronises
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.subsets import Slice
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
 
 implements("memref.dma_wait")(DmaWaitEffects)
+implements("memref.atomic_rmw", "memref.generic_atomic_rmw")(Synchronises)
+
+
+@implements("memref.load", "memref.store")
+class OneElement(AccessesPlace):
+    def place(self, op: Operation) -> Place:
+        indices = op.segment("indices")
+        ones = [1] * len(indices)
+        data = op.results[0] if op.results else op.operand("value")
+        return Place(op.operand("memref"), data, Slice(indices, ones, ones))
 
 
 def _read_access(parser: OpParser) -> Access:
@@ -64,3 +79,8 @@ def read_dma_start(parser: OpParser) -> None:
 @implements("memref.dma_start")
 class DmaStart(DmaEffects):
     seen_by_passes = False
+
+
+checks("memref.load", "memref.store", "memref.prefetch", "memref.atomic_rmw", "memref.generic_atomic_rmw")(
+    indexes("memref")
+)
