@@ -89,7 +89,7 @@ def operand_transfers(analysis: Bufferization, operand: Operand) -> list[Transfe
         found += relocation(
             op, operand, f"{op.name} needs {required.text}, which {have.text} cannot be cast to"
         )
-    return found
+    return [transfer._replace(replaces_subject=True) for transfer in found]
 
 
 def transfers_of(analysis: Bufferization, op: Operation) -> list[Transfer]:

@@ -13,6 +13,7 @@ _COMMANDS = {
     "serve": "run the language server on standard input and output",
     "explain": "show each allocation and copy, with its size and its cause",
     "analyze": "print every fact about each op as JSON",
+    "bufferize": "print the file with memrefs in place of tensors",
     "refactor": "apply a code action in batch: print a diff, or edit the file",
     "dialect": "turn a dialect's ODS into a table that the server loads",
 }

@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.dialects.common.functions import read_function
+from mlir_lens.dialects.common.functions import FunctionBody, read_function
 from mlir_lens.interfaces.bufferizable import (
     Access,
     Bufferizable,
     Decisions,
     Facts,
+    Refusal,
     Transfer,
     TypeView,
     tensor_type,
+    value_of,
 )
+from mlir_lens.interfaces.rewriting import Buffer, Rewrite, Writer, define_result
 from mlir_lens.ir import layouts
+from mlir_lens.ir.attributes import TypeAttr, is_true, keyword_of, quoted, show_name
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import MemRefType
+from mlir_lens.ir.types import MemRefType, TensorType
+from mlir_lens.syntax.entries import attribute_text, leading_attribute
 from mlir_lens.syntax.parser import syntax
 
 syntax("ml_program.func", "ml_program.subgraph")(read_function)
@@ -23,7 +28,12 @@ syntax("ml_program.func", "ml_program.subgraph")(read_function)
 
 @implements("ml_program.global")
 class Global(Bufferizable):
-    pass
+    is_checked_without_tensors = True
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        rewrites = not decisions.facts.options.test_analysis_only
+        if rewrites and _held_tensor(op) and "value" not in op.attributes:
+            raise Refusal(op, "a global needs an initial value to be bufferized")
 
 
 @implements("ml_program.global_load")
@@ -42,3 +52,44 @@ class GlobalStore(Bufferizable):
 
     def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
         return [Transfer("copy", op, op.operands[0], "it is stored into a global")]
+
+
+def _held_tensor(op: Operation) -> TensorType | None:
+    stated = op.attributes.get("type")
+    return stated.value if isinstance(stated, TypeAttr) and isinstance(stated.value, TensorType) else None
+
+
+@implements("ml_program.global")
+class GlobalForm(Rewrite):
+    def applies_without_tensor_values(self, op: Operation) -> bool:
+        return _held_tensor(op) is not None
+
+    def write(self, op: Operation, out: Writer) -> None:
+        tensor = _held_tensor(op)
+        assert tensor and op.symbol is not None
+        visibility = quoted(keyword_of(op.attributes.get("sym_visibility")) or "public")
+        kind = "" if is_true(op.attributes.get("is_mutable")) else " constant"
+        literal = leading_attribute(attribute_text(op, "value"), typed=False)
+        type_ = out.spell(layouts.identity(tensor, None))
+        out.emit(f"memref.global {visibility}{kind} @{show_name(op.symbol)} : {type_} = {literal}")
+
+
+@implements("ml_program.global_load")
+class GlobalLoadForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        define_result(op.results[0], out, f"memref.get_global {op.attributes['global'].text}")
+
+
+@implements("ml_program.global_store")
+class GlobalStoreForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        stored = value_of(op.operands[0])
+        target = Buffer(out.fresh(None, "global"), layouts.identity(tensor_type(stored), None))
+        out.emit(
+            f"{target.name} = memref.get_global {op.attributes['global'].text} : {out.spell(target.type)}"
+        )
+        # MLIR takes the operand for written and not read, so a new buffer for it would be left unfilled.
+        out.copy(out.contents(stored), target)
+
+
+implements("ml_program.func")(FunctionBody)

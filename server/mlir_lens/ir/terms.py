@@ -1,5 +1,6 @@
 """What types and attributes have in common: they are immutable, and equal when they print alike."""
 
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -12,6 +13,10 @@ def abbreviated(text: str) -> str:
     if len(text) <= LONGEST_TEXT:
         return text
     return f"{text[:120]}…{zlib.crc32(text.encode('utf-8', 'replace')):08x}"
+
+
+def is_abbreviated(text: str) -> bool:
+    return "…" in text and re.search("…[0-9a-f]{8}", text) is not None
 
 
 class Term:

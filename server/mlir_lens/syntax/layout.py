@@ -142,20 +142,35 @@ def name_span(op: Operation) -> Span:
 
 def tokens(op: Operation) -> list[Token]:
     """Every token of the op's own text, by reading it again."""
+    return _tokens_of(_reread_op(op), chunk_of(op))
+
+
+def dictionary_place(op: Operation) -> tuple[Span, str] | None:
+    """The op's attribute dictionary; or an empty span where one can go, and the words to put before it."""
+    parser = _reread_op(op)
+    if not parser.dictionary_places:
+        return None
+    found = _tokens_of(parser, chunk_of(op))
+    is_there, index, introduction = max(parser.dictionary_places)
+    end = found[index - 1].span.end
+    return found[index].span if is_there else Span(end, end), introduction
+
+
+def _reread_op(op: Operation) -> OpParser:
     chunk = chunk_of(op)
     row = chunk.reader.row_of(op)
     regions = {(row + region.offset, region.column): region for region in op.regions}
-    return _read_tokens(chunk, row, op.column, op.block.region, regions)
+    return _reread(chunk, row, op.column, op.block.region, regions)
 
 
 def label_tokens(block: Block) -> list[Token]:
     chunk, start = chunk_of(block.region.op), label_span(block).start
-    return _read_tokens(chunk, start.line - chunk.first_line, start.column, block.region, {})
+    return _tokens_of(_reread(chunk, start.line - chunk.first_line, start.column, block.region, {}), chunk)
 
 
-def _read_tokens(
+def _reread(
     chunk: Chunk, row: int, column: int, within: Region, regions: dict[tuple[int, int], Region]
-) -> list[Token]:
+) -> OpParser:
     def region_at(opening: int, brace: int, dialect: str) -> Region:
         # Only an attempt that goes on to fail can ask for a region that the op does not have.
         return regions.get((opening, brace)) or Region(brace, dialect)
@@ -165,7 +180,10 @@ def _read_tokens(
         parser.tokens = []
         return parser
 
-    _, parser = read_statement(start, chunk.catalog)
+    return read_statement(start, chunk.catalog)[1]
+
+
+def _tokens_of(parser: OpParser, chunk: Chunk) -> list[Token]:
     shift = chunk.first_line
     return [
         Token(

@@ -53,6 +53,8 @@ class OpParser(Cursor):
         self.regions: list[PlacedRegion] = []
         # Whether every op that differs from this one only in its SSA names has the same shape.
         self.repeatable = True
+        # While tokens are noted: whether attributes stand there, after how many tokens, and after what words.
+        self.dictionary_places: list[tuple[bool, int, str]] = []
 
     @property
     def named_results(self) -> int:
@@ -111,11 +113,20 @@ class OpParser(Cursor):
         return types
 
     def attr_dict(self) -> None:
+        self._note_dictionary_place("", self.peek("{"))
         self.attributes.update(self.dictionary())
 
-    def attr_dict_with_keyword(self) -> None:
-        if self.accept("attributes"):
+    def attr_dict_with_keyword(self, keyword: str = "attributes", *punctuation: str) -> None:
+        if self.accept(keyword):
+            self.expect(*punctuation)
             self.attr_dict() if self.peek("{") else self.expected("'{'")
+        else:
+            self._note_dictionary_place(" ".join([keyword, *punctuation, ""]), False)
+
+    def _note_dictionary_place(self, introduction: str, is_there: bool) -> None:
+        # A dictionary in angle brackets holds properties.
+        if self.tokens and self.lines[self.end_row][self.end_column - 1] != "<":
+            self.dictionary_places.append((is_there, len(self.tokens), introduction))
 
     def successor(self) -> None:
         self.successors.append(self.accept_match(LABEL, "label") or self.expected("a block such as ^bb1"))

@@ -10,7 +10,7 @@ from mlir_lens.syntax.parser import OpParser
 
 LONGEST_LINE = 4000
 _MOST_TEMPLATES = 20_000
-_SIMPLE_LOCATION = pattern(r'loc\((?:#[\w$.]+|"[^"\\%]*":\d+:\d+)\)')
+SIMPLE_LOCATION = pattern(r'loc\((?:#[\w$.]+|"[^"\\%]*":\d+:\d+)\)')
 _split_at_names = VALUE_NAME.split
 
 
@@ -33,7 +33,7 @@ def blank(line: str) -> tuple[str, list[str]]:
     """The line's key, and the SSA names in it."""
     parts = _split_at_names(line)
     key = "%".join(parts[::2])
-    return _SIMPLE_LOCATION.sub("loc()", key) if "loc(" in key else key, parts[1::2]
+    return SIMPLE_LOCATION.sub("loc()", key) if "loc(" in key else key, parts[1::2]
 
 
 class Templates:

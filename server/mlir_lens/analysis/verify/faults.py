@@ -44,6 +44,11 @@ class Fault(NamedTuple):
     notes: Sequence[Note] = ()
     replacement: str = ""
 
+    @property
+    def is_error(self) -> bool:
+        """The other faults may well be valid for another release of MLIR."""
+        return self.code not in ("unknown-op", "unfamiliar-syntax", "outdated-op")
+
 
 def shown(type_: Type | None) -> str:
     return shortened(type_.text) if type_ else "an unknown type"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, Link, Yielding
+from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Value
 
@@ -16,3 +17,6 @@ class Assuming(Bufferizable):
 @implements("shape.assuming_yield")
 class AssumingYield(Yielding):
     pass
+
+
+implements("shape.assuming", "shape.assuming_yield")(Rewrite)

@@ -1,0 +1,48 @@
+"""Print the file with memrefs in place of tensors, as One-Shot Bufferize would make it.
+
+Names, comments and order are kept. If the IR is not valid or the pass would refuse it, the cause goes
+to standard error, nothing is printed, and the exit status is 1.
+
+example:
+  mlir-lens bufferize --options "bufferize-function-boundaries" --copy-op linalg.copy model.mlir
+"""
+
+import argparse
+import sys
+from typing import get_args
+
+from mlir_lens.cli.files import add_options_argument, open_document, settings_from
+from mlir_lens.refactor.bufferize.changes import changed_text
+from mlir_lens.refactor.bufferize.files import Remark, outcome_of
+from mlir_lens.text.display import printable
+from mlir_lens.workspace.settings import CopyOp
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    add_options_argument(parser)
+    parser.add_argument(
+        "--copy-op",
+        choices=get_args(CopyOp),
+        help="the op that copies a buffer (default: that of mlir-lens.toml, else memref.copy)",
+    )
+
+
+def _report(name: str, severity: str, remark: Remark) -> None:
+    (line, column), message = remark
+    print(printable(f"{name}:{line + 1}:{column + 1}: {severity}: {message}"), file=sys.stderr)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    document = open_document(arguments.file, settings_from(arguments)._replace(copy_op=arguments.copy_op))
+    outcomes = [outcome_of(document, chunk) for chunk in document.chunks]
+    obstacles = dict.fromkeys(outcome.obstacle for outcome in outcomes if outcome.obstacle)
+    for obstacle in obstacles:
+        _report(arguments.file, "error", obstacle)
+    if obstacles:
+        return 1
+    for note in (note for outcome in outcomes for note in outcome.notes):
+        _report(arguments.file, "note", note)
+    text = changed_text(document.buffer, [change for outcome in outcomes for change in outcome.changes])
+    sys.stdout.buffer.write(text.encode())
+    return 0

@@ -1,0 +1,73 @@
+"""The globals that hold a module's tensor constants. Equal constants share one."""
+
+from itertools import count
+
+from mlir_lens.ir.attributes import Attribute, ElementsAttr, IntegerAttr, TypeAttr, show_name
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.symbols import symbols_in
+from mlir_lens.ir.terms import LONGEST_TEXT, is_abbreviated
+from mlir_lens.ir.types import FloatType, MemRefType
+from mlir_lens.refactor import editing
+from mlir_lens.refactor.bufferize.changes import Change
+from mlir_lens.syntax.lexical import pattern
+from mlir_lens.syntax.pieces import location_of
+from mlir_lens.workspace.document import Document
+
+_DECIMAL = pattern(r"-?\d+\.\d*(?:[eE][-+]?\d+)?")
+_PLAIN_LIST = pattern(r"dense<([^()\"]*)>")
+
+
+def alignment_attribute(alignment: int) -> str:
+    return f" {{alignment = {alignment} : i64}}" if alignment else ""
+
+
+def _contents(type_: MemRefType, literal: str) -> tuple[object, ...]:
+    """The same for `dense<[1.0, 1.0]>` and `dense<1.000000e+00>`."""
+    listed = _PLAIN_LIST.fullmatch(literal) if len(literal) <= LONGEST_TEXT else None
+    if listed is None:
+        return type_, literal
+    elements = pattern(r"[^][,\s]+").findall(listed[1])
+    if isinstance(type_.element, FloatType):
+        elements = [float(text).hex() if _DECIMAL.fullmatch(text) else text for text in elements]
+    return type_, tuple(elements[:1] if len(set(elements)) == 1 else elements)
+
+
+class ConstantGlobals:
+    def __init__(self, document: Document, module: Operation, alignment: int) -> None:
+        self._document = document
+        self._module = module
+        self._alignment = alignment
+        self._taken = set(symbols_in(module))
+        self._numbers: dict[str, count[int]] = {}
+        self._symbols: dict[tuple[object, ...], str] = {}
+        self.changes: list[Change] = []
+        for name, op in symbols_in(module).items():
+            if op.name == "memref.global" and "constant" in op.attributes:
+                self._adopt(name, op)
+
+    def _adopt(self, name: str, op: Operation) -> None:
+        type_, value, alignment = map(op.attributes.get, ("type", "initial_value", "alignment"))
+        aligned = (alignment.value if isinstance(alignment, IntegerAttr) else 0) == self._alignment
+        if aligned and isinstance(value, ElementsAttr) and not is_abbreviated(value.literal):
+            assert isinstance(type_, TypeAttr) and isinstance(type_.value, MemRefType)
+            self._symbols.setdefault(_contents(type_.value, value.literal), f"@{show_name(name)}")
+
+    def symbol(self, user: Operation, type_: MemRefType, spelled: str, literal: str, value: Attribute) -> str:
+        resolved = value.literal if isinstance(value, ElementsAttr) else literal
+        contents = _contents(type_, literal if is_abbreviated(resolved) else resolved)
+        if contents not in self._symbols:
+            symbol = self._symbols[contents] = f"@{show_name(self._free_name(type_))}"
+            attributes = alignment_attribute(self._alignment) + location_of(user)
+            text = f'memref.global "private" constant {symbol} : {spelled} = {literal}{attributes}'
+            # Only from here on are the aliases that it may use sure to be defined.
+            unit = self._module.regions[0].blocks[0].ancestor_of(user)
+            assert unit
+            self.changes.append(Change(editing.insert_before(self._document, unit, [text]), user.line))
+        return self._symbols[contents]
+
+    def _free_name(self, type_: MemRefType) -> str:
+        name = stem = f"__constant_{'x'.join(map(str, type_.shape))}x{type_.element.text[:40]}"
+        while name in self._taken:
+            name = f"{stem}_{next(self._numbers.setdefault(stem, count()))}"
+        self._taken.add(name)
+        return name
