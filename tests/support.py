@@ -1,10 +1,13 @@
 """What the tests of every area share."""
 
+import os
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+# Property tests try many more cases.
+LONG = bool(os.environ.get("MLIR_LENS_LONG"))
 
 
 def mlir_opt(text, *flags):

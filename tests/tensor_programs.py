@@ -109,7 +109,7 @@ class _Function:
 
     def carried(self, argument, type_):
         """Mostly the loop's own buffer, which is all that the default options accept."""
-        return self.make_insert(argument, type_) if self.random.random() < 0.93 else self.pick(type_)
+        return self.make_insert(argument, type_) if self.random.random() < 0.97 else self.pick(type_)
 
     def blocks(self, size):
         counter, carried = self.fresh(), self.fresh()

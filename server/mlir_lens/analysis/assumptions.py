@@ -2,33 +2,33 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.analysis.one_shot.groups import Group
-from mlir_lens.interfaces.functions import called_function, returns_of
+from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.analysis.one_shot.groups import connected_values
 from mlir_lens.ir.nodes import Operation, Value
 
 
-def assumptions(analysis: Bufferization, value: Value) -> list[Operation]:
-    """Those that touch a possible alias of the value, here or through a loop or call that it enters."""
-    group = analysis.decisions.group(value)
-    known: dict[Group, list[Operation]] = analysis.memo(unit_of(value.op)).setdefault(assumptions, {})
-    if group not in known:
-        known[group] = found = [*group.assumed]
-        for member in group.values:
-            for inner in _entered_by(analysis, member):
-                found += [op for op in assumptions(analysis, inner) if op not in found]
-    return known[group]
+def is_unknown(op: Operation) -> bool:
+    """Whether its own compiler may know more of the op than we do."""
+    return not op.shape.understood or not (op.shape.definition or op.shape.interfaces)
 
 
-def _entered_by(analysis: Bufferization, value: Value) -> Iterator[Value]:
-    """The block arguments that stand for the value, and the operands that it stands for as one."""
-    if value.is_argument:
-        yield from (use.value for use in value.op.operands if use.value and use.is_tensor)
-    for op in {use.op for use in value.uses} | {value.op}:
-        owner = called_function(op) if op in analysis.facts.callees else op
-        if owner and (owner is not op or op.operands):
-            analysis.settle(owner)
-            ends = returns_of(owner) if owner is not op else []
-            yield from (argument for argument in owner.arguments if argument.is_tensor)
-            yield from (use.value for end in ends for use in end.operands if use.value and use.is_tensor)
+def find_assumptions(start: Value, facts: TensorFacts) -> tuple[set[Value], list[Operation]]:
+    """The values whose facts bear on each other, and the unknown ops that touch them here or in a callee."""
+    values: set[Value] = set()
+    ops: set[Operation] = set()
+    pending = [start]
+    while pending:
+        if (value := pending.pop()) not in values:
+            group = connected_values(value, facts)
+            values.update(group)
+            touching = {member.op for member in group} | {use.op for member in group for use in member.uses}
+            pending += [carried for op in touching - ops for carried in _carried_through(op)]
+            ops |= touching
+    unknown = {*filter(is_unknown, ops), *(callee.assumed for op in ops if (callee := facts.callee(op)))}
+    return values, sorted(filter(None, unknown), key=lambda op: op.span)
+
+
+def _carried_through(op: Operation) -> Iterator[Value]:
+    """A loop's operands and its region's arguments do not alias, yet each side depends on the other."""
+    if op.regions and op.operands:
+        yield from (value for value in [*op.arguments, *(use.value for use in op.operands)] if value and value.is_tensor)

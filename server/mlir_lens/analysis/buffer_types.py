@@ -6,6 +6,7 @@ so this follows the same order.
 """
 
 from collections.abc import Callable
+from math import inf
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
 from mlir_lens.analysis.one_shot.facts import MALFORMED
@@ -72,7 +73,9 @@ class BufferTypes:
         """The type that the op casts or copies the operand's buffer to."""
         if operand not in self._required:
             model = self.decisions.facts.model(operand.op)
-            self._required[operand] = model.required_type(operand, self.view(operand.op)) if model else None
+            # A branch's operands are rewritten along with the arguments of its blocks.
+            rewriter = operand.op.block.region.op if operand.op.shape.successors else operand.op
+            self._required[operand] = model.required_type(operand, self.view(rewriter)) if model else None
         return self._required[operand]
 
     def before_last_cast(self, operand: Operand, wanted: MemRefType) -> MemRefType:
@@ -97,13 +100,14 @@ class RewriteView:
         self.facts = types.decisions.facts
         self._types = types
         self._end = types.decisions.places.end
-        self._horizon = self._end(op)
+        self._horizon = inf if op.is_root else self._end(op)
         self._assumed: dict[Value, MemRefType] = {}
         self._predicted: dict[Value, _Outcome] = {}
 
     def of(self, operand: Operand) -> MemRefType:
         decisions = self._types.decisions
-        if self._end(operand.op) < self._horizon and (required := self._types.required(operand)):
+        is_rewritten = self._end(operand.op) < self._horizon and not operand.op.shape.successors
+        if is_rewritten and (required := self._types.required(operand)):
             return required
         type_ = self.of_value(value_of(operand))
         if decisions.is_replaced(operand) or decisions.forced_copy(operand):

@@ -1,38 +1,45 @@
 """The bufferization analysis of one chunk, kept up to date as the chunk is edited."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
+from enum import IntEnum
 from typing import Any, TypeVar
 
+from mlir_lens.analysis.assumptions import find_assumptions
 from mlir_lens.analysis.buffer_types import BufferTypes
 from mlir_lens.analysis.function_summaries import describe_callee
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions, unit_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.interfaces.bufferizable import Callee
-from mlir_lens.interfaces.functions import called_function
+from mlir_lens.interfaces.functions import called_function, returns_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.ir.scopes import Relinked
 from mlir_lens.syntax.incremental import TreeChange
 
 _Result = TypeVar("_Result")
+_NO_ASSUMPTIONS: dict[Value, list[Operation]] = {}
+
+
+class _Recursion(IntEnum):
+    """The worst kind of call cycle that a function is on or reaches."""
+
+    NONE = 0
+    DIRECT = 1
+    MUTUAL = 2
 
 
 class _Unit:
     """What is kept for one function, or other op that stands directly in a module."""
 
-    __slots__ = ("callee", "calls", "reaches_cycle", "results", "settled_at")
+    __slots__ = ("calls", "memo", "recursion", "settled_at", "unknown")
 
-    def __init__(self, calls: Iterable[Operation]) -> None:
-        self.calls = dict.fromkeys(calls)
+    def __init__(self) -> None:
+        self.calls: dict[Operation, None] = {}
+        self.unknown: set[Operation] = set()
         self.settled_at = -1
-        self.reaches_cycle = False
-        self.callee: tuple[Callee | None] | None = None
-        self.results: dict[object, Any] = {}
-
-    def invalidate(self) -> None:
-        self.callee = None
-        self.results = {}
+        self.recursion = _Recursion.NONE
+        self.memo: dict[object, Any] = {}
 
 
 def has_tensor_semantics(op: Operation) -> bool:
@@ -95,20 +102,35 @@ class Bufferization:
     def memo(self, unit: Operation) -> dict[object, Any]:
         """A place for results, emptied when the unit or the summary of one of its callees changes."""
         self.settle(unit)
-        return self._unit(unit).results
+        return self._unit(unit).memo
 
     def as_callee(self, function: Operation) -> Callee | None:
-        self.settle(function)
-        unit = self._unit(function)
-        if unit.callee is None:
-            unit.callee = (describe_callee(function, self.types, not unit.reaches_cycle),)
-        return unit.callee[0]
+        memo, recursion = self.memo(function), self._unit(function).recursion
+        if Callee not in memo:
+            callee = describe_callee(function, self.types, not recursion, recursion < _Recursion.MUTUAL)
+            ends = [use.value for op in returns_of(function) for use in op.operands]
+            exposed = [value for value in [*function.arguments, *ends] if value and value.is_tensor]
+            assumed = next((op for value in exposed if not recursion for op in self.assumptions(value)), None)
+            memo[Callee] = callee and callee._replace(assumed=assumed)
+        return memo[Callee]  # type: ignore[no-any-return]
+
+    def assumptions(self, value: Value) -> list[Operation]:
+        """The ops that we do not know on which the facts of this tensor rest."""
+        unit = self._unit(unit_of(value.op))
+        known: dict[Value, list[Operation]] | None = unit.memo.get(find_assumptions)
+        if known is None:
+            borrowed = any(callee.assumed for call in unit.calls if (callee := self.facts.callee(call)))
+            known = unit.memo[find_assumptions] = {} if unit.unknown or borrowed else _NO_ASSUMPTIONS
+        if known is not _NO_ASSUMPTIONS and value not in known:
+            values, ops = find_assumptions(value, self.facts)
+            known.update(dict.fromkeys(values, ops))
+        return known.get(value, [])
 
     def apply(self, change: TreeChange) -> None:
         links = change.links
         self._revision += 1
         self._start_revision()
-        self._track_calls(change.block.region.op, links)
+        self._track_members(change.block.region.op, links)
         if any(op.block.region.op.has("SymbolTable") and op.results for op in links.removed + links.added):
             # Values at module level tie its ops together.
             self._units.clear()
@@ -131,13 +153,16 @@ class Bufferization:
     def _unit(self, op: Operation) -> _Unit:
         unit = self._units.get(op)
         if unit is None:
-            unit = self._units[op] = _Unit(self._calls_among(() if op.has("SymbolTable") else op.walk()))
+            unit = self._units[op] = _Unit()
+            self._enrol(unit, () if op.has("SymbolTable") else op.walk())
         return unit
 
-    def _calls_among(self, ops: Iterable[Operation]) -> list[Operation]:
-        return [
-            op for op in ops if op.is_read and "CallOpInterface" in op.shape.traits and self.facts.model(op)
-        ]
+    def _enrol(self, unit: _Unit, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            if op.shape.definition is None or not op.shape.understood:
+                unit.unknown.add(op)
+            elif "CallOpInterface" in op.shape.traits and self.facts.model(op):
+                unit.calls[op] = None
 
     def _is_stale(self, function: Operation) -> bool:
         return self._unit(function).settled_at != self._revision
@@ -150,34 +175,32 @@ class Bufferization:
 
     def _refresh_calls(self, function: Operation, on_path: Container[Operation]) -> None:
         unit = self._unit(function)
-        targets = {call: self._tensor_callee(call) for call in unit.calls}
-        cyclic = {target for target in targets.values() if target in on_path}
-        reaches_cycle = bool(cyclic) or any(
-            self._unit(target).reaches_cycle for target in targets.values() if target
-        )
-        changed = []
-        for call, target in targets.items():
-            if target in cyclic:
-                callee = target and describe_callee(target, self.types, analysed=False)
-            else:
-                callee = target and self.as_callee(target)
-            if call in self.facts.callees and self.facts.callees[call] != callee:
+        recursion, changed = _Recursion.NONE, []
+        for call in unit.calls:
+            target, callee = self._tensor_callee(call), None
+            if target and target in on_path:
+                recursion = max(recursion, _Recursion.DIRECT if target is function else _Recursion.MUTUAL)
+                callee = describe_callee(target, self.types, summarize=False, infer=False)
+            elif target:
+                recursion = max(recursion, self._unit(target).recursion)
+                callee = self.as_callee(target)
+            if self.facts.callees.get(call, callee) != callee:
                 changed.append(call)
             self.facts.callees[call] = callee
         if changed:
             self._start_revision()
             self._forget_with_context(changed, function)
-        if reaches_cycle != unit.reaches_cycle:
-            unit.invalidate()
-        unit.reaches_cycle, unit.settled_at = reaches_cycle, self._revision
+        if recursion != unit.recursion:
+            unit.memo = {}
+        unit.recursion, unit.settled_at = recursion, self._revision
 
-    def _track_calls(self, parent: Operation, links: Relinked) -> None:
-        if unit := self._units.get(unit_of(parent)):
+    def _track_members(self, parent: Operation, links: Relinked) -> None:
+        unit = self._units.get(unit_of(parent))
+        if unit and not parent.has("SymbolTable"):
+            unit.unknown.difference_update(links.removed)
             for op in links.removed:
                 unit.calls.pop(op, None)
-            unit.calls.update(
-                dict.fromkeys(self._calls_among(links.added) if not parent.has("SymbolTable") else ())
-            )
+            self._enrol(unit, [*links.added, *walk(op for op in links.added if not op.is_read)])
 
     def _forget_with_context(self, ops: list[Operation], parent: Operation) -> None:
         """An op's facts depend on what is in its regions, and theirs on the op."""
@@ -188,7 +211,7 @@ class Bufferization:
             around.update(op.ancestors())
         for op in [*around, *ops]:
             if unit := self._units.get(op):
-                unit.invalidate()
+                unit.memo = {}
         within = [op for op in ops if op.regions and not _shields_its_body(op)]
         if self.options.analysis_heuristic == "bottom-up-from-terminators":
             # That order depends on the whole function.

@@ -10,19 +10,19 @@ from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import MemRefType, TensorType
 
 
-def describe_callee(function: Operation, types: BufferTypes, analysed: bool) -> Callee | None:
-    """A function that is not `analysed` before its callers keeps the signature that the options give it."""
+def describe_callee(function: Operation, types: BufferTypes, summarize: bool, infer: bool) -> Callee | None:
+    """Recursion leaves a function with no summary, and if mutual, with no inferred result layouts."""
     try:
         signature, options = signature_of(function), types.decisions.facts.options
         arguments = [boundary_type(function, type_, options, n) for n, type_ in enumerate(signature.inputs)]
         results = [boundary_type(function, type_, options) for type_ in signature.results]
-        if analysed and options.function_boundary_type_conversion == "infer-layout-map":
+        if infer and options.function_boundary_type_conversion == "infer-layout-map":
             results = [
                 type_ and _inferred_result(function, n, type_, types) for n, type_ in enumerate(results)
             ]
         summary = (
             _summary(function, types.decisions)
-            if analysed and types.decisions.is_analysed(function)
+            if summarize and types.decisions.is_analysed(function)
             else None
         )
     except (Refusal, *MALFORMED):

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from mlir_lens.analysis.assumptions import assumptions
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly, Unanalysed
 from mlir_lens.interfaces.bufferizable import Transfer
@@ -71,7 +70,7 @@ def out_of_place_reason(analysis: Bufferization, operand: Operand) -> Reason:
 
 
 def assumption_note(analysis: Bufferization, value: Value) -> str:
-    unknown = assumptions(analysis, value)
+    unknown = analysis.assumptions(value)
     if not unknown:
         return ""
     first = f"{unknown[0].name or 'the text'} on line {unknown[0].line + 1}"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mlir_lens.analysis.assumptions import assumptions
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.ide.diagnostic import Diagnostic
@@ -87,4 +86,4 @@ def _value(value: Value, analysis: Bufferization) -> Record:
 
 
 def _assumed(value: Value, analysis: Bufferization) -> Record:
-    return {"assumed": True} if assumptions(analysis, value) else {}
+    return {"assumed": True} if analysis.assumptions(value) else {}

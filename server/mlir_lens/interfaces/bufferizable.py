@@ -52,6 +52,8 @@ class Callee(NamedTuple):
     summary: Summary | None
     argument_types: tuple[MemRefType | None, ...]
     result_types: tuple[MemRefType | None, ...]
+    # An op that we do not know and that bears on the summary.
+    assumed: Operation | None = None
 
 
 class Refusal(Exception):
@@ -79,6 +81,8 @@ class Transfer(NamedTuple):
     folds: bool = False
     # The operand whose being out of place causes this.
     out_of_place: Operand | None = None
+    # Whether the new buffer stands in for the subject's, and is no part of the op's own work.
+    replaces_subject: bool = False
 
 
 def relocation(op: Operation, subject: Operand | Value, why: str) -> list[Transfer]:
@@ -89,6 +93,8 @@ class Facts(Protocol):
     """What a model may ask before any decision is made."""
 
     options: Options
+
+    def model(self, op: Operation) -> "Bufferizable | None": ...
 
     def access(self, operand: Operand) -> Access: ...
 
@@ -182,7 +188,7 @@ def unknown_access(operand: Operand) -> Access:
 
 
 class Bufferizable(Interface):
-    """A model may raise LookupError or ValueError on an op that is not valid, which then counts as unknown."""
+    """A model may raise LookupError or ValueError on an invalid op, which then counts as unknown."""
 
     allows_many_blocks = False
     # Out-of-place operands of most ops get a new buffer; a few ops ignore the decision.

@@ -12,6 +12,8 @@ class RegionFlow(Interface):
 
     # At most one of the regions runs.
     branches = False
+    # Whether the custom syntax has the op's first region at the end.
+    writes_first_region_last = False
 
     def repeats(self, op: Operation) -> bool:
         return False

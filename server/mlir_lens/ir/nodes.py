@@ -319,6 +319,7 @@ def implicit_terminator(name: str, block: Block, values: Sequence[Value]) -> Ope
     op = Operation(name, region.height, region.end_column, 0, region.end_column)
     op.block, op.shape, op.results, op.regions = block, Shape(name), (), ()
     op.shape.understood, op.shape.interfaces = True, implementations_of(name)
+    op.shape.traits = frozenset({"Terminator", "RegionBranchTerminatorOpInterface"})
     op.shape.operands = [Named(slot, value.type) for slot, value in enumerate(values)]
     op.operands = [Operand(op, index, value.name) for index, value in enumerate(values)]
     for operand, value in zip(op.operands, values, strict=True):

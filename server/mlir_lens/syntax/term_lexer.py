@@ -55,6 +55,7 @@ class TermLexer:
         # Inside an affine map or set: the variables so far, and whether more are being declared.
         self._variables: dict[str, Dim | Symbol] | None = None
         self._declaring = False
+        self._after_operand = False
 
     def __iter__(self) -> Iterator[Lexeme]:
         previous = ""
@@ -76,6 +77,9 @@ class TermLexer:
             else:
                 yield kind, symbol_name(text) if kind == "SYMBOL" else text, text
             previous = text
+            # `mod` may also be the name of a variable.
+            is_operator = text in _AFFINE_OPERATORS and self._after_operand
+            self._after_operand = text == ")" or (kind in ("word", "NUMBER") and not is_operator)
 
     def _track(self, mark: str) -> None:
         if mark in "<>" and self._variables is not None and self._open[-1:] == ["("]:
@@ -118,7 +122,7 @@ class TermLexer:
                 raise ReadError(f"'{word}' is declared twice in this affine map")
             kind = Dim if self._open[-1:] == ["("] else Symbol
             variables[word] = kind(sum(isinstance(other, kind) for other in variables.values()))
-        elif word in _AFFINE_OPERATORS:
+        elif word in _AFFINE_OPERATORS and self._after_operand:
             return word, word, word
         elif word not in variables:
             raise ReadError(f"'{word}' is not a dimension or symbol of this affine map")

@@ -156,7 +156,8 @@ class _LooseOp:
         if parser.row == parser.end_row:
             return False
         deeper = parser.column > self._indent
-        unfinished = bool(self._open) or self._previous in _CONTINUED
+        after_brace = parser.lines[parser.end_row].endswith("}", 0, parser.end_column)
+        unfinished = (bool(self._open) and not after_brace) or self._previous in _CONTINUED
         if parser.look(lexical.LIKELY_START) or parser.look(_ASSIGNMENT):
             return not (deeper and unfinished)
         starts_anew = parser.at_use() or (parser.peek_keyword() is not None and not parser.look(_CLAUSE))

@@ -76,7 +76,7 @@ class OneShotDecisions:
             return lambda other: -end(other)
         unit = unit_of(op)
         if unit not in self._orders:
-            self._orders[unit] = order_from_terminators(unit, self.facts)
+            self._orders[unit] = order_from_terminators(unit, self.facts, self.places)
         return lambda other: self._orders[unit].get(other, -1)
 
     def is_analysed(self, op: Operation) -> bool:

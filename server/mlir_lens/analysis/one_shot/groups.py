@@ -30,15 +30,13 @@ class AliasSet:
 class Group:
     """`unavoidable` holds conflicts among pinned operands, on which the pass gives up."""
 
-    __slots__ = ("assumed", "consulted", "out_of_place", "sets", "unavoidable", "values")
+    __slots__ = ("consulted", "out_of_place", "sets", "unavoidable", "values")
 
     def __init__(self, values: list[Value]) -> None:
         self.values = values
         self.sets: dict[Value, AliasSet] = {}
         self.out_of_place: dict[Operand, Cause] = {}
         self.unavoidable: dict[Operand, Cause] = {}
-        # The ops that we do not know, for which the worst was assumed.
-        self.assumed: list[Operation] = []
         self.consulted: set[Value] = set()
 
 
@@ -58,10 +56,6 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
                 seen.add(other)
                 values.append(other)
     return values
-
-
-def is_unknown(op: Operation) -> bool:
-    return not op.shape.understood or not (op.shape.definition or op.shape.interfaces)
 
 
 class GroupSolver:
@@ -101,8 +95,6 @@ class GroupSolver:
         group = self._group
         for alias_set in group.sets.values():
             alias_set.reads = alias_set.cover = alias_set.writes = 0
-        ops = {use.op for use in self._uses} | {value.op for value in group.values}
-        group.assumed = sorted(filter(is_unknown, ops), key=self._places.start)
         group.consulted = self._rules.indices.consulted
         return group
 

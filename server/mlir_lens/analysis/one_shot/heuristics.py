@@ -1,26 +1,17 @@
 """The order of `analysis-heuristic=bottom-up-from-terminators`."""
 
-from collections.abc import Iterator
-
 from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.analysis.one_shot.places import Places
 from mlir_lens.ir.nodes import Operation
 
 
-def _post_order(op: Operation, backwards: bool) -> Iterator[Operation]:
-    order, pending = [], [op]
-    while pending:
-        order.append(pending.pop())
-        children = order[-1].children
-        pending += children[::-1] if backwards else children
-    return reversed(order)
-
-
-def order_from_terminators(function: Operation, facts: TensorFacts) -> dict[Operation, int]:
+def order_from_terminators(function: Operation, facts: TensorFacts, places: Places) -> dict[Operation, int]:
     """First the ops on the ways back from each region's terminator, then the rest from the bottom."""
+    ops = [*function.walk()]
+    ops += [implicit for op in ops if op.regions and (implicit := facts.implicit_terminator(op))]
     order: dict[Operation, int] = {}
-    for op in _post_order(function, backwards=False):
-        terminator = op if op.has("RegionBranchTerminatorOpInterface") or op.has("ReturnLike") else None
-        if terminator is None or terminator in order:
+    for terminator in sorted(ops, key=places.end):
+        if not terminator.has("RegionBranchTerminatorOpInterface") or terminator in order:
             continue
         order[terminator] = len(order)
         pending = [use.value for use in terminator.operands if use.is_tensor]
@@ -31,6 +22,6 @@ def order_from_terminators(function: Operation, facts: TensorFacts) -> dict[Oper
                 order[definer] = len(order)
                 if terminator.block.region.contains(definer):
                     pending += [link.operand.value for link in facts.sources(value)]
-    for op in _post_order(function, backwards=True):
+    for op in sorted(ops, key=places.start, reverse=True):
         order.setdefault(op, len(order))
     return order

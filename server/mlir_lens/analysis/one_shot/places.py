@@ -11,7 +11,8 @@ _COLUMN_BITS = 32
 
 
 class Surroundings(NamedTuple):
-    line: int
+    # What to add to a place within the region to get its place in the chunk.
+    base: int
     # The regions that repeat, outermost first, this one included.
     loops: tuple[Region, ...]
     parallel: Region | None
@@ -19,7 +20,22 @@ class Surroundings(NamedTuple):
     fork: Operation | None
 
 
+def _place(line: int, column: int) -> int:
+    return (line << _COLUMN_BITS) + column
+
+
+def _reordering(region: Region) -> int:
+    """How far a region moves when the last one, a switch's default, is put before the others."""
+    first, last = region.op.regions[0], region.op.regions[-1]
+    opening = _place(last.offset, last.column)
+    if region is last:
+        return _place(first.offset, first.column) - opening
+    return _place(last.offset + last.height, last.end_column) - opening
+
+
 class Places:
+    """A place is a number that orders ops as MLIR holds them, which is almost always as in the text."""
+
     def __init__(self, facts: TensorFacts) -> None:
         self._facts = facts
         self._known: dict[Region, Surroundings] = {}
@@ -31,22 +47,23 @@ class Places:
         op = region.op
         if op.is_root:
             return Surroundings(0, (), None, None)
-        line, loops, parallel, fork = self.around(op.block.region)
-        flow = op.interface(RegionFlow) if self._facts.model(op) else None
-        if flow and flow.repeats(op):
+        base, loops, parallel, fork = self.around(op.block.region)
+        base += _place(op.offset + region.offset, 0)
+        flow = op.interface(RegionFlow)
+        if flow and flow.writes_first_region_last and not op.shape.generic:
+            base += _reordering(region)
+        if flow and self._facts.model(op) and flow.repeats(op):
             loops += (region,)
             parallel = region if flow.is_parallel(op) else parallel
         forks = len(op.regions) > 1 or len(region.blocks) > 1
-        return Surroundings(
-            line + op.offset + region.offset, loops, parallel, fork or (op if forks else None)
-        )
+        return Surroundings(base, loops, parallel, fork or (op if forks else None))
 
     def start(self, op: Operation) -> int:
-        return ((self.around(op.block.region).line + op.offset) << _COLUMN_BITS) + op.column
+        return self.around(op.block.region).base + (op.offset << _COLUMN_BITS) + op.column
 
     def end(self, op: Operation) -> int:
         """Orders ops as a post-order walk does."""
-        return ((self.around(op.block.region).line + op.offset + op.height) << _COLUMN_BITS) + op.end_column
+        return self.around(op.block.region).base + (op.offset + op.height << _COLUMN_BITS) + op.end_column
 
 
 def _is_unordered(block: Block) -> bool:

@@ -1,22 +1,29 @@
 """The structured ops. Each reads an operand only if its payload uses it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from mlir_lens.dialects.common.checks import permutation_faults, ranked, show_sizes, stated
+from mlir_lens.dialects.linalg.indexing import check_indexing
 from mlir_lens.interfaces.bufferizable import Access, Decisions, DestinationStyle, Facts, Refusal
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
+from mlir_lens.interfaces.verification import ContextChecks, RegionContract, Types, checks
 from mlir_lens.ir.attributes import (
     AffineMapAttr,
     ArrayAttr,
     DenseArrayAttr,
     DialectAttr,
+    IntegerAttr,
     StringAttr,
     integers,
     keyword_of,
 )
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation
-from mlir_lens.ir.types import MemRefType, TensorType, Type
+from mlir_lens.ir.nodes import Operand, Operation, Region
+from mlir_lens.ir.terms import surely_differ
+from mlir_lens.ir.types import DialectType, MemRefType, ShapedType, TensorType, Type
 from mlir_lens.syntax.parser import OpParser, syntax
+from mlir_lens.text.display import counted
 
 
 def _named(names: str) -> list[str]:
@@ -81,9 +88,7 @@ def read_named(parser: OpParser) -> None:
 def read_generic(parser: OpParser) -> None:
     parser.attributes.update(getattr(parser.attribute(), "entries", {}))
     _read_ins_and_outs(parser)
-    if parser.accept("attrs"):
-        parser.expect("=")
-        parser.attr_dict()
+    parser.attr_dict_with_keyword("attrs", "=")
     parser.region()
     parser.results = parser.optional_arrow_types()
 
@@ -141,7 +146,8 @@ class Structured(DestinationStyle, MemoryEffects):
         buffers = [operand for operand in op.operands if isinstance(operand.type, MemRefType)]
         outputs = op.segment(self.destination)
         return [
-            *(Effect("read", operand, full_region=True) for operand in buffers if self.reads(operand)),
+            # MLIR reports a read of every input, even of one that the payload ignores.
+            *(Effect("read", use, full_region=True) for use in buffers if use not in outputs or self.reads(use)),
             *(Effect("write", operand, full_region=True) for operand in buffers if operand in outputs),
         ]
 
@@ -192,6 +198,12 @@ class Elementwise(Structured):
         return plain and not any(map(_is_sparse, read.op.operands))
 
 
+@implements("linalg.copy")
+class Copy(SubsetInsertion):
+    def inserted(self, op: Operation) -> tuple[Operand, Subset]:
+        return op.operands[0], Subset(op.operands[1], None)
+
+
 @implements("linalg.generic")
 class Generic(Elementwise):
     def is_elementwise(self, read: Operand, write: Operand) -> bool:
@@ -217,3 +229,87 @@ class Rearrangement(Elementwise):
     def is_indexed_plainly(self, operand: Operand) -> bool:
         order = integers(operand.op.attributes.get("permutation"))
         return order == sorted(order) and not integers(operand.op.attributes.get("dimensions"))
+
+
+checks("linalg.generic", *_ELEMENTWISE, *_ACCUMULATING, *_POOLING)(check_indexing)
+
+
+def _outputs(op: Operation) -> Sequence[Operand]:
+    return op.segment("outputs") or op.segment("inits") or op.segment("init")
+
+
+@checks("linalg.generic", *_ELEMENTWISE, *_ACCUMULATING, *_POOLING)
+def check_results(op: Operation) -> Iterator[str]:
+    outputs = [*map(stated, _outputs(op))]
+    tensors = [type_ for type_ in outputs if type_.is_tensor]
+    if any(isinstance(type_, DialectType) for type_ in outputs):
+        return
+    if len(tensors) != len(op.results):
+        yield f"has {counted(len(tensors), 'tensor')} in 'outs', but {counted(len(op.results), 'result')}"
+    for tensor, result in zip(tensors, map(stated, op.results), strict=True):
+        if surely_differ(tensor, result):
+            yield f"writes into {tensor}, so its result cannot be {result}"
+
+
+def _elements(operands: Sequence[Operand]) -> Types:
+    """A vector is passed whole, and a dialect's type may or may not be shaped."""
+    types = [*map(stated, operands)]
+    return [
+        None if isinstance(it, DialectType) else it.element if isinstance(it, TensorType | MemRefType) else it
+        for it in types
+    ]
+
+
+@implements("linalg.generic", "linalg.reduce", "linalg.map")
+class Payload(RegionContract):
+    counterpart = "output element"
+
+    def entry_types(self, region: Region) -> Types:
+        op = region.op
+        # Up to MLIR 21, the payload of linalg.map has no argument for the init.
+        is_old = op.name == "linalg.map" and len(region.arguments) == len(op.operands) - 1
+        return _elements(op.operands[: len(op.operands) - is_old])
+
+    def yielded_types(self, region: Region) -> Types:
+        return _elements(_outputs(region.op))
+
+
+@checks("linalg.map", kind=ContextChecks)
+def check_map(op: Operation) -> Iterator[str]:
+    *inputs, init = map(ranked, op.operands)
+    for other in inputs:
+        if other.shape != init.shape:
+            yield f"needs operands of one shape, but has {other} and {init}"
+
+
+@checks("linalg.transpose")
+def check_transpose(op: Operation) -> Iterator[str]:
+    source, init = map(ranked, op.operands)
+    return permutation_faults(integers(op.attributes["permutation"]), source, init)
+
+
+def _dimension_faults(op: Operation, larger: ShapedType, smaller: ShapedType) -> Iterator[str]:
+    listed = integers(op.attributes["dimensions"])
+    rest = tuple(size for at, size in enumerate(larger.shape) if at not in listed)
+    if len(rest) + len(listed) != larger.rank or rest != smaller.shape:
+        yield f"needs {larger} without the dimensions {show_sizes(listed)} to have the shape of {smaller}"
+
+
+@checks("linalg.broadcast")
+def check_broadcast(op: Operation) -> Iterator[str]:
+    return _dimension_faults(op, ranked(op.operands[1]), ranked(op.operands[0]))
+
+
+@checks("linalg.reduce")
+def check_reduce(op: Operation) -> Iterator[str]:
+    return _dimension_faults(op, ranked(op.operands[0]), ranked(op.operands[-1]))
+
+
+@checks("linalg.yield", "linalg.index", kind=ContextChecks)
+def check_in_payload(op: Operation) -> Iterator[str]:
+    parent = op.block.region.op
+    if parent.shape.understood and parent.shape.definition and not parent.has("LinalgStructuredInterface"):
+        yield f"belongs directly in the payload of a linalg op, not in '{parent.name}'"
+    loops, wanted = parent.attributes["iterator_types"], op.attributes["dim"]
+    if isinstance(loops, ArrayAttr) and isinstance(wanted, IntegerAttr) and wanted.value >= len(loops.items):
+        yield f"asks for loop {wanted.value}, but '{parent.name}' has {counted(len(loops.items), 'loop')}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.blocks import WithBlocks
+from mlir_lens.dialects.common.checks import check_else
 from mlir_lens.dialects.scf.loops import passed_on
 from mlir_lens.interfaces.bufferizable import (
     Access,
@@ -17,6 +18,8 @@ from mlir_lens.interfaces.bufferizable import (
 )
 from mlir_lens.interfaces.buffers import YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.interfaces.rewriting import Rewrite
+from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
 from mlir_lens.ir.attributes import UNIT
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -43,7 +46,7 @@ def read_execute_region(parser: OpParser) -> None:
     parser.attr_dict()
 
 
-@implements("scf.if", "scf.index_switch")
+@implements("scf.if")
 class Choice(Bufferizable, RegionFlow, YieldedResults):
     branches = True
 
@@ -61,7 +64,12 @@ class Choice(Bufferizable, RegionFlow, YieldedResults):
         if all(view.of_value(value_of(operand)) == view.of_value(value) for operand in yielded):
             return None
         names = " and ".join(dict.fromkeys(operand.name for operand in yielded))
-        return f"the branches of {value.op.name} yield {names}, whose layouts the pass cannot show to be the same"
+        return f"the branches of {value.op.name} yield {names}, whose layouts may differ"
+
+
+@implements("scf.index_switch")
+class Switch(Choice):
+    writes_first_region_last = True
 
 
 def _yields(op: Operation) -> list[Operation]:
@@ -107,3 +115,10 @@ class Yield(Bufferizable):
             return None
         receivers = parent.regions[0].arguments if parent.name == "scf.while" else parent.results
         return view.made(receivers[operand.index])
+
+
+implements("scf.if", "scf.index_switch", "scf.execute_region", "scf.yield")(Rewrite)
+
+
+implements("scf.if", "scf.index_switch", "scf.execute_region")(RegionContract)
+checks("scf.if", kind=ContextChecks)(check_else)
