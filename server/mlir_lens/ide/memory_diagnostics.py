@@ -26,11 +26,14 @@ class _References(NamedTuple):
 
 
 class _Checked(NamedTuple):
-    faults: Sequence[MemoryFault] = ()
-    sure_effects: SureEffects = {}
-    callees: Mapping[Operation, SureEffects] = {}
+    faults: Sequence[MemoryFault]
+    sure_effects: SureEffects
+    callees: Mapping[Operation, SureEffects]
     # For each use of a global: its declaration, and whether that is constant.
-    globals: Sequence[tuple[Operation, bool]] = ()
+    globals: Sequence[tuple[Operation, bool]]
+
+
+_NOTHING = _Checked((), {}, {}, ())
 
 
 def memory_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
@@ -67,7 +70,7 @@ class _Checker:
 
     def check(self, function: Operation, depth: int = 0) -> Generator[None, None, _Checked]:
         if function not in self._current:
-            self._current[function] = _Checked()
+            self._current[function] = _NOTHING
             memo = self._document.analysis_of(function).memo(unit_of(function))
             self._current[function] = yield from self._refresh(function, memo, depth)
         return self._current[function]
@@ -79,7 +82,7 @@ class _Checker:
             memo[_References, function] = yield from self._references(function)
         references: _References | None = memo[_References, function]
         if references is None:
-            return _Checked()
+            return _NOTHING
         callees = {}
         for call in references.calls if depth < _LONGEST_CALL_CHAIN else ():
             if callee := visible_callee(call):

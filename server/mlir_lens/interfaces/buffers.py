@@ -43,6 +43,10 @@ class TakesAddress(Interface):
     """Marks an op that turns a memref into a number by which its memory can be reached."""
 
 
+class Copies(Interface):
+    """Marks an op that does nothing but copy the memref that it reads to the one that it writes."""
+
+
 class Prints(Interface):
     """Marks an op whose write goes to the program's output, and to no buffer."""
 

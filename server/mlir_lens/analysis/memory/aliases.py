@@ -5,7 +5,14 @@ from itertools import takewhile
 
 from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.interfaces.buffers import Handover, RunsLater, TakesAddress, global_named_by, handovers_of, is_memref
+from mlir_lens.interfaces.buffers import (
+    Handover,
+    RunsLater,
+    TakesAddress,
+    global_named_by,
+    handovers_of,
+    is_memref,
+)
 from mlir_lens.interfaces.control_flow import Branch, RegionFlow
 from mlir_lens.interfaces.effects import Effect, MemoryEffects, own_effects
 from mlir_lens.interfaces.functions import argument_attributes
