@@ -1,10 +1,12 @@
 """The custom syntax of the ops that stand for C and C++."""
 
 from mlir_lens.dialects.common.clauses import optional_region, read_flag
-from mlir_lens.dialects.common.functions import read_function
+from mlir_lens.dialects.common.functions import FunctionBody, read_function
 from mlir_lens.dialects.common.type_parameters import inner_type, unwraps
 from mlir_lens.dialects.directives import switch_regions
+from mlir_lens.interfaces.verification import SymbolCall
 from mlir_lens.ir.attributes import UNIT, StringAttr, TypeAttr
+from mlir_lens.ir.interface import implements
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import I1, INDEX, DialectType, FunctionType
 from mlir_lens.syntax.formats.hooks import Slot, directive, infers_types
@@ -89,3 +91,7 @@ def expression(parser: OpParser) -> None:
     parser.attr_dict_with_keyword()
     parser.region()
     parser.attr_dict()
+
+
+implements("emitc.func")(FunctionBody)
+implements("emitc.call")(SymbolCall)

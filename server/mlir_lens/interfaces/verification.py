@@ -78,7 +78,7 @@ class SymbolUse(Interface):
         return iter(())
 
 
-class Call(SymbolUse):
+class SymbolCall(SymbolUse):
     """Its arguments and results have the types of the callee's signature."""
 
     def arguments(self, op: Operation) -> Sequence[Operand]:

@@ -1,20 +1,23 @@
 """Aliases of types and attributes. MLIR wants each defined before its use, except in an op's location."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from mlir_lens.analysis.verify.faults import Fault, Mention, Note
+from mlir_lens.analysis.verify.faults import Fault, Mention, Note, locate
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import op_at
-from mlir_lens.syntax.lexical import SUFFIX, ReadError, code_of, pattern
+from mlir_lens.syntax.lexical import SUFFIX, ReadError, code_of, pattern, skip_brackets
+from mlir_lens.syntax.marks import LONG_LINE
 from mlir_lens.syntax.terms import Terms
 from mlir_lens.text.positions import Position
 
 _ALIAS_IN_LOCATION = pattern(r"#[A-Za-z_][\w$]*+(?![.<-])")
 _LOCATION_ALIAS = pattern(rf"loc\((#{SUFFIX})\)")
+_TERM_HEAD = pattern(r"[#!](\w++)[\w$.]*+<")
 _MOST_CANDIDATES = 500
 
 
@@ -22,6 +25,7 @@ class Aliases:
     """The aliases of one chunk, as of now."""
 
     def __init__(self, chunk: Chunk) -> None:
+        self._chunk = chunk
         self._terms = chunk.reader.terms
         self._statements = [op for op in chunk.statements if not op.name and op.shape.alias]
         self._first = {op.shape.alias.name: op for op in reversed(self._statements) if op.shape.alias}
@@ -56,6 +60,8 @@ class Aliases:
         definition = self._first.get(name)
         if name in self._reported or (definition and (not statement or is_before(definition, statement))):
             return
+        if self._is_in_unknown_term(Mention(user, name)):
+            return
         self._reported.add(name)
         op = user if isinstance(user, Operation) else user.region.op
         if definition:
@@ -67,14 +73,26 @@ class Aliases:
             hint = did_you_mean(nearest(name, self._first) if len(self._first) < _MOST_CANDIDATES else None)
             yield Fault(op, "undefined-alias", f"the alias {name} is not defined{hint}", Mention(user, name))
 
-    def location_faults(self, chunk: Chunk, unit: Operation, names: frozenset[str]) -> Iterator[Fault]:
+    def location_faults(self, unit: Operation, names: frozenset[str]) -> Iterator[Fault]:
         """`names` are the unit's `location_aliases`."""
+        chunk = self._chunk
         missing = {*names - self._first.keys() - self._reported}
         for number, line in enumerate(_lines_of(chunk, unit) if missing else (), unit.line):
             for found in _LOCATION_ALIAS.finditer(code_of(line)):
                 if found[1] in missing:
                     op = op_at(chunk, Position(number, found.start()))
                     yield from self.use_faults(found[1], op, None) if op.shape.understood else ()
+
+    def _is_in_unknown_term(self, mention: Mention) -> bool:
+        """In `!dialect.name<…>`, what looks like an alias is for the dialect to interpret."""
+        chunk, (line, column) = self._chunk, locate(mention).start
+        row = line - chunk.first_line
+        for head in _TERM_HEAD.finditer(chunk.lines[row], max(column - LONG_LINE, 0), column):
+            if not chunk.catalog.knows_dialect(head[1]):
+                with suppress(ReadError):
+                    if skip_brackets(chunk.lines, row, head.end() - 1, len(chunk.lines)) > (row, column):
+                        return True
+        return False
 
     def _leads_to(self, start: str, goal: str) -> bool:
         pending, seen = [start], set()

@@ -101,7 +101,7 @@ class _Verifier:
             op = user if isinstance(user, Operation) else user.region.op
             self.faults += aliases.use_faults(name, user, top or [op, *op.ancestors()][-2])
         if findings.location_aliases and not is_dump:
-            self.faults += aliases.location_faults(self._chunk, unit, findings.location_aliases)
+            self.faults += aliases.location_faults(unit, findings.location_aliases)
         for op, is_sound in findings.symbol_users:
             with suppress(*MALFORMED):
                 self.faults += reference_faults(op, self._chunk.reader.terms, is_sound, is_dump)

@@ -97,7 +97,9 @@ def unknown_op_faults(op: Operation, previous: Operation | None, chunk: Chunk) -
         if any(not outer.shape.understood and not outer.is_root for outer in op.ancestors()):
             return
     if shape.definition is None and shape.spelling and (not shape.generic or "." in shape.spelling):
-        verdict = judge_name(chunk.catalog, shape.spelling, region.default_dialect)
+        if judge_name not in shape.derived:
+            shape.derived[judge_name] = judge_name(chunk.catalog, shape.spelling, region.default_dialect)
+        verdict = shape.derived[judge_name]
         if verdict and not (shape.problem and verdict.code == "unknown-op"):
             yield Fault(op, verdict.code, verdict.message, replacement=verdict.replacement)
             return

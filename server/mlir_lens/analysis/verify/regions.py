@@ -66,7 +66,7 @@ def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Faul
         elif contract and _inserts_terminator(op):
             yield from _missing_yield(op, region, contract)
         return
-    entry = () if op.has("NoRegionArguments") else contract and contract.entry_types(region)
+    entry = () if op.has("NoRegionArguments") else contract.entry_types(region) if contract else None
     if entry is not None and (found := _entry_fault(region, entry)):
         yield found
         return
@@ -81,7 +81,8 @@ def _entry_fault(region: Region, wanted: Types) -> Fault | None:
         return None
     message = found.message
     if found.item is None:
-        message = f"this block has {counted(len(entry.arguments), 'argument')}, but {called(op)} gives it {len(wanted)}"
+        taken = counted(len(entry.arguments), "argument")
+        message = f"this block has {taken}, but {called(op)} gives it {len(wanted)}"
     return Fault(op, "invalid-op", message, found.item or entry)
 
 
@@ -107,19 +108,19 @@ def _ending_faults(
     elif _inserts_terminator(owner):
         yield from _missing_yield(owner, region, contract) if contract else ()
     elif not owner.has("NoTerminator") or len(region.blocks) > 1:
-        # What is left of a broken terminator may read like other ops.
-        if not any(op.shape.problem for op in ops[-3:]):
-            example = f", such as '{contract.terminator(region)}'" if contract else ""
-            if last:
-                message = f"the block ends with '{last.name}', but needs a terminator{example}"
-                yield Fault(last, "missing-terminator", message)
-            else:
-                yield Fault(
-                    owner,
-                    "missing-terminator",
-                    f"this block is empty, but needs a terminator{example}",
-                    block,
-                )
+        yield from _missing_terminator(block, contract)
+
+
+def _missing_terminator(block: Block, contract: RegionContract | None) -> Iterator[Fault]:
+    # What is left of a broken terminator may read like other ops.
+    if any(op.shape.problem for op in block.ops[-3:]):
+        return
+    need = "needs a terminator" + (f", such as '{contract.terminator(block.region)}'" if contract else "")
+    if block.ops:
+        last = block.ops[-1]
+        yield Fault(last, "missing-terminator", f"the block ends with '{last.name}', but {need}")
+    else:
+        yield Fault(block.region.op, "missing-terminator", f"this block is empty, but {need}", block)
 
 
 def _missing_yield(op: Operation, region: Region, contract: RegionContract) -> Iterator[Fault]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from mlir_lens.dialects.releases.names import is_of_another_release
@@ -49,7 +48,6 @@ def did_you_mean(suggestion: str | None) -> str:
     return f"; did you mean {suggestion}?" if suggestion else ""
 
 
-@lru_cache(maxsize=4096)
 def judge_name(catalog: Catalog, spelling: str, default_dialect: str) -> Verdict | None:
     dialect, dot, mnemonic = spelling.partition(".")
     if not dot:

@@ -7,7 +7,7 @@ from mlir_lens.analysis.verify.faults import Fault, Mention, Note, is_known
 from mlir_lens.analysis.verify.matching import mismatch
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.interfaces.functions import signature_of
-from mlir_lens.interfaces.verification import Call, SymbolUse
+from mlir_lens.interfaces.verification import SymbolCall, SymbolUse
 from mlir_lens.ir.attributes import SymbolRefAttr, show_name
 from mlir_lens.ir.nodes import Operation, Region, derive
 from mlir_lens.ir.shapes import Shape
@@ -51,12 +51,12 @@ def reference_faults(op: Operation, terms: Terms, is_sound: bool, is_excerpt: bo
             use and is_sound and is_known(target) and not uses_broken_alias(target.shape.aliases_used, terms)
         ):
             notes = [Note(_definition(target), f"{reference.text} is defined here")]
-            code = "call-mismatch" if isinstance(use, Call) else "invalid-op"
+            code = "call-mismatch" if isinstance(use, SymbolCall) else "invalid-op"
             if use.targets and target.name not in use.targets:
                 wanted = " or ".join(f"'{name}'" for name in use.targets)
                 message = f"'{op.name}' needs a {wanted}, but {reference.text} is a '{target.name}'"
                 yield Fault(op, code, message, place, notes)
-            elif isinstance(use, Call):
+            elif isinstance(use, SymbolCall):
                 signature, name = signature_of(target), reference.text
                 found = mismatch(
                     use.arguments(op), signature.inputs, f"'{op.name}' passes", name, "argument"

@@ -1,6 +1,9 @@
 """Loads, stores, prefetches and DMA transfers with affine subscripts."""
 
+from collections.abc import Iterator
+
 from mlir_lens.dialects.affine.maps import read_subscripts
+from mlir_lens.dialects.common.checks import index_count, ranked
 from mlir_lens.dialects.common.memory import (
     Access,
     DmaEffects,
@@ -11,7 +14,10 @@ from mlir_lens.dialects.common.memory import (
     read_memref_type,
     read_prefetch_hints,
 )
+from mlir_lens.interfaces.verification import checks
+from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import INDEX, Type, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -74,3 +80,9 @@ def read_dma_wait(parser: OpParser) -> None:
     parser.expect(":")
     add_access(parser, "tag", tag, read_memref_type(parser))
     parser.operand("numElements", count, INDEX)
+
+
+@checks("affine.load", "affine.store", "affine.vector_load", "affine.vector_store", "affine.prefetch")
+def check_subscripts(op: Operation) -> Iterator[str]:
+    if isinstance(subscripts := op.attributes["map"], AffineMapAttr):
+        yield from index_count(len(subscripts.results), ranked(op.operand("memref")))

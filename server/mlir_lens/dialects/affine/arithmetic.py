@@ -1,7 +1,10 @@
 """Ops that compute an index from a map."""
 
+from collections.abc import Iterator
+
 from mlir_lens.dialects.affine.maps import read_inputs, read_map
 from mlir_lens.interfaces.indices import Formula, IndexFormula
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
@@ -25,3 +28,9 @@ class Apply(IndexFormula):
             return None
         fits = len(op.operands) == applied.dims + applied.symbols
         return Formula(applied.results[0], op.operands, applied.dims) if fits else None
+
+
+@checks("affine.apply")
+def check_one_result(op: Operation) -> Iterator[str]:
+    if isinstance(applied := op.attributes["map"], AffineMapAttr) and len(applied.results) != 1:
+        yield f"needs a map with one result, not {len(applied.results)}"

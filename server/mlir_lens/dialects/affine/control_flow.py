@@ -5,9 +5,11 @@ from itertools import accumulate, pairwise
 from math import prod
 
 from mlir_lens.dialects.affine.maps import InlineMap, read_inputs, read_map
+from mlir_lens.dialects.common.checks import check_else
 from mlir_lens.interfaces.buffers import CarriedValues, YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow, trips
 from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
 from mlir_lens.ir.affine import AffineExpr, Dim, Symbol, substitute
 from mlir_lens.ir.attributes import (
     AffineMapAttr,
@@ -184,3 +186,7 @@ def read_if(parser: OpParser) -> None:
 @implements("affine.if")
 class If(RegionFlow, YieldedResults):
     branches = True
+
+
+implements("affine.for", "affine.parallel", "affine.if")(RegionContract)
+checks("affine.if", kind=ContextChecks)(check_else)

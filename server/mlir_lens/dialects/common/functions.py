@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, TypeAttr
+from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import FunctionType, Type
 from mlir_lens.syntax.parser import OpParser
@@ -63,3 +66,17 @@ def read_function(parser: OpParser) -> None:
     parser.attr_dict_with_keyword()
     if parser.peek("{"):
         parser.region(signature.arguments)
+
+
+class FunctionBody(RegionContract):
+    """The body takes the signature's arguments, and the dialect's `return` gives its results."""
+
+    def terminator(self, region: Region) -> str:
+        return f"{region.op.name.partition('.')[0]}.return"
+
+    def entry_types(self, region: Region) -> Types | None:
+        # Custom syntax names the arguments in the signature, and some ops add further ones.
+        return None if region.op.shape.region_arguments[0] else signature_of(region.op).inputs
+
+    def yielded_types(self, region: Region) -> Types | None:
+        return signature_of(region.op).results

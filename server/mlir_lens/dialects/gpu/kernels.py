@@ -2,13 +2,13 @@
 
 from math import prod
 
-from mlir_lens.dialects.common.functions import read_signature
+from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.gpu.directives import ASYNC_TOKEN, read_cooperative, read_dependencies
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.attributes import UNIT, IntegerAttr, StringAttr, SymbolRefAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import I32, INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
@@ -117,3 +117,9 @@ def read_single_lane(parser: OpParser) -> None:
     parser.results = parser.optional_arrow_types()
     parser.region()
     parser.attr_dict()
+
+
+@implements("gpu.func")
+class KernelBody(FunctionBody):
+    def entry_types(self, region: Region) -> None:
+        """The body also has an argument for each attributed buffer."""

@@ -7,6 +7,7 @@ from mlir_lens.dialects.llvm.branches import read_successor
 from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.verification import SymbolCall
 from mlir_lens.ir.attributes import (
     UNIT,
     ArrayAttr,
@@ -117,3 +118,11 @@ def read_landing_pad(parser: OpParser) -> None:
 class InlineAssembly(MemoryEffects):
     def effects(self, op: Operation) -> Sequence[Effect]:
         return [Effect("write"), Effect("read")] if is_true(op.attributes.get("has_side_effects")) else []
+
+
+@implements("llvm.call")
+class DirectCall(SymbolCall):
+    targets = ("llvm.func", "llvm.mlir.ifunc", "llvm.mlir.alias")
+
+    def arguments(self, op: Operation) -> Sequence[Operand]:
+        return op.segment("callee_operands")

@@ -1,8 +1,9 @@
 """Functions, globals and aliases."""
 
-from mlir_lens.dialects.common.functions import read_signature
+from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause, read_symbol_keywords
 from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
+from mlir_lens.ir.interface import implements
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -61,3 +62,6 @@ def read_alias(parser: OpParser) -> None:
     parser.expect(":")
     parser.attributes["alias_type"] = TypeAttr(parser.type())
     parser.region()
+
+
+implements("llvm.func")(FunctionBody)

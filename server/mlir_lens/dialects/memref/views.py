@@ -1,5 +1,18 @@
 """Ops that give another view on a buffer, or tell its sizes."""
 
+from collections.abc import Iterator
+
+from mlir_lens.dialects.common.checks import (
+    check_cast,
+    check_collapse,
+    check_expansion,
+    ranked,
+    same_elements,
+    show_sizes,
+    sizes_conflict,
+    slice_faults,
+    stated,
+)
 from mlir_lens.dialects.common.memory import read_memref_type
 from mlir_lens.interfaces.indices import (
     Extent,
@@ -11,12 +24,15 @@ from mlir_lens.interfaces.indices import (
     constant,
     mixed,
 )
+from mlir_lens.interfaces.subsets import slice_of
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.layouts import kept_dimensions
+from mlir_lens.ir.layouts import kept_dimensions, strided, subview
 from mlir_lens.ir.nodes import Operation, Value
-from mlir_lens.ir.types import ShapedType
+from mlir_lens.ir.terms import surely_differ
+from mlir_lens.ir.types import MemRefType, ShapedType
 from mlir_lens.syntax.formats.hooks import infers_types
 from mlir_lens.syntax.formats.reading import Reading
 from mlir_lens.syntax.lexical import ReadError
@@ -80,3 +96,54 @@ class Dimension(IndexFormula):
     def formula(self, op: Operation) -> Formula | None:
         dimension = constant(op.operand("index"))
         return None if dimension is None else Formula(Dim(0), [Extent(op.operand("source"), dimension)], 1)
+
+
+checks("memref.cast")(check_cast)
+checks("memref.collapse_shape")(check_collapse)
+checks("memref.expand_shape")(check_expansion)
+
+
+def _ranked_memrefs(op: Operation) -> tuple[MemRefType, MemRefType]:
+    source, result = ranked(op.operands[0]), ranked(op.results[0])
+    if not isinstance(source, MemRefType) or not isinstance(result, MemRefType):
+        raise LookupError("these are not memrefs")
+    return source, result
+
+
+@checks("memref.cast", "memref.subview", "memref.reinterpret_cast")
+def check_memory_space(op: Operation) -> Iterator[str]:
+    source, result = _ranked_memrefs(op)
+    if (source.space is None) != (result.space is None) or surely_differ(source.space, result.space):
+        yield f"cannot change the memory space, as from {source} to {result}"
+
+
+@checks("memref.cast")
+def check_cast_layout(op: Operation) -> Iterator[str]:
+    source, result = _ranked_memrefs(op)
+    have, want = strided(source), strided(result)
+    if have and want and 0 not in source.shape + result.shape:
+        # The stride of a dimension of size 1 is never used.
+        moving = [at for at in range(source.rank) if 1 not in (source.shape[at], result.shape[at])]
+        if sizes_conflict(*([it.offset, *(it.strides[at] for at in moving)] for it in (have, want))):
+            yield f"cannot cast {source} to {result}, as their layouts contradict each other"
+
+
+@checks("memref.subview")
+def check_subview(op: Operation) -> Iterator[str]:
+    source, result = _ranked_memrefs(op)
+    yield from slice_faults(op, source, result)
+    inferred = subview(source, result, *map(as_written, slice_of(op)))
+    have, want = strided(result), inferred and strided(inferred)
+    if have and want and 0 not in source.shape + result.shape:
+        # Where dimensions of size 1 are dropped, it is open which of their strides remain.
+        fixed = [at for at, size in enumerate(result.shape) if size != 1 or source.rank == result.rank]
+        if have.offset != want.offset or any(have.strides[at] != want.strides[at] for at in fixed):
+            yield f"gives the layout {want}, which is not that of {result}"
+
+
+@checks("memref.reinterpret_cast")
+def check_reinterpretation(op: Operation) -> Iterator[str]:
+    result, sizes = ranked(op.results[0]), as_written(slice_of(op).sizes)
+    yield from same_elements(stated(op.operands[0]), result)
+    if sizes_conflict(sizes, result.shape):
+        yield f"has the sizes {show_sizes(sizes)}, which do not give the shape of {result}"

@@ -1,10 +1,17 @@
 """The custom syntax of SPIR-V's modules, functions, variables, constants and control flow."""
 
+from collections.abc import Sequence
+
+from mlir_lens.dialects.cf import Jump
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol, read_symbol_definition
 from mlir_lens.dialects.common.functions import read_function, read_signature
 from mlir_lens.dialects.common.type_parameters import inner_type
 from mlir_lens.dialects.directives import switch_destinations
+from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.interfaces.verification import SymbolCall
 from mlir_lens.ir.attributes import ArrayAttr, StringAttr, TypeAttr
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import I1, Type
 from mlir_lens.syntax.formats.hooks import directive
 from mlir_lens.syntax.parser import OpParser, syntax
@@ -142,3 +149,13 @@ def conditional_branch(parser: OpParser) -> None:
         if parser.accept("("):
             parser.typed_operands(group)
             parser.expect(")")
+
+
+implements("spirv.Branch")(Jump)
+implements("spirv.FunctionCall")(SymbolCall)
+
+
+@implements("spirv.BranchConditional")
+class ConditionalJump(Branch):
+    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
+        return op.segment("falseTargetOperands" if successor else "trueTargetOperands")

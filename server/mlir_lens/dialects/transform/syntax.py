@@ -1,7 +1,7 @@
 """The custom syntax of transform ops."""
 
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol
-from mlir_lens.dialects.common.functions import read_function
+from mlir_lens.dialects.common.functions import FunctionBody, read_function
 from mlir_lens.dialects.directives import read_index_list
 from mlir_lens.ir.attributes import (
     DYNAMIC,
@@ -13,6 +13,8 @@ from mlir_lens.ir.attributes import (
     DictionaryAttr,
     IntegerAttr,
 )
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Region
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -119,3 +121,9 @@ def pass_options(parser: OpParser, options: Slot, parameters: Slot) -> None:
         return key, value()
 
     options.attribute = DictionaryAttr(dict(parser.delimited("{}", option)))
+
+
+@implements("transform.named_sequence")
+class SequenceBody(FunctionBody):
+    def terminator(self, region: Region) -> str:
+        return "transform.yield"
