@@ -38,7 +38,7 @@ class Trial(NamedTuple):
     after: str
 
 
-def errors_in(texts: Sequence[str]) -> list[str | None]:
+def errors_in(texts: Sequence[str], flags: Sequence[str]) -> list[str | None]:
     """MLIR's first error for each text. One process reads them all, unless one of them crashes it."""
     command = [
         "mlir-opt-22",
@@ -47,12 +47,12 @@ def errors_in(texts: Sequence[str]) -> list[str | None]:
         "-o",
         "/dev/null",
     ]
-    done = subprocess.run(command, input=f"\n{MARKER}\n".join(texts).encode(), capture_output=True)
+    done = subprocess.run([*command, *flags], input=f"\n{MARKER}\n".join(texts).encode(), capture_output=True)
     report = done.stderr.decode(errors="replace")
     if done.returncode == 0:
         return [None] * len(texts)
     if len(texts) > 1:
-        return errors_in(texts[: len(texts) // 2]) + errors_in(texts[len(texts) // 2 :])
+        return errors_in(texts[: len(texts) // 2], flags) + errors_in(texts[len(texts) // 2 :], flags)
     found = re.search(r"error: (.*)", report)
     return [found[1] if found else "mlir-opt crashes"]
 
@@ -86,15 +86,17 @@ def trials(
                     yield Trial(kind, f"{path}:{op.line + 1}: {offer.title}", "".join(chunk.lines), after)
 
 
-def sweep(path: Path, kinds: list[str], settings: Settings, counts: Counter[tuple[str, str]]) -> None:
+def sweep(
+    path: Path, kinds: list[str], settings: Settings, flags: list[str], counts: Counter[tuple[str, str]]
+) -> None:
     by_chunk = defaultdict(list)
     for trial in trials(path, kinds, settings, counts):
         by_chunk[trial.before].append(trial)
     if not by_chunk:
         return
-    verdicts = zip(by_chunk, errors_in([*by_chunk]), strict=True)
+    verdicts = zip(by_chunk, errors_in([*by_chunk], flags), strict=True)
     valid = [trial for before, error in verdicts if error is None for trial in by_chunk[before]]
-    for trial, error in zip(valid, errors_in([trial.after for trial in valid]), strict=True):
+    for trial, error in zip(valid, errors_in([trial.after for trial in valid], flags), strict=True):
         counts[trial.kind, "applied"] += 1
         if error:
             counts[trial.kind, "rejected"] += 1
@@ -106,14 +108,18 @@ def main() -> None:
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--kind", action="append", type=kind_named, help="only this kind (may be repeated)")
     parser.add_argument("--copy-op", choices=["memref.copy", "linalg.copy"])
+    parser.add_argument(
+        "--pass", dest="passes", action="append", default=[], help="a pass that has to succeed too"
+    )
     parser.add_argument("--verbose", action="store_true", help="print why actions decline or trip")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s", level=logging.DEBUG if arguments.verbose else logging.WARNING)
     tune_interpreter()
+    flags = [f"--{name}" for name in arguments.passes]
     kinds, counts = arguments.kind or [*REFACTORINGS], Counter[tuple[str, str]]()
     for path in sorted(f for p in arguments.paths for f in (p.rglob("*.mlir") if p.is_dir() else [p])):
         try:
-            sweep(path, kinds, Settings(copy_op=arguments.copy_op), counts)
+            sweep(path, kinds, Settings(copy_op=arguments.copy_op), flags, counts)
         except UnreadableError as error:
             print(f"{path}: skipped: {error}")
     print(f"{'kind':42}", *(f"{column:>9}" for column in COLUMNS))

@@ -1,7 +1,6 @@
 """Whether a function's signature can change: every way in and out of it has to be one that we can edit."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from mlir_lens.analysis.memory.effects import has_body
 from mlir_lens.analysis.memory.program import visible_callee
@@ -24,12 +23,9 @@ def is_public(function: Operation) -> bool:
     return keyword_of(function.attributes.get("sym_visibility")) in (None, "public")
 
 
-def signature_note(functions: Sequence[Operation]) -> str:
+def signature_note(function: Operation) -> str:
     """What a title adds where callers outside the file will have to change."""
-    public = sum(map(is_public, functions))
-    if len(functions) == 1:
-        return " (changes its public signature)" if public else ""
-    return " (changes public signatures)" if public else ""
+    return " (changes its public signature)" if is_public(function) else ""
 
 
 def editable_returns(function: Operation) -> list[Operation]:
@@ -52,7 +48,7 @@ def editable_returns(function: Operation) -> list[Operation]:
     raise Declined(f"{name} never returns.")
 
 
-def _mentions(document: Document, function: Operation) -> Counter[Operation]:
+def ops_naming(document: Document, function: Operation) -> Counter[Operation]:
     """By the text, since an unknown op, an alias or a dialect's attribute may name the function too."""
     chunk, name = chunk_of(function), function.symbol
     plain = f"@{name}"
@@ -67,7 +63,7 @@ def _mentions(document: Document, function: Operation) -> Counter[Operation]:
 
 def editable_calls(document: Document, function: Operation) -> list[Operation]:
     calls, name = [], function.symbol
-    for op, mentions in _mentions(document, function).items():
+    for op, mentions in ops_naming(document, function).items():
         named = [reference.path for reference in references_in(op) if name in reference.path]
         others = sum(resolve(op, path) not in (function, None) for path in named)
         defines = op.shape.understood and not op.shape.generic and op.symbol == name

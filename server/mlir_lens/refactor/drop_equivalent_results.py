@@ -66,7 +66,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     except Declined as refusal:
         yield Offer(title, reason=str(refusal))
     else:
-        yield Offer(title + signature_note([op]), partial(_edits, document, op, calls, arguments))
+        yield Offer(title + signature_note(op), partial(_edits, document, op, calls, arguments))
 
 
 def _argument_behind(returned: Sequence[Operand]) -> Value | None:

@@ -68,13 +68,14 @@ from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.batch import callees_first, edits_at_each
-from mlir_lens.refactor.callers import is_function, signature_note
+from mlir_lens.refactor.callers import is_function, is_public, signature_note
 from mlir_lens.refactor.out_param_edits import RESULT_MARK, edits_for
 from mlir_lens.refactor.out_param_plans import convertible_results, plan_for
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
 _KIND = "refactor.rewrite.outParams"
+_ALL = "Turn the results of all functions into out-params"
 _MARKED = f" marked {{{RESULT_MARK}}}"
 
 
@@ -91,7 +92,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
             else:
                 yield from _for_module(document, functions)
                 return
-        yield Offer("Turn the results of all functions into out-params", reason=reason, key="all")
+        yield Offer(_ALL, reason=reason, key="all")
 
 
 def _candidates(module: Operation) -> Iterator[Operation]:
@@ -111,7 +112,7 @@ def _for_function(document: Document, function: Operation) -> Iterator[Offer]:
     except Declined as refusal:
         yield Offer(_title(function, len(convertible_results(function))), reason=str(refusal))
         return
-    title, note = _title(function, len(plan.out_params)), signature_note([function])
+    title, note = _title(function, len(plan.out_params)), signature_note(function)
     yield Offer(title + note, partial(edits_for, document, plan, marked=False))
     yield Offer(title + _MARKED + note, partial(edits_for, document, plan, marked=True), key="attribute")
     if len(functions := [*_candidates(function.block.region.op)]) > 1:
@@ -122,6 +123,6 @@ def _for_module(document: Document, functions: Sequence[Operation]) -> Iterator[
     def build(key: str) -> list[TextEdit]:
         return edits_at_each(document, callees_first(functions), _KIND, key)
 
-    title, note = "Turn the results of all functions into out-params", signature_note(functions)
-    yield Offer(title + note, partial(build, ""), key="all")
-    yield Offer(title + _MARKED + note, partial(build, "attribute"), key="all-attribute")
+    note = " (changes public signatures)" if any(map(is_public, functions)) else ""
+    yield Offer(_ALL + note, partial(build, ""), key="all")
+    yield Offer(_ALL + _MARKED + note, partial(build, "attribute"), key="all-attribute")

@@ -23,58 +23,59 @@ class OfArgument(NamedTuple):
 
 
 KnownSize = int | OfArgument
-_DEEPEST = 30
+_DEEPEST_CALL = 8
 
 
-def _known(item: Mixed | Extent, depth: int) -> KnownSize | None:
+def _of_one(item: Mixed | Extent, depth: int) -> KnownSize | tuple[Value, int] | None:
+    """A plain tuple is a dimension of a value that a branch or a loop may hand on."""
     form = IndexValues().linear(item)
     if form.keys() <= {1}:
         return form.get(1, 0)
-    if [*form.values()] != [1]:
-        return None
-    match [*form]:
-        case [Value() as value] if is_parameter(value) and value.type == INDEX:
+    match [*form.items()]:
+        case [(Value() as value, 1)] if is_parameter(value) and value.type == INDEX:
             return OfArgument(value.index)
-        case [(Value() as value, int(dimension))] if is_parameter(value):
-            return OfArgument(value.index, dimension)
-        case [(Value() as value, int(dimension))] if depth < _DEEPEST:
-            return _handed_on(value, dimension, depth + 1)
+        case [((Value() as value, int(dimension)), 1)]:
+            if is_parameter(value):
+                return OfArgument(value.index, dimension)
+            callee = None if value.is_argument else visible_callee(value.op)
+            if callee is None or depth == _DEEPEST_CALL:
+                return value, dimension
+            size = _agreed([end.operands[value.index] for end in returns_of(callee)], dimension, depth + 1)
+            if not isinstance(size, OfArgument):
+                return size
+            given = value.op.operands[size.number]
+            return _of_one(given if size.dimension is None else Extent(given, size.dimension), depth)
     return None
 
 
-def _agreed(uses: Iterable[Operand], dimension: int, depth: int) -> KnownSize | None:
-    agreed = None
-    for use in uses:
-        size = _known(Extent(use, dimension), depth)
-        if size is None or agreed not in (None, size):
+def _agreed(uses: Iterable[Operand], dimension: int, depth: int = 0) -> KnownSize | None:
+    """The one size that the operands have, by whichever way they got their values."""
+    extents, sizes = [Extent(use, dimension) for use in uses], set()
+    seen = set()
+    for extent in extents:
+        size = _of_one(extent, depth)
+        if size is None:
             return None
-        agreed = size
-    return agreed
-
-
-def _handed_on(value: Value, dimension: int, depth: int) -> KnownSize | None:
-    """The size of a value that comes from a call, or from one of several branches."""
-    if not value.is_argument and (callee := visible_callee(value.op)):
-        size = _agreed([end.operands[value.index] for end in returns_of(callee)], dimension, depth)
-        if not isinstance(size, OfArgument):
-            return size
-        given = value.op.operands[size.number]
-        return _known(given if size.dimension is None else Extent(given, size.dimension), depth)
-    incoming = memory_of(value.op).incoming(value)
-    if value.is_argument or any(handover.relation != "same" for handover in incoming):
-        return None
-    return _agreed([handover.operand for handover in incoming], dimension, depth)
+        if isinstance(size, int | OfArgument):
+            sizes.add(size)
+        elif size not in seen:
+            seen.add(size)
+            value, at = size
+            incoming = memory_of(value.op).incoming(value)
+            is_branched_to = value.is_argument and value not in value.block.region.arguments
+            if is_branched_to or not incoming or any(handover.relation != "same" for handover in incoming):
+                return None
+            extents += [Extent(handover.operand, at) for handover in incoming]
+    return sizes.pop() if len(sizes) == 1 else None
 
 
 def dynamic_sizes(returned: Sequence[Operand], type_: ShapedType) -> list[KnownSize]:
     """For each `?` of the type, the size that all these operands have."""
     sizes = []
     for dimension in (number for number, size in enumerate(type_.shape) if size is None):
-        size = _agreed(returned, dimension, 0)
+        size = _agreed(returned, dimension)
         if size is None or (isinstance(size, int) and size < 0):
-            each_known = len(returned) > 1 and all(
-                _agreed([use], dimension, 0) is not None for use in returned
-            )
+            each_known = len(returned) > 1 and all(_agreed([use], dimension) is not None for use in returned)
             why = "differs from one return to another" if each_known else "is worked out inside the function"
             raise Declined(f"The size of {returned[0].name} {why}, so a caller cannot allocate it.")
         sizes.append(size)

@@ -1,9 +1,10 @@
 """Proves that a function's memref result can be a buffer that its caller allocates."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import permutations
+from itertools import permutations, takewhile
 from typing import NamedTuple
 
+from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.program import memory_of, visible_callee
@@ -13,7 +14,7 @@ from mlir_lens.interfaces.functions import returns_of
 from mlir_lens.ir.attributes import Attribute, IntegerAttr
 from mlir_lens.ir.dominance import is_available, reaches
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
-from mlir_lens.ir.types import MemRefType
+from mlir_lens.ir.types import DialectType, MemRefType
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.callers import is_public
 
@@ -51,7 +52,7 @@ def returned_buffer(returned: Sequence[Operand]) -> ReturnedBuffer:
     type_, name = given[0].type, returned[0].name
     assert isinstance(type_, MemRefType)
     sources = {use: _sources(memory, use) for use in returned}
-    allocations = [*dict.fromkeys(map(value_of, given))]
+    allocations = [*dict.fromkeys(_as_allocated(memory, use) for use in given)]
     if _can_replace(memory, allocations):
         if is_public(returned[0].op.block.region.op):
             # A caller that we cannot see may pass a buffer that does not live as long as this one did.
@@ -63,6 +64,7 @@ def returned_buffer(returned: Sequence[Operand]) -> ReturnedBuffer:
     for use in returned:
         _require_no_escape(memory, sources[use])
         _require_not_freed(memory, sources[use], use)
+        _require_finished(memory, sources[use])
     attributes = _attributes([*_allocations_behind(memory, returned, type_)])
     freed = [_to_free(memory, use, end.op) for use, end in zip(given, returned, strict=True)]
     return ReturnedBuffer(type_, given, attributes, freed=freed)
@@ -87,9 +89,10 @@ def _sources(memory: Memory, use: Operand) -> list[Value]:
     origins, sources = memory.origins(value_of(use)), []
     for origin in _in_text_order(origins):
         if origin.kind in ("argument", "global") or not isinstance(origin.source, Value):
-            subject = "The result is" if origin.name == use.name else f"{use.name} may be"
+            subject = f"{use.name} {'is' if len(origins) == 1 else 'may be'}"
             raise Declined(
-                f"{subject} the {origin.kind} {origin.name}, and writes to a copy would no longer reach it."
+                f"{'The result is' if origin.name == use.name else subject} the {origin.kind} {origin.name}, "
+                "and writes to a copy would no longer reach it."
             )
         if origin.kind == "stack":
             raise Declined(f"{use.name} may be on the stack, which ends with the function.")
@@ -149,6 +152,16 @@ def _require_not_freed(memory: Memory, sources: Sequence[Value], use: Operand) -
             raise Declined(f"{use.name} may have been freed by {_at(free)}.")
 
 
+def _require_finished(memory: Memory, sources: Sequence[Value]) -> None:
+    """A copy at the return would miss a write that is still under way, as that of an op with a token is."""
+    for use in (use for source in sources for alias in memory.derived(source) for use in alias.uses):
+        for op in takewhile(lambda op: not op.has("FunctionOpInterface"), (use.op, *use.op.ancestors())):
+            is_opaque = op.regions and known_effects(op) is None
+            has_token = any(isinstance(result.type, DialectType) for result in op.results)
+            if is_opaque or has_token or op.name.endswith(".dma_start"):
+                raise Declined(f"{_at(op)} may still be using {use.name} when the function returns.")
+
+
 def _views_between(memory: Memory, value: Value) -> bool:
     """Whether the value may be a view of its allocation, and not that very memref."""
     found = [value]
@@ -185,15 +198,27 @@ def _allocations_behind(
                 )
 
 
-def _to_free(memory: Memory, use: Operand, end: Operation) -> Value:
-    """A view must not be freed, so its allocation is."""
-    value = value_of(use)
-    if not _views_between(memory, value):
-        return value
+def _allocation_at(memory: Memory, value: Value, end: Operation) -> Value | None:
+    """The allocation that the value surely lies in, if that runs once and can be named at `end`."""
     origin = memory.sole_origin(value)
     source = origin.source if origin else None
     if isinstance(source, Value) and is_available(source, end) and not reaches(source.block, source.block):
         return source
+    return None
+
+
+def _as_allocated(memory: Memory, use: Operand) -> Value:
+    """The allocation, where loops and branches only hand it on to the operand. Else the operand's value."""
+    value = value_of(use)
+    source = _allocation_at(memory, value, use.op)
+    return source if source and source.type == value.type and not _views_between(memory, value) else value
+
+
+def _to_free(memory: Memory, use: Operand, end: Operation) -> Value:
+    """A view must not be freed, so its allocation is."""
+    value = value_of(use)
+    if freed := _allocation_at(memory, value, end) if _views_between(memory, value) else value:
+        return freed
     raise Declined(f"{use.name} is a view of a buffer that cannot be named at the return, to free it there.")
 
 

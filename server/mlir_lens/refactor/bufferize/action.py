@@ -28,8 +28,8 @@ from mlir_lens.interfaces.bufferizable import Refusal
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.ir.symbols import references_in
 from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.callers import ops_naming
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
@@ -44,21 +44,19 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
             test_analysis_only=False, print_conflicts=False
         )
         what = f"@{op.symbol}" if is_function else "this module"
-        if is_function and options.bufferize_function_boundaries and _shares_tensors(op):
+        if is_function and options.bufferize_function_boundaries and _shares_tensors(document, op):
             what = f"the body of {what}"
             options = options._replace(bufferize_function_boundaries=False)
         yield Offer(f"Bufferize {what}", partial(_edits, document, op, options))
 
 
-def _shares_tensors(function: Operation) -> bool:
+def _shares_tensors(document: Document, function: Operation) -> bool:
     """Whether some call with tensors has only one of its ends in the function."""
     if any(op.has("CallOpInterface") and has_tensor_semantics(op) for op in function.walk()):
         return True
     signature = signature_of(function)
     return any(type_.is_tensor for type_ in signature.inputs + signature.results) and any(
-        function.symbol in reference.path
-        for op in chunk_of(function).root.walk()
-        for reference in references_in(op)
+        op is not function for op in ops_naming(document, function)
     )
 
 
