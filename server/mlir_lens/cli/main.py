@@ -13,8 +13,10 @@ _COMMANDS = {
     "serve": "run the language server on standard input and output",
     "explain": "show each allocation and copy, with its size and its cause",
     "analyze": "print every fact about each op as JSON",
+    "check": "print errors, warnings and hints for files and folders",
     "bufferize": "print the file with memrefs in place of tensors",
     "refactor": "apply a code action in batch: print a diff, or edit the file",
+    "picture": "draw a function's buffers and its peak memory as SVG or HTML",
     "dialect": "turn a dialect's ODS into a table that the server loads",
 }
 _EXAMPLES = """\

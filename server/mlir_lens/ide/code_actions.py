@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mlir_lens.ide.add_expectation import expectation_offers
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.catalog import REFACTORINGS, actions_at
@@ -11,6 +12,9 @@ from mlir_lens.text.buffer import indentation
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
+
+_EXPECT = "quickfix.expectDiagnostic"
+_KINDS = [*REFACTORINGS, _EXPECT]
 
 
 class CodeAction(NamedTuple):
@@ -33,8 +37,16 @@ def op_under(document: Document, cursor: Position) -> Operation:
 def _kinds(only: Sequence[str] | None) -> list[str]:
     """Kinds are a hierarchy: `refactor` takes in `refactor.rewrite.outParams`, and the empty kind all."""
     if not only or "" in only:
-        return [*REFACTORINGS]
-    return [kind for kind in REFACTORINGS if f"{kind}.".startswith(tuple(f"{base}." for base in only))]
+        return _KINDS
+    return [kind for kind in _KINDS if f"{kind}.".startswith(tuple(f"{base}." for base in only))]
+
+
+def _offers(document: Document, op: Operation, kinds: Sequence[str]) -> list[tuple[str, Offer]]:
+    refactorings = [kind for kind in kinds if kind in REFACTORINGS]
+    found = actions_at(document, op, refactorings) if op.name and not op.is_root else []
+    return found + [
+        (_EXPECT, offer) for offer in (expectation_offers(document, op) if _EXPECT in kinds else ())
+    ]
 
 
 def _action(kind: str, offer: Offer, build: bool) -> CodeAction:
@@ -49,11 +61,11 @@ def code_actions(
     document: Document, cursor: Position, only: Sequence[str] | None = None, build: bool = False
 ) -> list[CodeAction]:
     op = op_under(document, cursor)
-    found = actions_at(document, op, _kinds(only)) if op.name and not op.is_root else []
+    found = _offers(document, op, _kinds(only))
     return [_action(kind, offer, build) for kind, offer in found]
 
 
 def built_action(document: Document, cursor: Position, kind: str, key: str) -> CodeAction | None:
     """One of the listed actions, with its edits or with the reason why it has none."""
-    found = actions_at(document, op_under(document, cursor), [kind]) if kind in REFACTORINGS else []
+    found = _offers(document, op_under(document, cursor), [kind])
     return next((_action(kind, offer, build=True) for _, offer in found if offer.key == key), None)

@@ -21,21 +21,21 @@ _log = logging.getLogger(__name__)
 
 def diagnose(document: Document) -> Iterator[Diagnostic | None]:
     """`None` marks a point where the caller may pause. After an edit it must start again."""
-    for found in _findings(document):
-        if found is None or not document.is_disabled(found.code):
-            yield found
+    for problem in () if document.is_disabled("project-file") else document.project.problems:
+        message = f"{document.project.file}: {problem}"
+        yield Diagnostic(span_on_line(0, 0, 0), "warning", "project-file", message)
+    for chunk in document.chunks:
+        yield from chunk_diagnostics(document, chunk)
 
 
 def all_diagnostics(document: Document) -> list[Diagnostic]:
     return sorted(filter(None, diagnose(document)), key=lambda found: found.span)
 
 
-def _findings(document: Document) -> Iterator[Diagnostic | None]:
-    for problem in document.project.problems:
-        message = f"{document.project.file}: {problem}"
-        yield Diagnostic(span_on_line(0, 0, 0), "warning", "project-file", message)
-    for chunk in document.chunks:
-        yield from _chunk_findings(document, chunk)
+def chunk_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+    for found in _chunk_findings(document, chunk):
+        if found is None or not document.is_disabled(found.code):
+            yield found
 
 
 def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:

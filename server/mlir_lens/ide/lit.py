@@ -14,13 +14,13 @@ from mlir_lens.syntax.layout import op_at, own_spans
 from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.marks import LONG_LINE
 
-_EXPECTATION = pattern(
+EXPECTATION = pattern(
     r"expected-(error|warning|remark|note)(?:-re)? *(?:@([+-]\d{1,9}|above|below|unknown))? *\{\{"
 )
 # MLIR reports these on the op around the terminator, as often as on the terminator.
 _ABOUT_ENDINGS = ("yield-mismatch", "return-mismatch", "missing-terminator", "misplaced-terminator")
 # MLIR finds these while it parses, before it verifies anything.
-_FOUND_BY_PARSER = (
+FOUND_BY_PARSER = (
     "syntax",
     "misspelt-op",
     "undefined-value",
@@ -35,7 +35,7 @@ _FOUND_BY_PARSER = (
 
 
 def is_expectation(line: str) -> bool:
-    return len(line) < LONG_LINE and _EXPECTATION.search(line) is not None
+    return len(line) < LONG_LINE and EXPECTATION.search(line) is not None
 
 
 def _expectations(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
@@ -43,7 +43,7 @@ def _expectations(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
     found = {
         row: match
         for row, line in enumerate(lines)
-        if len(line) < LONG_LINE and "expected-" in line and (match := _EXPECTATION.search(line))
+        if len(line) < LONG_LINE and "expected-" in line and (match := EXPECTATION.search(line))
     }
     for row, match in found.items():
         severity, where = match.groups()
@@ -83,11 +83,11 @@ class Expectations:
     def honoured_errors(self, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
         """MLIR stops at the error that a test expects, so tests often leave what follows it unfinished."""
         errors = [found for found in diagnostics if found.severity == "error"]
-        unparsed = [found.span for found in errors if found.code in _FOUND_BY_PARSER and self.expects(found)]
+        unparsed = [found.span for found in errors if found.code in FOUND_BY_PARSER and self.expects(found)]
         for diagnostic in map(self.honoured, diagnostics):
             if diagnostic.severity != "error" or not self._lines["error"]:
                 is_reached = True
-            elif diagnostic.code in _FOUND_BY_PARSER:
+            elif diagnostic.code in FOUND_BY_PARSER:
                 is_reached = not unparsed or diagnostic.span < min(unparsed)
             else:
                 is_reached = not unparsed and not self._follows_expected_error(diagnostic)

@@ -10,6 +10,7 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.syntax.marks import excerpt
+from mlir_lens.syntax.source import dump_header
 from mlir_lens.text.buffer import line_length
 from mlir_lens.text.display import printable, shortened
 from mlir_lens.text.positions import Position, Span, span_on_line
@@ -17,7 +18,6 @@ from mlir_lens.workspace.document import Document
 
 SymbolKind = Literal["dump", "module", "function", "global", "attribute", "type"]
 
-_DUMP_HEADER = re.compile(r"// -----// IR Dump (.{1,300}?) //-----")
 _LONGEST_DETAIL = 100
 
 
@@ -35,7 +35,7 @@ def outline(document: Document) -> list[Entry]:
     entries: list[Entry] = []
     for chunk in document.chunks:
         inner = [*_entries_in(document, chunk.root)]
-        header = _DUMP_HEADER.match(chunk.lines[0]) if chunk.lines else None
+        header = dump_header(chunk)
         entries += [_dump_entry(chunk, header, inner)] if header else inner
     return entries
 

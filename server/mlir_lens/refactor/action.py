@@ -22,6 +22,8 @@ class Offer(NamedTuple):
     build: Callable[[], list[TextEdit]] | None = None
     reason: str = ""
     key: str = ""
+    # A fix that changes only its own op needs no proof, so errors around it do not hold it back.
+    despite_errors: bool = False
 
 
 # Each module of this package named in `catalog.REFACTORINGS` has a function `offers` of this type.

@@ -16,11 +16,14 @@ from mlir_lens.workspace.document import Document
 # Each module has `offers` (see action.py). Its docstring is its entry in the manual and its first test.
 REFACTORINGS: dict[str, str] = {
     # One line each, in the order of the menu.
+    "quickfix.opName": "fix_op_name",
+    "quickfix.updateSpelling": "update_spelling",
     "refactor.rewrite.hoistAllocation": "hoist_allocation",
     "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args",
     "refactor.rewrite.addIterArg": "add_iter_arg",
     "refactor.rewrite.outParams": "out_params",
     "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
+    "refactor.rewrite.bufferize": "bufferize.action",
 }
 # What reading an operand, a type or a region that a malformed op lacks can raise.
 _MALFORMED = (LookupError, ValueError, AttributeError, TypeError, AssertionError, StopIteration)
@@ -57,6 +60,8 @@ def actions_at(
 def _guarded(document: Document, op: Operation, offer: Offer) -> Offer:
     if offer.build is None:
         return offer
+    if offer.despite_errors:
+        return offer._replace(build=partial(_merged, offer.build))
     try:
         require_legible(op)
     except Declined as refusal:
@@ -71,6 +76,11 @@ def _declining_malformed() -> Iterator[None]:
     except _MALFORMED as error:
         log.debug("an edit could not be built", exc_info=True)
         raise Declined("The IR that this would edit is not well formed.") from error
+
+
+def _merged(build: Callable[[], list[TextEdit]]) -> list[TextEdit]:
+    with _declining_malformed():
+        return merged(build())
 
 
 def _build(document: Document, build: Callable[[], list[TextEdit]]) -> list[TextEdit]:

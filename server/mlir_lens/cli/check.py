@@ -1,0 +1,108 @@
+"""Print the diagnostics that the editor shows, for files and for the .mlir files in folders.
+
+The exit status is 1 if there is an error or a warning.
+
+examples:
+  mlir-lens check model.mlir tests/
+  mlir-lens check --severity warning --disable bufferization-failed tests/
+  mlir-lens check --format sarif . > findings.sarif
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
+from mlir_lens.cli.main import UsageError
+from mlir_lens.cli.sarif import sarif_log
+from mlir_lens.cli.terminal import styled
+from mlir_lens.ide.diagnostic import Diagnostic, Severity
+from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.facts import Record, diagnostic_record
+from mlir_lens.text.display import counted
+from mlir_lens.text.positions import Span
+from mlir_lens.workspace.document import Document
+
+_SEVERITIES = get_args(Severity)
+_STYLES = {"error": "red", "warning": "yellow", "information": "blue", "hint": "cyan"}
+
+
+class _Checked(NamedTuple):
+    name: str
+    diagnostics: list[Diagnostic]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument(
+        "--format", choices=["text", "json", "sarif"], default="text", help="json is one line for each file"
+    )
+    parser.add_argument(
+        "--severity", choices=_SEVERITIES, default="hint", help="leave out what is less severe than this"
+    )
+    parser.add_argument(
+        "--disable", action="append", default=[], metavar="CODE", help="turn off a rule (may be repeated)"
+    )
+    add_options_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = settings_from(arguments)._replace(disabled_rules=tuple(arguments.disable))
+    shown = _SEVERITIES[: _SEVERITIES.index(arguments.severity) + 1]
+    names = [*dict.fromkeys(name for path in arguments.paths for name in _files_in(path))]
+    checked: list[_Checked] = []
+    try:
+        for name, found in for_each_file(names, settings, _check):
+            checked.append(_Checked(name, [it for it in found if it.severity in shown]))
+            if arguments.format == "text":
+                sys.stdout.writelines(f"{line}\n" for line in _text_lines(checked[-1]))
+            elif arguments.format == "json":
+                print(json.dumps({"file": name, "diagnostics": [*map(_record, checked[-1].diagnostics)]}))
+    finally:
+        # A file that cannot be read does not cost the findings in the others.
+        if arguments.format == "sarif":
+            print(json.dumps(sarif_log(checked), indent=2))
+    counts = Counter(found.severity for _, diagnostics in checked for found in diagnostics)
+    if arguments.format == "text" and sys.stderr.isatty():
+        totals = f"{counted(counts['error'], 'error')} and {counted(counts['warning'], 'warning')}"
+        print(f"{totals} in {counted(len(checked), 'file')}", file=sys.stderr)
+    return 1 if counts["error"] or counts["warning"] else 0
+
+
+def _files_in(path: str) -> list[str]:
+    """A file is taken whatever its name. In a folder, hidden folders are passed over."""
+    if path == "-" or not os.path.isdir(path):
+        return [path]
+    found = [
+        str(file)
+        for file in sorted(Path(path).rglob("*.mlir"))
+        if file.is_file() and not any(part.startswith(".") for part in file.parent.relative_to(path).parts)
+    ]
+    if not found:
+        raise UsageError(f"{path}: there is no .mlir file in this folder")
+    return found
+
+
+def _check(name: str, document: Document) -> _Checked:
+    return _Checked(name, all_diagnostics(document))
+
+
+def _text_lines(checked: _Checked) -> Iterator[str]:
+    for span, severity, code, message, _ in checked.diagnostics:
+        place = styled(f"{checked.name}:{span.start.line + 1}:{span.start.column + 1}:", "bold")
+        yield f"{place} {styled(f'{severity}:', _STYLES[severity])} {styled(message)} {styled(f'[{code}]', 'dim')}"
+
+
+def _extent(span: Span) -> Record:
+    numbers: Sequence[int] = (*span.start, *span.end)
+    return {key: n + 1 for key, n in zip(("line", "column", "end_line", "end_column"), numbers, strict=True)}
+
+
+def _record(found: Diagnostic) -> Record:
+    related = [_extent(span) | {"message": message} for span, message in found.related]
+    return _extent(found.span) | diagnostic_record(found) | {"related": related}

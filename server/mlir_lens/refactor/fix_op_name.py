@@ -1,0 +1,35 @@
+"""Correct a misspelt op name.
+
+Replaces a name that is one slip away from a known op, or that lacks its dialect, with that op's name.
+
+Before:
+
+    func.func @twice(%x: i32) -> i32 {
+      %sum = $0arith.adid %x, %x : i32
+      return %sum : i32
+    }
+
+After:
+
+    func.func @twice(%x: i32) -> i32 {
+      %sum = arith.addi %x, %x : i32
+      return %sum : i32
+    }
+"""
+
+from collections.abc import Iterator
+
+from mlir_lens.analysis.verify.ops import unknown_op_faults
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Offer
+from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.syntax.layout import name_span
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.workspace.document import Document
+
+
+def offers(document: Document, op: Operation) -> Iterator[Offer]:
+    faults = () if op.shape.definition else unknown_op_faults(op, None, chunk_of(op))
+    if name := next((fault.replacement for fault in faults), ""):
+        edit = TextEdit(name_span(op), f'"{name}"' if op.shape.generic else name)
+        yield Offer(f"Change to '{name}'", lambda: [edit], despite_errors=True)

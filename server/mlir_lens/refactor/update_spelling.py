@@ -1,0 +1,35 @@
+"""Update an op to MLIR 22's spelling.
+
+Rewrites an op that only an earlier release accepts. It is offered where the new text is sure to mean the same.
+
+Before:
+
+    func.func @view(%t: tensor<4xf32>) -> memref<4xf32> {
+      %m = $0bufferization.to_memref %t : memref<4xf32>
+      return %m : memref<4xf32>
+    }
+
+After:
+
+    func.func @view(%t: tensor<4xf32>) -> memref<4xf32> {
+      %m = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32>
+      return %m : memref<4xf32>
+    }
+"""
+
+from collections.abc import Iterator
+
+from mlir_lens.dialects.releases.fixes import outdated
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Offer
+from mlir_lens.workspace.document import Document
+
+_TITLE = "Update to MLIR 22's spelling"
+
+
+def offers(document: Document, op: Operation) -> Iterator[Offer]:
+    old = outdated(op)
+    if old and old.edits:
+        yield Offer(_TITLE, lambda: old.edits, despite_errors=True)
+    elif old:
+        yield Offer(_TITLE, reason=f"No edit is sure to keep the meaning of this '{op.shape.spelling}'.")
