@@ -30,5 +30,7 @@ def find_assumptions(start: Value, facts: TensorFacts) -> tuple[set[Value], list
 
 def _carried_through(op: Operation) -> Iterator[Value]:
     """A loop's operands and its region's arguments do not alias, yet each side depends on the other."""
-    if op.regions and op.operands:
-        yield from (value for value in [*op.arguments, *(use.value for use in op.operands)] if value and value.is_tensor)
+    arguments = [value for value in op.arguments if value.is_tensor] if op.operands else []
+    if arguments:
+        outside = [*op.results, *(use.value for use in op.operands)]
+        yield from [*arguments, *(value for value in outside if value and value.is_tensor)]

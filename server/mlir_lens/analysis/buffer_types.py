@@ -30,6 +30,7 @@ class BufferTypes:
 
     def __init__(self, decisions: OneShotDecisions) -> None:
         self.decisions = decisions
+        self.keeping_type: dict[Value, bool] = {}
         self._made: dict[Value, _Outcome] = {}
         self._required: dict[Operand, MemRefType | None] = {}
 
@@ -128,6 +129,21 @@ class RewriteView:
             predicted[value] = LookupError("the value depends on itself")
             predicted[value] = model.predicted_type(value, self)
         return _unwrap(predicted[value])
+
+    def keeps_type(self, argument: Value, yielded: Operand) -> bool:
+        known, decisions = self._types.keeping_type, self._types.decisions
+        if argument not in known:
+            known[argument] = False
+            step: Operand | None = None if decisions.forced_copy(yielded) else yielded
+            seen = set()
+            while step and step.value is not argument and step not in seen:
+                seen.add(step)
+                value = value_of(step)
+                model = None if value.is_argument or decisions.has_own_copy(value) else self.facts.model(value.op)
+                step = model.same_type_as(value, self) if model else None
+                step = None if step and decisions.is_replaced(step) else step
+            known[argument] = step is not None and step.value is argument
+        return known[argument]
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType:
         outer, self._predicted = self._predicted, {}

@@ -43,9 +43,8 @@ class _Unit:
 
 
 def has_tensor_semantics(op: Operation) -> bool:
-    return any(item.is_tensor for item in op.operands) or any(
-        v.is_tensor for v in [*op.results, *op.arguments]
-    )
+    values = [*op.results, *(op.arguments if op.regions else ()), *[use.value for use in op.operands]]
+    return True in [value.type.is_tensor for value in values if value and value.type]
 
 
 def units_of(module: Operation) -> Iterator[Operation]:

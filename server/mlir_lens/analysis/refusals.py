@@ -28,7 +28,7 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
         if not options.allow_unknown_ops and _blocks_the_pass(analysis, op):
             yield Refusal(op, f"{op.name} has no bufferization model, and allow-unknown-ops is not set")
         return
-    if not model.allows_many_blocks and any(len(region.blocks) > 1 for region in op.regions):
+    if op.regions and not model.allows_many_blocks and any(len(region.blocks) > 1 for region in op.regions):
         yield Refusal(op, f"{op.name} cannot be bufferized with several blocks in a region")
     if not has_tensor_semantics(op) and not model.is_checked_without_tensors:
         return
@@ -48,7 +48,6 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
             analysis.types.made(value)
     for operand in op.operands:
         if operand.is_tensor:
-            analysis.types.view(op).of(operand)
             analysis.types.required(operand)
 
 

@@ -96,7 +96,7 @@ class Facts(Protocol):
 
     def model(self, op: Operation) -> "Bufferizable | None": ...
 
-    def access(self, operand: Operand) -> Access: ...
+    def access(self, operand: Operand, /) -> Access: ...
 
     def is_read(self, value: Value) -> bool: ...
 
@@ -141,6 +141,9 @@ class TypeView(Protocol):
 
     def made(self, value: Value) -> MemRefType:
         """The type that the value's op gives it, before any copy of it."""
+
+    def keeps_type(self, argument: Value, yielded: Operand) -> bool:
+        """Whether `yielded` plainly has the type of `argument`, whatever that is."""
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType: ...
 
@@ -243,6 +246,11 @@ class Bufferizable(Interface):
     def forwarded(self, result: Value) -> Operand | None:
         """The operand whose very memref, or a cast of it, takes the result's place."""
         return None
+
+    def same_type_as(self, result: Value, view: TypeView) -> Operand | None:
+        """An operand whose buffer type the result surely has."""
+        operand = self.forwarded(result)
+        return operand if operand and operand.type == result.type else None
 
     def layout_reason(self, value: Value, view: TypeView) -> str | None:
         """A clause on why the value has its layout, if that starts here."""

@@ -21,7 +21,7 @@ def pattern(source: str) -> re.Pattern[str]:
 VALUE_NAME = pattern(f"({VALUE})")
 RESULTS = pattern(_RESULTS)
 ALIAS_HEAD = pattern(rf"([#!]{SUFFIX})\s*=(?!=)")
-_BLANK = pattern(r"[\s\ufeff\0]*+(?://.*+\s*+)?")
+_match_blank = pattern(r"[\s\ufeff\0]*+(?://.*+\s*+)?").match
 # A line that starts like this cannot continue the op before it.
 CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
 # If an op could end before a line that starts like this, it does.
@@ -47,14 +47,15 @@ class ReadError(Exception):
 
 def skip_blank(line: str, column: int) -> int:
     """The column of the next token, or the line's length."""
-    return _BLANK.match(line, column).end()  # type: ignore[union-attr]
+    return _match_blank(line, column).end()  # type: ignore[union-attr]
 
 
 def next_token(lines: list[str], row: int, column: int, limit: int) -> tuple[int, int]:
     """Where the next token starts, or `(limit, 0)`."""
     while row < limit:
-        column = skip_blank(lines[row], column)
-        if column < len(lines[row]):
+        line = lines[row]
+        column = _match_blank(line, column).end()  # type: ignore[union-attr]
+        if column < len(line):
             return row, column
         row, column = row + 1, 0
     return limit, 0

@@ -22,8 +22,10 @@ from mlir_lens.syntax.statements import read_statement
 from mlir_lens.syntax.templates import LONGEST_LINE, Templates, blank
 from mlir_lens.syntax.terms import Terms
 
-_FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD})\(")
+_FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD}) *\(")
 _FUNCTION_END = pattern(r"\s*(\}(?: loc\([^{}/]*\))?)\s*(?://|$)")
+_CONTINUATION = pattern(r"%[\w$.]+\s*:|[{()\-!]|attributes\b|\w+\s*[<,)]")
+_FUNCTION_TRAITS = frozenset({"FunctionOpInterface", "IsolatedFromAbove"})
 _BRACE = pattern(r"[{}]")
 
 Place = tuple[int, int]
@@ -136,12 +138,13 @@ class Reader:
     def _unread_function(self, row: int, column: int, base: int) -> Operation | None:
         lines, balances, limit = self.lines, self.balances, self._limit
         header = _FUNCTION_HEADER.match(lines[row], column)
-        if not header or balances[row] != 1 or row in self.reusable or not lines[row].rstrip().endswith("{"):
+        definition = self.catalog.lookup(header[1]) if header else None
+        if not header or not definition or not definition.traits >= _FUNCTION_TRAITS:
             return None
-        definition = self.catalog.lookup(header[1])
-        if not definition or not {"FunctionOpInterface", "IsolatedFromAbove"} <= definition.traits:
+        last = self._body_opening(row, column)
+        if last is None or last in self.reusable:
             return None
-        last, depth = row, 1
+        depth = 1
         while depth > 0 and last + 1 < limit:
             last += 1
             depth += balances[last]
@@ -149,6 +152,17 @@ class Reader:
         if depth or not end or not starts_statement(lines, *next_token(lines, last + 1, 0, limit), limit):
             return None
         return UnreadFunction(definition.name, header[2], self, row - base, column, last - row, end.end(1))
+
+    def _body_opening(self, row: int, column: int) -> int | None:
+        """The row that ends with a function's opening brace, if all before it clearly is its header."""
+        lines = self.lines
+        while self.balances[row] == 0:
+            row, start = next_token(lines, row + 1, 0, self._limit)
+            if starts_statement(lines, row, start, self._limit) or not _CONTINUATION.match(lines[row], start):
+                return None
+            if start <= column and lines[row][start] not in "{)-":
+                return None
+        return row if self.balances[row] == 1 and code_of(lines[row]).rstrip().endswith("{") else None
 
     def _statement(self, first_row: int, first_column: int, dialect: str) -> _Statement:
         """Follow a template if one fits, and else read the statement with the regions read so far."""

@@ -60,7 +60,7 @@ class ConflictRules:
                 return Race(end, write, parallel.op)
         return None
 
-    def loops_between(self, read: Operand, definitions: tuple[Value, ...]) -> list[Operation]:
+    def _loops_between(self, read: Operand, definitions: tuple[Value, ...]) -> list[Operation]:
         """For each definition, the outermost loop that holds the read but not the definition."""
         loops = self._places.around(read.op.block.region).loops
         if not loops:
@@ -84,7 +84,7 @@ class ConflictRules:
     def _may_repeat(self, read: Operand, write: Operand, definitions: tuple[Value, ...]) -> bool:
         """Whether the read may run again after the write, with no new definition between."""
         writer = write.op
-        if any(loop is writer or loop.encloses(writer) for loop in self.loops_between(read, definitions)):
+        if any(loop is writer or loop.encloses(writer) for loop in self._loops_between(read, definitions)):
             return True
         here, there = read.op.block, writer.block
         if here.region is not there.region or len(here.region.blocks) == 1:

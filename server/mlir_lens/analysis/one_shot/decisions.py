@@ -26,6 +26,7 @@ class OneShotDecisions:
     def __init__(self, facts: TensorFacts) -> None:
         self.facts = facts
         self.groups_solved = 0
+        self._all_analysed = not (facts.options.copy_before_write or facts.options.no_analysis_func_filter)
         self._groups: dict[Value, Group] = {}
         self._consulting: dict[Value, set[Group]] = {}
         self.start_revision()
@@ -81,16 +82,18 @@ class OneShotDecisions:
 
     def is_analysed(self, op: Operation) -> bool:
         options = self.facts.options
-        if options.copy_before_write:
-            return False
-        return (
-            not options.no_analysis_func_filter or unit_of(op).symbol not in options.no_analysis_func_filter
-        )
+        if self._all_analysed:
+            return True
+        return not options.copy_before_write and unit_of(op).symbol not in options.no_analysis_func_filter
 
     def cause(self, operand: Operand) -> Cause | None:
         """Why the operand is out of place, or `None` if it is in place."""
+        if operand.value is None:
+            return None
+        if self._all_analysed and (group := self._groups.get(operand.value)):
+            return group.out_of_place.get(operand)
         access = self.facts.access(operand)
-        if operand.value is None or not (access.writes or access.links):
+        if not (access.writes or access.links):
             return None
         if self.is_analysed(operand.op):
             return self.group(operand.value).out_of_place.get(operand)
@@ -108,8 +111,8 @@ class OneShotDecisions:
 
     def gets_new_buffer(self, operand: Operand) -> bool:
         """Whether the pass acts on an out-of-place decision."""
-        model = self.facts.model(operand.op)
-        return model is not None and model.honours_decisions and not self.in_place(operand)
+        model = self.facts.model(operand.op) if self.cause(operand) else None
+        return model is not None and model.honours_decisions
 
     def copied_view(self, operand: Operand) -> Value | None:
         """For an op that only makes a view, the pass copies that view, which may be smaller."""
@@ -122,11 +125,10 @@ class OneShotDecisions:
 
     def has_own_copy(self, value: Value) -> bool:
         sources = self.facts.sources(value)
-        return (
-            len(sources) == 1
-            and self.copied_view(use := sources[0].operand) is value
-            and self.gets_new_buffer(use)
-        )
+        if len(sources) != 1:
+            return False
+        source = sources[0].operand
+        return not self.facts.access(source).writes and self.gets_new_buffer(source) and self.copied_view(source) is value
 
     def is_replaced(self, operand: Operand) -> bool:
         """Whether the op is handed a new buffer in place of this operand's."""
@@ -134,8 +136,10 @@ class OneShotDecisions:
 
     def forced_copy(self, operand: Operand) -> str | None:
         """A clause on why a loop copies this operand of its terminator, if it does."""
+        if "Terminator" not in operand.op.shape.traits:
+            return None
         parent = operand.op.block.region.op
-        model = self.facts.model(parent) if operand.op.has("Terminator") else None
+        model = self.facts.model(parent)
         try:
             return model.forced_copy(operand, self) if model and self.is_analysed(parent) else None
         except MALFORMED:

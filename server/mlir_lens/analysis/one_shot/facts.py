@@ -1,7 +1,10 @@
 """What follows from the ops' models alone: accesses, links, and who wrote what a read sees."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
 
+from mlir_lens.analysis.memo import Memo
 from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Callee, Link, unknown_access
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -17,9 +20,13 @@ class TensorFacts:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.callees: dict[Operation, Callee | None] = {}
-        self._allowed: dict[str, bool] = {}
-        self._access: dict[Operand, Access] = {}
-        self._sources: dict[Value, Sequence[Link]] = {}
+        self._allows = cache(options.allows)
+        self._access = Memo(self._ask_access)
+        self._sources = Memo(self._ask_sources)
+        self._read_only = Memo(self._ask_read_only)
+        self.access: Callable[[Operand], Access] = self._access.__getitem__
+        self.sources: Callable[[Value], Sequence[Link]] = self._sources.__getitem__
+        self.read_only_reason: Callable[[Value], str | None] = self._read_only.__getitem__
         self._defines: dict[Value, bool] = {}
         self._terminators: dict[Operation, Operation | None] = {}
         self._is_read: dict[Value, bool] = {}
@@ -39,13 +46,12 @@ class TensorFacts:
     def forget_value(self, value: Value) -> None:
         self._sources.pop(value, None)
         self._defines.pop(value, None)
+        self._read_only.pop(value, None)
 
     def model(self, op: Operation) -> Bufferizable | None:
         """The op's model, unless it has none or the options leave the op out."""
-        allowed = self._allowed.get(op.name)
-        if allowed is None:
-            allowed = self._allowed[op.name] = self.options.allows(op.name)
-        return op.interface(Bufferizable) if allowed else None
+        model: Any = op.shape.interfaces.get(Bufferizable)
+        return model if model is None or self._allows(op.name) else None  # type: ignore[no-any-return]
 
     def callee(self, call: Operation) -> Callee | None:
         return self.callees.get(call)
@@ -62,12 +68,6 @@ class TensorFacts:
         implicit = self.implicit_terminator(value.block.region.op)
         return [use for use in implicit.operands if use.value is value] if implicit else ()
 
-    def access(self, operand: Operand) -> Access:
-        access = self._access.get(operand)
-        if access is None:
-            access = self._access[operand] = self._ask_access(operand)
-        return access
-
     def _ask_access(self, operand: Operand) -> Access:
         model = self.model(operand.op)
         if model is None:
@@ -82,17 +82,14 @@ class TensorFacts:
         # MLIR cannot copy a tensor of unknown rank.
         return access._replace(pinned=True) if isinstance(type_, TensorType) and not type_.ranked else access
 
-    def sources(self, value: Value) -> Sequence[Link]:
-        links = self._sources.get(value)
-        if links is None:
-            try:
-                links = (self.model(value.op) or _UNKNOWN).sources(value, self)
-            except MALFORMED:
-                links = ()
-            links = self._sources[value] = [link for link in links if link.operand.is_tensor]
-        return links
+    def _ask_sources(self, value: Value) -> Sequence[Link]:
+        try:
+            links = (self.model(value.op) or _UNKNOWN).sources(value, self)
+        except MALFORMED:
+            return ()
+        return [link for link in links if link.operand.is_tensor]
 
-    def read_only_reason(self, value: Value) -> str | None:
+    def _ask_read_only(self, value: Value) -> str | None:
         op = value.op
         if model := self.model(op):
             return model.read_only_reason(value)
@@ -129,6 +126,8 @@ class TensorFacts:
 
     def definitions(self, value: Value) -> tuple[Value, ...]:
         """The values whose writes a read of `value` may see. None at all means undefined contents."""
+        if self._defines.get(value):
+            return (value,)
         known = self._definitions
         if value in known:
             return known[value]

@@ -41,20 +41,23 @@ class Group:
 
 
 def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
-    values, seen = [start], {start}
+    values: list[Value] = [start]
+    seen: set[Value | None] = {start, None}
+    access, sources = facts.access, facts.sources
     for value in values:
-        neighbours = [link.operand.value for link in facts.sources(value)]
-        for use in facts.uses(value):
-            links = facts.access(use).links
-            if not links and use.op.has("Terminator"):
+        for link in sources(value):
+            if (earlier := link.operand.value) not in seen and earlier:
+                seen.add(earlier)
+                values.append(earlier)
+        for use in value.uses or facts.uses(value):
+            links = access(use).links
+            if not links and "Terminator" in use.op.shape.traits:
                 results = [result for result in use.op.block.region.op.results if result.is_tensor]
-                links = [link for result in results for link in facts.sources(result) if link.operand is use]
+                links = [link for result in results for link in sources(result) if link.operand is use]
             for link in links:
-                neighbours.append(link.value)
-        for other in neighbours:
-            if other not in seen and other is not None:
-                seen.add(other)
-                values.append(other)
+                if link.value not in seen:
+                    seen.add(link.value)
+                    values.append(link.value)
     return values
 
 
@@ -63,10 +66,11 @@ class GroupSolver:
         self._facts, self._places = facts, places
         self._group = Group(values)
         self._sets = self._group.sets
-        self._uses = [use for value in values for use in facts.uses(value)]
+        self._uses = [use for value in values for use in value.uses or facts.uses(value)]
         self._rules = ConflictRules(facts, places)
-        writes = [use for use in self._uses if facts.access(use).writes]
-        reads = [use for use in self._uses if facts.needs_contents(use)] if writes else []
+        access = facts.access
+        writes = [use for use in self._uses if access(use).writes]
+        reads = [use for use in self._uses if access(use).reads or facts.needs_contents(use)] if writes else []
         self._reads = set(reads)
         self._windows = Windows(reads, writes, facts, places, self._rules)
 
@@ -76,16 +80,16 @@ class GroupSolver:
         # An operand that neither writes nor makes an alias changes nothing, and stays in place.
         active = [use for use in self._uses if (found := access(use)).writes or found.links]
         active.sort(key=lambda use: (rank(use.op), use.index))
-        for use in active:
-            if access(use).pinned:
-                self._keep_in_place(use, self._sets_around(use))
-        if any(access(use).pinned and access(use).writes for use in active):
+        pinned = [use for use in active if access(use).pinned]
+        for use in pinned:
+            self._keep_in_place(use, self._sets_around(use))
+        if any(access(use).writes for use in pinned):
             self._find_unavoidable()
         for use in active:
-            if not access(use).pinned:
-                sets = self._sets_around(use)
-                cause = self._objection(use if access(use).writes else None, sets)
-                if cause:
+            _, writes, _, is_pinned = access(use)
+            if not is_pinned:
+                sets, write = self._sets_around(use), use if writes else None
+                if cause := self._read_only(write, sets) or self._interference(write, sets, within=False):
                     group.out_of_place[use] = cause
                 else:
                     self._keep_in_place(use, sets)
@@ -107,31 +111,26 @@ class GroupSolver:
                     self._group.unavoidable[use] = cause
                     return
 
-    def _set_of(self, value: Value) -> AliasSet:
-        alias_set = self._sets.get(value)
-        if alias_set is None:
-            alias_set = self._sets[value] = AliasSet(value)
-            if reason := self._facts.read_only_reason(value):
-                alias_set.read_only = value, reason
-            for use in self._facts.uses(value):
-                if use in self._reads:
-                    bit, cover = self._windows.masks(use)
-                    alias_set.is_read = True
-                    alias_set.reads |= bit
-                    alias_set.cover |= cover
+    def _new_set(self, value: Value) -> AliasSet:
+        alias_set = self._sets[value] = AliasSet(value)
+        if reason := self._facts.read_only_reason(value):
+            alias_set.read_only = value, reason
+        for use in value.uses or self._facts.uses(value):
+            if use in self._reads:
+                bit, cover = self._windows.masks(use)
+                alias_set.is_read = True
+                alias_set.reads |= bit
+                alias_set.cover |= cover
         return alias_set
 
     def _sets_around(self, use: Operand) -> list[AliasSet]:
         assert use.value
-        sets = [self._set_of(use.value)]
+        sets = [self._sets.get(use.value) or self._new_set(use.value)]
         for link in self._facts.access(use).links:
-            other = self._set_of(link.value)
+            other = self._sets.get(link.value) or self._new_set(link.value)
             if other not in sets:
                 sets.append(other)
         return sets
-
-    def _objection(self, write: Operand | None, sets: Sequence[AliasSet]) -> Cause | None:
-        return self._read_only(write, sets) or self._interference(write, sets, within=False)
 
     def _read_only(self, write: Operand | None, sets: Sequence[AliasSet]) -> ReadOnly | None:
         for alias_set in sets:

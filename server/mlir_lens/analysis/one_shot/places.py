@@ -1,7 +1,9 @@
 """Where ops stand: their order, and the loops and branches around them. Good for one revision."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from mlir_lens.analysis.memo import Memo
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.ir.dominance import properly_dominates
@@ -38,10 +40,9 @@ class Places:
 
     def __init__(self, facts: TensorFacts) -> None:
         self._facts = facts
-        self._known: dict[Region, Surroundings] = {}
-
-    def around(self, region: Region) -> Surroundings:
-        return self._known.get(region) or self._known.setdefault(region, self._survey(region))
+        self.around: Callable[[Region], Surroundings] = Memo(self._survey).__getitem__
+        # Orders ops as a post-order walk does.
+        self.end: Callable[[Operation], int] = Memo(self._end).__getitem__
 
     def _survey(self, region: Region) -> Surroundings:
         op = region.op
@@ -61,8 +62,7 @@ class Places:
     def start(self, op: Operation) -> int:
         return self.around(op.block.region).base + (op.offset << _COLUMN_BITS) + op.column
 
-    def end(self, op: Operation) -> int:
-        """Orders ops as a post-order walk does."""
+    def _end(self, op: Operation) -> int:
         return self.around(op.block.region).base + (op.offset + op.height << _COLUMN_BITS) + op.end_column
 
 

@@ -10,14 +10,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from mlir_lens.analysis.memo import Memo
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ConflictRules
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.places import Places
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operand, Region, Value
 
 
 class _Window(NamedTuple):
-    """The writes `first:stop`, less those in `harmless`."""
+    """The writes `first:stop`, less those in `harmless`. The first four fields order windows."""
 
     stop: int
     first: int
@@ -45,13 +46,13 @@ class Windows:
         rules: ConflictRules,
     ) -> None:
         self._facts, self._places, self._rules = facts, places, rules
-        placed = sorted([(places.end(write.op), write.index, write) for write in writes], key=lambda p: p[:2])
-        self._ends = [end for end, _, _ in placed]
-        self.writes = [write for _, _, write in placed]
+        self.writes = sorted(writes, key=lambda write: (places.end(write.op), write.index))
+        self._ends = [places.end(write.op) for write in self.writes]
         self.write_number = {write: number for number, write in enumerate(self.writes)}
-        self._enclosing_writers = {write.op for write in writes if write.op.regions}
-        found = [window for read in reads if (window := self._window(read))]
-        self._windows = sorted(found, key=lambda window: window[:4])
+        self._writers = {write.op for write in writes}
+        self._reach = Memo(self._find_reach)
+        self._spoilers = Memo(self._find_spoilers)
+        self._windows = sorted(filter(None, map(self._window, reads)))
         self._read_number = {window.read: number for number, window in enumerate(self._windows)}
         self._stops = [window.stop for window in self._windows]
         self._earliest_from = [*accumulate([window.first for window in reversed(self._windows)], min)][::-1]
@@ -85,34 +86,33 @@ class Windows:
         definitions = self._facts.definitions(read.value)
         if not definitions:
             return None
-        places, reader = self._places, read.op
-        place = places.end(reader)
-        around = self._repeating_or_writing(read, definitions)
-        first = bisect_left(self._ends, min(map(self._earliest_spoiler, definitions)))
-        stop = bisect_right(self._ends, max(map(places.end, around)) if around else place)
-        harmless = [] if around or read not in self.write_number else [self.write_number[read]]
-        if len(definitions) == 1:
-            for link in self._facts.sources(definitions[0]):
-                if link.operand in self.write_number and len(self._facts.access(link.operand).links) == 1:
-                    harmless.append(self.write_number[link.operand])
-        if stop - first <= sum(first <= number < stop for number in set(harmless)):
-            return None
-        return _Window(stop, first, place, read.index, tuple(harmless), read, definitions)
+        first, depth, harmless = self._spoilers[definitions]
+        region, place = read.op.block.region, self._places.end(read.op)
+        reach = self._reach[region]
+        if loops := self._places.around(region).loops[depth:]:
+            reach = max(reach, self._places.end(loops[0].op))
+        if not reach and read in self.write_number:
+            harmless += (self.write_number[read],)
+        stop = bisect_right(self._ends, reach or place)
+        while first in harmless:
+            first += 1
+        return _Window(stop, first, place, read.index, harmless, read, definitions) if first < stop else None
 
-    def _earliest_spoiler(self, definition: Value) -> int:
-        places = self._places
-        if fork := places.around(definition.block.region).fork:
-            return places.start(fork)
-        return places.start(definition.op) if definition.is_argument else places.end(definition.op)
+    def _find_spoilers(self, definitions: tuple[Value, ...]) -> tuple[int, int, tuple[int, ...]]:
+        """The first write that may spoil these, their least depth in loops, and the write that makes them."""
+        places, starts, depths = self._places, [], []
+        for value in definitions:
+            _, loops, _, fork = places.around(value.block.region)
+            starts.append(places.start(fork or value.op) if fork or value.is_argument else places.end(value.op))
+            depths.append(len(loops))
+        makers = [link.operand for link in self._facts.sources(value)] if len(definitions) == 1 else []
+        own = [use for use in makers if use in self.write_number and len(self._facts.access(use).links) == 1]
+        return bisect_left(self._ends, min(starts)), min(depths), tuple(map(self.write_number.__getitem__, own))
 
-    def _repeating_or_writing(self, read: Operand, definitions: tuple[Value, ...]) -> list[Operation]:
-        """The ops around the read whose writes may come before it though they stand after it."""
-        around = self._rules.loops_between(read, definitions)
-        if fork := self._places.around(read.op.block.region).fork:
-            around.append(fork)
-        op = read.op.block.region.op
-        while not op.is_root:
-            if op in self._enclosing_writers:
-                around.append(op)
-            op = op.block.region.op
-        return around
+    def _find_reach(self, region: Region) -> int:
+        """The end of the outermost op around that forks or writes: its writes may precede a read within."""
+        op = region.op
+        if op.is_root:
+            return 0
+        widens = op in self._writers or op is self._places.around(region).fork
+        return self._reach[op.block.region] or (self._places.end(op) if widens else 0)

@@ -16,6 +16,8 @@ from mlir_lens.interfaces.bufferizable import (
 from mlir_lens.interfaces.buffers import CarriedValues, Handover, HandsOver, pairwise_handovers
 from mlir_lens.interfaces.control_flow import RegionFlow, trips
 from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.rewriting import Rewrite
+from mlir_lens.interfaces.verification import RegionContract, Types, types_of
 from mlir_lens.ir.attributes import UNIT
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
@@ -92,6 +94,8 @@ def passed_on(region: Region) -> Sequence[Operand]:
 
 def _carried_type(argument: Value, initial: Operand, yielded: Operand, view: TypeView) -> MemRefType:
     first = view.of(initial)
+    if view.keeps_type(argument, yielded):
+        return first
     return common_type(argument, [first, view.assuming(argument, first, lambda: view.of(yielded))])
 
 
@@ -127,7 +131,11 @@ class _Loop(Bufferizable, RegionFlow):
 @implements("scf.for")
 class For(_Loop, CarriedValues):
     def trip_count(self, op: Operation) -> int | None:
-        return trips(*map(constant, op.operands[:3]))
+        numbers, type_ = [*map(constant, op.operands[:3])], op.operands[0].type
+        # A literal that sets the sign bit stands for another number than it spells.
+        limit = 2 ** ((type_ and type_.bits or 64) - 1)
+        lowest = 0 if "unsignedCmp" in op.attributes else -limit
+        return trips(*(n if n is not None and lowest <= n < limit else None for n in numbers))
 
     def _carried(self, op: Operation, number: int) -> tuple[Value, Operand, Operand]:
         return op.regions[0].arguments[number + 1], op.operands[number + 3], passed_on(op.regions[0])[number]
@@ -143,6 +151,10 @@ class For(_Loop, CarriedValues):
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         carried = self._carried(value.op, value.index - value.is_argument)
         return _carried_type(*carried, view) if value.is_argument else view.made(carried[0])
+
+    def same_type_as(self, result: Value, view: TypeView) -> Operand | None:
+        argument, initial, yielded = self._carried(result.op, result.index)
+        return initial if view.keeps_type(argument, yielded) else None
 
     def required_type(self, operand: Operand, view: TypeView) -> MemRefType:
         return view.made(operand.op.results[operand.index - 3])
@@ -241,3 +253,31 @@ class While(_Loop, HandsOver):
 class Condition(Bufferizable):
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(reads=True, pinned=True)
+
+
+implements("scf.for", "scf.while", "scf.condition")(Rewrite)
+
+
+@implements("scf.for")
+class ForBody(RegionContract):
+    def entry_types(self, region: Region) -> Types:
+        return [region.op.operands[0].type, *types_of(region.op.results)]
+
+
+@implements("scf.while")
+class WhileRegions(RegionContract):
+    """The first region takes the operands and gives the results, and the second does the reverse."""
+
+    counterpart = "carried value"
+
+    def terminator(self, region: Region) -> str:
+        return "scf.yield" if region.index else "scf.condition"
+
+    def entry_types(self, region: Region) -> Types:
+        return types_of(region.op.results if region.index else region.op.operands)
+
+    def yielded_types(self, region: Region) -> Types:
+        return types_of(region.op.operands if region.index else region.op.results)
+
+    def yielded(self, terminator: Operation) -> Sequence[Operand]:
+        return passed_on(terminator.block.region)
