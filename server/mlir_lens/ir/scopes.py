@@ -84,6 +84,10 @@ class Scopes:
         self._redefinitions: dict[Region, list[Value]] = {}
         self._untyped: list[Value] = []
 
+    @property
+    def has_undefined(self) -> bool:
+        return bool(self._undefined)
+
     def link(self, op: Operation) -> None:
         """Link a root, or a function that has just been read."""
         self._link_ops([op], [], ())

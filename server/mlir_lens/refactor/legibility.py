@@ -33,12 +33,12 @@ def _flaw_in(unit: Operation) -> str | None:
     for op in ops:
         if op.shape.problem:
             return f"There is a syntax error on line {op.line + 1}."
-        for use in op.operands:
-            if use.value is None:
-                return f"{use.name} on line {op.line + 1} is not defined."
         for region in op.regions:
             for block in region.blocks:
                 if block.label and block.label.shape.problem:
                     return f"There is a syntax error on line {region.line + block.label.offset + 1}."
                 ops += block.ops
+    if chunk_of(unit).reader.scopes.has_undefined:
+        for use in (use for op in ops for use in op.operands if use.value is None):
+            return f"{use.name} on line {use.op.line + 1} is not defined."
     return None

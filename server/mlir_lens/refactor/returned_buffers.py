@@ -1,10 +1,9 @@
 """Proves that a function's memref result can be a buffer that its caller allocates."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import permutations, takewhile
+from itertools import permutations
 from typing import NamedTuple
 
-from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.program import memory_of, visible_callee
@@ -14,14 +13,14 @@ from mlir_lens.interfaces.functions import returns_of
 from mlir_lens.ir.attributes import Attribute, IntegerAttr
 from mlir_lens.ir.dominance import is_available, reaches
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
-from mlir_lens.ir.types import DialectType, MemRefType
+from mlir_lens.ir.types import MemRefType
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.callers import is_public
 
 _HOW_IT_ESCAPES = {
     "stored": "is stored by {}",
     "converted": "can be reached through what {} makes of it",
-    "unknown": "is given to {}, which may keep it",
+    "unknown": "is used by {}, and may be kept or still be in use at the return",
 }
 
 
@@ -64,7 +63,6 @@ def returned_buffer(returned: Sequence[Operand]) -> ReturnedBuffer:
     for use in returned:
         _require_no_escape(memory, sources[use])
         _require_not_freed(memory, sources[use], use)
-        _require_finished(memory, sources[use])
     attributes = _attributes([*_allocations_behind(memory, returned, type_)])
     freed = [_to_free(memory, use, end.op) for use, end in zip(given, returned, strict=True)]
     return ReturnedBuffer(type_, given, attributes, freed=freed)
@@ -150,16 +148,6 @@ def _require_not_freed(memory: Memory, sources: Sequence[Value], use: Operand) -
         block = _block_in(end.region.op, free)
         if block is end or reaches(block, end):
             raise Declined(f"{use.name} may have been freed by {_at(free)}.")
-
-
-def _require_finished(memory: Memory, sources: Sequence[Value]) -> None:
-    """A copy at the return would miss a write that is still under way, as that of an op with a token is."""
-    for use in (use for source in sources for alias in memory.derived(source) for use in alias.uses):
-        for op in takewhile(lambda op: not op.has("FunctionOpInterface"), (use.op, *use.op.ancestors())):
-            is_opaque = op.regions and known_effects(op) is None
-            has_token = any(isinstance(result.type, DialectType) for result in op.results)
-            if is_opaque or has_token or op.name.endswith(".dma_start"):
-                raise Declined(f"{_at(op)} may still be using {use.name} when the function returns.")
 
 
 def _views_between(memory: Memory, value: Value) -> bool:
