@@ -1,6 +1,5 @@
 """Random loops print the same before and after each hoist and each new iter_arg."""
 
-import os
 from itertools import count
 
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
 from refactoring_support import check_same_output
+from support import LONG
 
 pytestmark = pytest.mark.needs_mlir
 
@@ -53,9 +53,8 @@ CONSTANTS = [
 
 
 def fuzz(examples):
-    """MLIR_LENS_FUZZ multiplies the number of programs."""
     return settings(
-        max_examples=examples * int(os.environ.get("MLIR_LENS_FUZZ", "1")),
+        max_examples=examples * (40 if LONG else 1),
         derandomize=True,
         database=None,
         deadline=None,

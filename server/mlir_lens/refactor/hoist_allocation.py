@@ -92,14 +92,13 @@ def hoisting_edits(document: Document, hoists: Sequence[Hoist]) -> list[TextEdit
     for hoist in sorted(hoists, key=lambda hoist: hoist.target.span.start):
         for op in [*hoist.needed, hoist.allocation]:
             targets.setdefault(op, hoist.target)
-    edits = [
+    moved = [
         insert_before(document, targets[op], [motion.take_to(op, targets[op].block.region)])
         for op in sorted(targets, key=lambda op: op.span.start)
     ]
-    for hoist in reversed(hoists):
-        if hoist.frees:
-            edits.append(insert_after(document, hoist.target, [_single_free(motion, hoist)]))
-    return edits + motion.edits()
+    freed = [insert_after(document, h.target, [_single_free(motion, h)]) for h in reversed(hoists) if h.frees]
+    # Between two loops, the first one's buffers are freed before the second one's are allocated.
+    return [*freed, *moved, *motion.edits()]
 
 
 def _offer(document: Document, allocations: Sequence[Operation], loop: Operation | None) -> Offer:

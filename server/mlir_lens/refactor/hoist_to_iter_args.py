@@ -4,8 +4,8 @@ When each iteration of an `scf.for` loads one place and stores it again, the loa
 the store behind it, and the value travels through the yield. It works on `memref.load` and `store`, on
 `vector.transfer_read` and `transfer_write` of a memref or of a tensor that the loop carries, and on
 `tensor.extract_slice` and `insert_slice`. It is declined if anything else in the loop may touch the place,
-also through an alias or a callee. If the loop may not run, the accesses to a memref are put under that
-condition, and those to a tensor have to be surely in bounds.
+also through an alias or a callee. If the loop may not run, the load and the store are put under the
+condition that it does; a slice of a tensor then has to be surely in bounds.
 
 Before:
 
@@ -66,7 +66,7 @@ from mlir_lens.refactor.iter_args import (
     require_editable,
     yielded_to,
 )
-from mlir_lens.refactor.motion import Motion, written_type
+from mlir_lens.refactor.motion import Motion, Spellings, written_type
 from mlir_lens.refactor.names import stem_of
 from mlir_lens.refactor.round_trips import Proof, RoundTrip, RoundTrips
 from mlir_lens.syntax.layout import operand_span
@@ -109,14 +109,17 @@ def _edits(document: Document, loop: Operation, trip: RoundTrip, proof: Proof) -
     for member in trip.members:
         if member.container.op not in (load, store):
             motion.drop(member.container.op)
+    in_load: Spellings = {loaded: motion.names.derived(loaded, "loaded") if proof.needs_guard else initial}
     if trip.argument:
-        first, last, edits = _carry_part(motion, trip, trip.argument, carried)
+        in_load[trip.load.container] = initial_of(trip.argument).name
+        in_store, edits = _carry_part(motion, trip, trip.argument, carried)
     else:
         final, edits = _append(motion, loop, trip, carried)
-        name = motion.names.derived(loaded, "loaded") if proof.needs_guard else initial
-        first, last = motion.take(load, {loaded: name}), motion.take(store, {store.operands[0]: final})
-        if proof.needs_guard:
-            first, last = _guarded(motion, loop, carried, name, first, last)
+        in_store = {trip.store.data: final}
+    if proof.needs_guard:
+        first, last = _guarded(motion, loop, trip, carried, in_load, in_store)
+    else:
+        first, last = motion.take(load, in_load), motion.take(store, in_store)
     around = [insert_before(document, loop, [*needed, first]), insert_after(document, loop, [last])]
     return [*around, *motion.edits(overridden_by=edits)]
 
@@ -130,9 +133,9 @@ def _append(motion: Motion, loop: Operation, trip: RoundTrip, carried: Carried) 
 
 def _carry_part(
     motion: Motion, trip: RoundTrip, tensor: Value, carried: Carried
-) -> tuple[str, str, list[TextEdit]]:
-    """For a part of the iter_arg `tensor`: the load, the store, and the edits to the loop."""
-    loop, load, store = tensor.op, trip.load.container.op, trip.store.container.op
+) -> tuple[Spellings, list[TextEdit]]:
+    """For a part of the iter_arg `tensor`: the names in the moved store, and the edits to the loop."""
+    loop, store = tensor.op, trip.store
     initial, result = initial_of(tensor), loop.results[tensor.index - 1]
     if not result.name:
         raise Declined("Nothing names the results of the loop.")
@@ -146,11 +149,7 @@ def _carry_part(
         edits = [edit for edit in edits if edit.span not in later_uses]
     updated = motion.names.derived(initial.value, "updated")
     motion.respell(result, updated)
-    first = motion.take(load, {load.results[0]: carried.initial, trip.load.container: initial.name})
-    last = motion.take(
-        store, {store.results[0]: updated, trip.store.data: final, trip.store.container: whole}
-    )
-    return first, last, edits
+    return {store.container.op.results[0]: updated, store.data: final, store.container: whole}, edits
 
 
 def _forward(motion: Motion, trip: RoundTrip, current: str) -> str:
@@ -166,22 +165,37 @@ def _forward(motion: Motion, trip: RoundTrip, current: str) -> str:
 
 
 def _guarded(
-    motion: Motion, loop: Operation, carried: Carried, loaded: str, load: str, store: str
+    motion: Motion,
+    loop: Operation,
+    trip: RoundTrip,
+    carried: Carried,
+    in_load: Spellings,
+    in_store: Spellings,
 ) -> tuple[str, str]:
     """The load and the store, each run only if the loop does."""
+    document, load, store = motion.document, trip.load.container.op, trip.store.container.op
     runs, unused = motion.names.fresh("runs"), motion.names.fresh("unused")
-    lower, upper = loop.operand("lowerBound").name, loop.operand("upperBound").name
+    step = indentation_step(document, loop)
+
+    def choice(result: str, type_: str, taken: list[str], other: list[str]) -> str:
+        """Each branch is its statements, and then the value that it yields."""
+        first, second = (
+            indent("\n".join([*statements, f"scf.yield {value} : {type_}"]), step)
+            for *statements, value in (taken, other)
+        )
+        return f"{result} = scf.if {runs} -> ({type_}) {{\n{first}\n}} else {{\n{second}\n}}"
+
     predicate = "ult" if "unsignedCmp" in loop.attributes else "slt"
-    counter = written_type(motion.document, body_of(loop).arguments[0])
-    step = indentation_step(motion.document, loop)
-    before = [
-        f"{runs} = arith.cmpi {predicate}, {lower}, {upper} : {counter}",
-        f"{carried.initial} = scf.if {runs} -> ({carried.type}) {{",
-        indent(load, step),
-        f"{step}scf.yield {loaded} : {carried.type}",
-        "} else {",
-        f"{step}{unused} = ub.poison : {carried.type}",
-        f"{step}scf.yield {unused} : {carried.type}",
-        "}",
-    ]
-    return "\n".join(before), f"scf.if {runs} {{\n{indent(store, step)}\n}}"
+    bounds = f"{loop.operand('lowerBound').name}, {loop.operand('upperBound').name}"
+    test = f"{runs} = arith.cmpi {predicate}, {bounds} : {written_type(document, body_of(loop).arguments[0])}"
+    loading = [motion.take(load, in_load), in_load[trip.load.data]]
+    first = choice(carried.initial, carried.type, loading, [f"{unused} = ub.poison : {carried.type}", unused])
+    if store.results:
+        result, written = store.results[0], motion.names.fresh("written")
+        storing = [motion.take(store, {**in_store, result: written}), written]
+        last = choice(
+            in_store[result], written_type(document, result), storing, [in_store[trip.store.container]]
+        )
+    else:
+        last = f"scf.if {runs} {{\n{indent(motion.take(store, in_store), step)}\n}}"
+    return f"{test}\n{first}", last

@@ -4,14 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from mlir_lens.analysis.memory.aliases import known_effects
-from mlir_lens.interfaces.indices import IndexFormula
+from mlir_lens.interfaces.indices import Extent, IndexFormula
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value, walk
+from mlir_lens.ir.types import ShapedType
 from mlir_lens.refactor.editing import remove, replace_operand, statement_of
 from mlir_lens.refactor.names import Names, stem_of
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import tokens, value_span
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
+
+# The names that one op is to have for some of its operands and results.
+Spellings = dict[Operand | Value, str]
 
 
 class Varies(Exception):
@@ -33,8 +37,16 @@ def is_inside(value: Value, op: Operation) -> bool:
 def _can_run_anywhere(op: Operation) -> bool:
     if op.regions or len(op.results) != 1 or op.results[0].is_tensor or known_effects(op) not in ([], ()):
         return False
+    if op.has("AlwaysSpeculatableImplTrait"):
+        return True
     model = op.interface(IndexFormula)
-    return op.has("AlwaysSpeculatableImplTrait") or bool(model and model.formula(op))
+    formula = model.formula(op) if model else None
+    return formula is not None and all(_exists(item) for item in formula.inputs if isinstance(item, Extent))
+
+
+def _exists(extent: Extent) -> bool:
+    type_ = extent.shaped.type
+    return isinstance(type_, ShapedType) and 0 <= extent.dimension < type_.rank
 
 
 def needed_ahead(uses: Iterable[Operand], outer: Operation) -> list[Operation]:

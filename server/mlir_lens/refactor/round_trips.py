@@ -108,11 +108,13 @@ class RoundTrips:
             raise Declined("The loop never runs.")
         if trip.argument:
             self._check_tensor(trip, trip.argument)
-            if not count and not self._fits(load):
-                raise Declined(f"The loop may not run, and then this part of {name} may not exist.")
         else:
             self._check_memref(trip)
-        return Proof(needed, needs_guard=not count and not trip.argument)
+        # Putting back an unchanged part of a tensor does no harm, but any write to memory might.
+        needs_guard = not count and not (trip.argument and self._fits(load))
+        if needs_guard and load.data.is_tensor:
+            raise Declined(f"The loop may not run, and then this part of {name} may not exist.")
+        return Proof(needed, needs_guard)
 
     def _among(self, places: Sequence[Place]) -> Iterator[RoundTrip]:
         """`places` are in the order in which they see each other's stores."""

@@ -104,7 +104,8 @@ class Aliases:
         return first is second or (origin is not None and origin == self.sole_origin(second))
 
     def may_alias(self, first: Value, second: Value) -> bool:
-        return self.may_overlap(self.origins(first), self.origins(second))
+        overlap = self.may_overlap(self.origins(first), self.origins(second))
+        return overlap and not self._are_declared_distinct(first, second)
 
     def may_overlap(self, first: frozenset[Origin], second: frozenset[Origin]) -> bool:
         return any(self._may_be(ours, theirs) for ours in first for theirs in second)
@@ -170,6 +171,23 @@ class Aliases:
         if first.is_allocated or second.is_allocated or first.kind == second.kind == "global":
             return False
         return not _is_unaliased(first) and not _is_unaliased(second)
+
+    def _are_declared_distinct(self, first: Value, second: Value) -> bool:
+        ours, theirs = self._declared_object(first), self._declared_object(second)
+        return ours is not None and theirs is not None and ours is not theirs and ours.op is theirs.op
+
+    def _declared_object(self, value: Value) -> Value | None:
+        """The result that `value` is a view of, of an op that promises that its results do not overlap."""
+        seen = set()
+        while not value.op.has("DistinctObjectsTrait"):
+            incoming = self.incoming(value)
+            if value in seen or len(incoming) != 1 or incoming[0].operand.value is None:
+                return None
+            if value.is_argument or self.callee_of(value.op):
+                return None
+            seen.add(value)
+            value = incoming[0].operand.value
+        return value
 
     def _of(self, op: Operation) -> _Handovers:
         if op not in self._handovers:

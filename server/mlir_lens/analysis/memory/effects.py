@@ -29,6 +29,8 @@ class Memory(Aliases):
 
     def may_touch(self, access: Access, value: Value) -> bool:
         """Whether the access may reach the value's buffer."""
+        if access.value:
+            return self.may_alias(access.value, value)
         origins = self.origins(value)
         if access.origins:
             return self.may_overlap(access.origins, origins)

@@ -1,0 +1,165 @@
+from textwrap import dedent
+
+import pytest
+
+from mlir_lens.refactor.hoist_allocation import allocations_in, hoisting_edits, loop_hoists
+from mlir_lens.text.edits import apply_edits, merged
+from mlir_lens.workspace.document import Document
+from refactoring_support import check, check_declined, check_not_offered
+
+KIND = "refactor.rewrite.hoistAllocation"
+LOOP = "scf.for %i = %a to %n step %a {"
+T = "memref<4xf32>"
+ALLOC = f"%t = $0memref.alloc() : {T}"
+
+
+def function(*lines):
+    head = f"func.func @f(%a: index, %n: index, %p: i1, %m: {T}, %table: memref<{T}>, %d: memref<?xf32>) {{"
+    tail = f"func.func private @external({T})\nfunc.func @frees(%x: {T}) {{ memref.dealloc %x : {T} return }}"
+    return "\n".join([head, *lines, "return", "}", tail, ""])
+
+
+def test_sizes_come_along():
+    sizes = ["%c0 = arith.constant 0 : index", "%size = memref.dim %d, %c0 : memref<?xf32>"]
+    alloc = "%t = $0memref.alloc(%size) : memref<?xf32> loc(unknown) // scratch"
+    check(KIND, function(LOOP, *sizes, alloc, "}"), function(*sizes, alloc.replace("$0", ""), LOOP, "}"))
+
+
+def test_it_stops_inside_the_loop_that_gives_the_size():
+    outer, alloc = "affine.for %j = 0 to 4 {", "%t = $0memref.alloc(%j) : memref<?xf32>"
+    check(
+        KIND, function(outer, LOOP, alloc, "}", "}"), function(outer, alloc.replace("$0", ""), LOOP, "}", "}")
+    )
+
+
+def test_it_stops_inside_a_parallel_loop():
+    outer = "scf.forall (%j) in (4) {"
+    check(
+        KIND, function(outer, LOOP, ALLOC, "}", "}"), function(outer, ALLOC.replace("$0", ""), LOOP, "}", "}")
+    )
+
+
+def test_from_under_an_if_alone():
+    free = f"memref.dealloc %t : {T}"
+    check(
+        KIND,
+        function("scf.if %p {", ALLOC, free, "}"),
+        function(ALLOC.replace("$0", ""), "scf.if %p {", "}", free),
+    )
+
+
+def test_frees_of_casts_in_two_branches_become_one():
+    cast, free = f"%c = memref.cast %t : {T} to memref<?xf32>", "memref.dealloc %c : memref<?xf32>"
+    check(
+        KIND,
+        function(LOOP, ALLOC, cast, "scf.if %p {", free, "} else {", free, "}", "}"),
+        function(
+            ALLOC.replace("$0", ""),
+            LOOP,
+            cast,
+            "scf.if %p {",
+            "} else {",
+            "}",
+            "}",
+            f"memref.dealloc %t : {T}",
+        ),
+    )
+
+
+def test_a_name_that_would_clash_changes():
+    later = "%t = arith.constant 1 : index"
+    check(
+        KIND,
+        function(LOOP, ALLOC, f"memref.copy %m, %t : {T} to {T}", "}", later),
+        function(f"%t_1 = memref.alloc() : {T}", LOOP, f"memref.copy %m, %t_1 : {T} to {T}", "}", later),
+    )
+
+
+def test_generic_ops_move_as_they_are():
+    alloc = f'%t = $0"memref.alloc"() <{{operandSegmentSizes = array<i32: 0, 0>}}> : () -> {T}'
+    free = f'"memref.dealloc"(%t) : ({T}) -> ()'
+    check(KIND, function(LOOP, alloc, free, "}"), function(alloc.replace("$0", ""), LOOP, "}", free))
+
+
+def test_on_a_loop_all_that_can_leave_do():
+    first, second = f"%t = memref.alloc() : {T}", f"%u = memref.alloca() : {T}"
+    stays = "%v = memref.alloc(%i) : memref<?xf32>"
+    check(KIND, function("$0" + LOOP, first, stays, second, "}"), function(first, second, LOOP, stays, "}"))
+
+
+def test_a_whole_function():
+    text = """\
+        func.func @f(%p: i1) {
+          affine.for %i = 0 to 4 {
+            %t = memref.alloc() : memref<f32>
+            memref.dealloc %t : memref<f32>
+          }
+          affine.for %i = 0 to 4 {
+            %u = memref.alloc() : memref<f32>
+          }
+          scf.if %p {
+            %v = memref.alloc() : memref<f32>
+          }
+          return
+        }"""
+    document = Document(dedent(text))
+    hoists = loop_hoists(allocations_in(document.chunks[0].statements[0]))
+    assert apply_edits(document.buffer, merged(hoisting_edits(document, hoists))) == dedent("""\
+        func.func @f(%p: i1) {
+          %t = memref.alloc() : memref<f32>
+          affine.for %i = 0 to 4 {
+          }
+          memref.dealloc %t : memref<f32>
+          %u = memref.alloc() : memref<f32>
+          affine.for %i = 0 to 4 {
+          }
+          scf.if %p {
+            %v = memref.alloc() : memref<f32>
+          }
+          return
+        }""")
+
+
+@pytest.mark.parametrize(
+    ("use", "reason"),
+    [
+        (f"memref.store %t, %table[] : memref<{T}>", "is stored by"),
+        (f"%x = memref.extract_aligned_pointer_as_index %t : {T} -> index", "turned into"),
+        (f"%x = bufferization.to_tensor %t : {T} to tensor<4xf32>", "turned into"),
+        (f"func.call @external(%t) : ({T}) -> ()", "may keep it"),
+        (f'"other.op"(%t) : ({T}) -> ()', "may keep it"),
+        (f"%x = async.execute {{ memref.copy %t, %m : {T} to {T} async.yield }}", "may keep it"),
+        (f"func.call @frees(%t) : ({T}) -> ()", "cannot move with it"),
+        (f"%x = memref.realloc %t : {T} to memref<8xf32>", "cannot move with it"),
+        (f"%x = arith.select %p, %t, %m : {T}\nmemref.dealloc %x : {T}", "or another buffer"),
+    ],
+)
+def test_a_buffer_that_gets_away_stays(use, reason):
+    check_declined(KIND, function(LOOP, ALLOC, use, "}"), reason)
+
+
+@pytest.mark.parametrize(
+    ("lines", "reason"),
+    [
+        (["scf.forall (%j) in (4) {", "scf.if %p {", ALLOC, "}", "}"], "in parallel"),
+        (["affine.for %j = 0 to 0 {", ALLOC, "}"], "never runs"),
+        ([LOOP, '"other.region"() ({', ALLOC, "}) : () -> ()", "}"], "Nothing tells"),
+        ([LOOP, "%t = $0memref.alloc(%i) : memref<?xf32>", "}"], "depends on %i"),
+        ([LOOP, "%s = arith.divui %a, %n : index", "%t = $0memref.alloc(%s) : memref<?xf32>", "}"], "depends on %s"),
+        ([LOOP, "scf.if %p {", "%t = $0memref.alloc(%n) : memref<?xf32>", "}", "}"], "bad size"),
+        ([LOOP, "%t = $0memref.alloca(%n) : memref<?xf32>", "}"], "bad size"),
+        ([LOOP, "memref.alloca_scope {", f"%t = $0memref.alloca() : {T}", "}", "}"], "on the stack"),
+        (
+            [LOOP, "scf.execute_region {", f"cf.br ^again(%m : {T})", f"^again(%last: {T}):", ALLOC,
+             f"cf.cond_br %p, ^again(%t : {T}), ^done", "^done:", "scf.yield", "}", "}"],
+            "passed on as %last",
+        ),
+    ],
+)  # fmt: skip
+def test_a_region_that_cannot_be_left(lines, reason):
+    check_declined(KIND, function(*lines), reason)
+
+
+def test_nothing_to_leave_or_to_hoist():
+    check_not_offered(KIND, function(ALLOC))
+    check_not_offered(KIND, function("$0" + LOOP, "}"))
