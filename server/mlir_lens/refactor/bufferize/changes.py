@@ -20,6 +20,8 @@ class Rewritten(NamedTuple):
 
     text: str
     source_lines: list[int]
+    # Why, if no part at all could be rewritten.
+    failure: str = ""
 
 
 def changed_text(buffer: TextBuffer, changes: Iterable[Change]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.interfaces.bufferizable import Refusal
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite
@@ -27,6 +28,12 @@ _IN_PLACE = InPlace()
 
 def bufferize(document: Document, target: Operation, options: Options, copy_op: CopyOp) -> list[Change]:
     """The changes for a valid function or module. Raises Refusal where the pass would stop."""
+    return finish(bufferize_in_steps(document, target, options, copy_op))
+
+
+def bufferize_in_steps(
+    document: Document, target: Operation, options: Options, copy_op: CopyOp
+) -> Steps[list[Change]]:
     chunk = chunk_of(target)
     analysis = (
         document.analysis(chunk) if document.choice(chunk).options == options else Bufferization(options)
@@ -35,7 +42,7 @@ def bufferize(document: Document, target: Operation, options: Options, copy_op: 
         from mlir_lens.refactor.bufferize.annotations import annotate
 
         return annotate(document, analysis, [*_units(target, options)])
-    return _Rewriter(document, analysis, copy_op, target).changes()
+    return (yield from _Rewriter(document, analysis, copy_op, target).changes())
 
 
 def passed_over(module: Operation, options: Options) -> list[Operation]:
@@ -67,7 +74,7 @@ class _Rewriter:
         self.values = Values(analysis, self.draft, target)
         self.renamed: dict[Operation, str] = {}
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> Steps[list[Change]]:
         units = [*_units(self._target, self.analysis.options)]
         stand_alone = all(
             unit.has("IsolatedFromAbove") or not (unit.results or unit.regions) for unit in units
@@ -76,7 +83,7 @@ class _Rewriter:
             if stand_alone:
                 self.values = Values(self.analysis, self.draft, unit)
             self.analysis.settle(unit)
-            self._rewrite(unit)
+            yield from self._rewrite(unit)
         return [
             *(change for table in self._globals.values() for change in table.changes),
             *self.draft.changes(),
@@ -89,15 +96,16 @@ class _Rewriter:
             self._globals[module] = ConstantGlobals(self._document, module, alignment)
         return self._globals[module]
 
-    def rewrite_regions(self, op: Operation) -> None:
+    def rewrite_regions(self, op: Operation) -> Steps[None]:
         for region in op.regions:
             blocks = region.blocks
             # Definitions come before their uses in this order, whatever that of the text.
             for block in dict.fromkeys(reverse_postorder(blocks[0]) + blocks) if blocks[1:] else blocks:
                 for inner in block.ops:
-                    self._rewrite(inner)
+                    yield from self._rewrite(inner)
+                    yield
 
-    def _rewrite(self, op: Operation) -> None:
+    def _rewrite(self, op: Operation) -> Steps[None]:
         if op.has("SymbolTable"):
             for inner in op.children:
                 self.analysis.settle(inner)
@@ -105,13 +113,14 @@ class _Rewriter:
             raise refusal
         if form := self._form_of(op):
             try:
-                OpWriter(op, form, self).run()
+                if OpWriter(op, form, self).run():
+                    yield from self.rewrite_regions(op)
             except MALFORMED as error:
                 raise Refusal(op, f"{op.name} is not well formed, so it has no memref form") from error
             return
         self.leave(op)
         if op.regions:
-            self.rewrite_regions(op)
+            yield from self.rewrite_regions(op)
         elif op.has("ConstantLike"):
             value = op.attributes.get("value")
             if (

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from mlir_lens.analysis.steps import finish
+from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.interfaces.bufferizable import Refusal
 from mlir_lens.refactor import editing
 from mlir_lens.refactor.bufferize.changes import Change, Rewritten, changed_text, source_lines
-from mlir_lens.refactor.bufferize.engine import bufferize, passed_over
+from mlir_lens.refactor.bufferize.engine import bufferize_in_steps, passed_over
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.syntax.source import dump_header
@@ -30,18 +30,26 @@ class Outcome(NamedTuple):
 
 
 def errors_in(document: Document, chunk: Chunk) -> list[Remark]:
-    faults = finish(verify(chunk, document.analysis(chunk), dump_header(chunk) is not None))
+    return finish(_errors_in_steps(document, chunk))
+
+
+def _errors_in_steps(document: Document, chunk: Chunk) -> Steps[list[Remark]]:
+    faults = yield from verify(chunk, document.analysis(chunk), dump_header(chunk) is not None)
     return sorted(Remark(locate(it.place or it.op).start, it.message) for it in faults if it.is_error)
 
 
 def outcome_of(document: Document, chunk: Chunk) -> Outcome:
+    return finish(_outcome_in_steps(document, chunk))
+
+
+def _outcome_in_steps(document: Document, chunk: Chunk) -> Steps[Outcome]:
     options, _, rejected = document.choice(chunk)
     for request, message in rejected:
         return Outcome([], Remark(Position(request.line or 0, 0), f"in {request.description}, {message}"))
-    if errors := errors_in(document, chunk):
+    if errors := (yield from _errors_in_steps(document, chunk)):
         return Outcome([], errors[0])
     try:
-        changes = bufferize(document, chunk.module, options, document.copy_op)
+        changes = yield from bufferize_in_steps(document, chunk.module, options, document.copy_op)
     except Refusal as refusal:
         return Outcome([], Remark(name_span(refusal.op).start, refusal.message))
     note = "with bufferize-function-boundaries, the pass leaves this nested module as it is"
@@ -53,11 +61,14 @@ def outcome_of(document: Document, chunk: Chunk) -> Outcome:
     return Outcome(changes, None, tuple(Remark(name_span(module).start, note) for module in spared))
 
 
-def bufferized(document: Document) -> Rewritten:
+def bufferized(document: Document) -> Steps[Rewritten]:
     """A chunk that cannot be bufferized stays as it is, under a comment that says why."""
     changes: list[Change] = []
+    failures = []
     for chunk in document.chunks:
-        found, obstacle, notes = outcome_of(document, chunk)
+        found, obstacle, notes = yield from _outcome_in_steps(document, chunk)
+        if chunk.statements:
+            failures.append(f"line {obstacle.place.line + 1}: {obstacle.message}" if obstacle else "")
         remarks = [(document.op_at(note.place), note) for note in notes]
         if obstacle and chunk.statements:
             remarks.append((chunk.statements[0], obstacle))
@@ -65,4 +76,7 @@ def bufferized(document: Document) -> Rewritten:
             comment = f"// Not bufferized: line {line + 1}: {' '.join(message.split())}"
             changes.append(Change(editing.insert_before(document, op, [comment]), line))
         changes += found
-    return Rewritten(changed_text(document.buffer, changes), source_lines(document.buffer, changes))
+    text = changed_text(document.buffer, changes)
+    yield
+    failure = failures[0] if failures and all(failures) else ""
+    return Rewritten(text, source_lines(document.buffer, changes), failure)

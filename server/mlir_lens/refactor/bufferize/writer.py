@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import transfers_of
 from mlir_lens.analysis.index_values import IndexValues
+from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.interfaces.bufferizable import Callee, Refusal, Transfer, tensor_type, value_of
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.interfaces.rewriting import Buffer, Index, Rewrite
@@ -32,7 +33,7 @@ class Surroundings(Protocol):
 
     def leave(self, op: Operation) -> None: ...
 
-    def rewrite_regions(self, op: Operation) -> None: ...
+    def rewrite_regions(self, op: Operation) -> Steps[None]: ...
 
 
 class OpWriter:
@@ -50,7 +51,8 @@ class OpWriter:
         # The results that get a copy of the view that the op makes.
         self._copied: dict[Value, list[Transfer]] = {}
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Returns whether the ops in the regions are still to be rewritten."""
         op, own = self._op, []
         moves: dict[Operand, list[Transfer]] = {}
         for transfer in transfers_of(self._analysis, op):
@@ -71,8 +73,7 @@ class OpWriter:
         for result in self._copied:
             if result.name:
                 self._copy_view(result)
-        if op.regions:
-            self.rewrite_regions()
+        return bool(op.regions) and self._enter_regions()
 
     def _prepare(self, operand: Operand, moves: list[Transfer]) -> None:
         required = self._analysis.types.required(operand)
@@ -255,8 +256,12 @@ class OpWriter:
         self._around.renamed[inner] = name
 
     def rewrite_regions(self) -> None:
+        if self._enter_regions():
+            finish(self._around.rewrite_regions(self._op))
+
+    def _enter_regions(self) -> bool:
         if self._regions_done:
-            return
+            return False
         self._regions_done = True
         for block in [block for region in self._op.regions for block in region.blocks]:
             tensors = [it for it in block.arguments if it.is_tensor and it not in self._values.buffers]
@@ -266,4 +271,4 @@ class OpWriter:
                 pieces = label_pieces(block)
                 if find_kind(pieces, "tensor"):
                     self.relabel(block, pieces)
-        self._around.rewrite_regions(self._op)
+        return True
