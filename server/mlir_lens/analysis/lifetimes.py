@@ -1,28 +1,43 @@
-"""How long each buffer of a tensor function lives, and the most memory that is live at once.
+"""How long each buffer of a function lives, and the most memory that is live at once.
 
-A buffer lives from its allocation to its last use, or to the end of a loop that uses it in each
-round. One that is allocated in a loop counts once.
+A tensor's buffer is the one that bufferization will give it. A buffer lives from its allocation to its
+last use, a dealloc included, or to the end of a loop that uses it in each round. One that is allocated in
+a loop counts once. One whose uses cannot all be seen lives until it is freed, or else to the end.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, Size, costs_of, size_of
+from mlir_lens.analysis.memory.effects import Memory
+from mlir_lens.analysis.memory.facts import Origin
+from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.steps import STRIDE, Steps
+from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
+# "unknown" is a use by an op that may do anything to the buffer.
+EventKind = Literal["read", "write", "copy", "free", "unknown"]
+
 
 class Event(NamedTuple):
-    kind: Literal["read", "write", "copy"]
+    """A copy is an event of the buffer that it fills, from one of `sources`."""
+
+    kind: EventKind
     op: Operation
+    sources: Sequence["Lifetime"] = ()
 
 
 class Lifetime:
-    """`first` and `last` are places in the function's ops in text order. An argument is not `allocated`."""
+    """`first` and `last` are places in the function's ops in text order.
+
+    An argument, a global or a buffer of unknown origin is not `allocated`, and spans the function.
+    """
 
     __slots__ = ("allocated", "events", "first", "last", "name", "op", "size")
 
@@ -36,11 +51,20 @@ class Lifetime:
 
 
 class Timeline(NamedTuple):
-    """`usage` has the allocated bytes at each of `ops`, buffers of unknown size left out."""
+    """`usage` has the allocated bytes at each of `ops`, buffers of unknown size left out.
+
+    `allocations` and `copies` count those of memrefs, which the text spells out, and those to come.
+    """
 
     ops: list[Operation]
     lifetimes: list[Lifetime]
     usage: list[int]
+    copies: int
+    folding_copies: int
+
+    @property
+    def allocations(self) -> int:
+        return sum(buffer.allocated for buffer in self.lifetimes)
 
     @property
     def peak(self) -> int:
@@ -52,76 +76,164 @@ class Timeline(NamedTuple):
 
 
 def timeline_of(analysis: Bufferization, unit: Operation) -> Steps[Timeline]:
-    memo = analysis.memo(unit)
-    if timeline_of not in memo:
-        costs = yield from analysis.survey(unit, costs_of)
-        memo[timeline_of] = yield from _Tracer(analysis, unit, costs).run()
-    return memo[timeline_of]  # type: ignore[no-any-return]
+    memo, memory = analysis.memo(unit), memory_of(unit)
+    timeline: Timeline | None
+    timeline, rests_on = memo.get(timeline_of, (None, None))
+    if timeline is None or rests_on not in (None, memory):
+        tracer = _Tracer(analysis, memory, unit, (yield from analysis.survey(unit, costs_of)))
+        timeline = yield from tracer.run()
+        # What calls do to memrefs can change with an edit anywhere in the chunk, and so does `memory`.
+        memo[timeline_of] = timeline, memory if tracer.met_memrefs else None
+    return timeline
+
+
+def allocates_memrefs(function: Operation) -> Steps[bool]:
+    """Itself, or by taking a new buffer from a callee."""
+    memory = memory_of(function)
+    for number, op in enumerate(function.walk()):
+        if any(map(is_memref, op.results)) and any(a.kind == "allocate" for a in memory.own_accesses(op)):
+            return True
+        if not number % STRIDE:
+            yield
+    return False
 
 
 class _Tracer:
-    def __init__(self, analysis: Bufferization, unit: Operation, costs: list[Cost]) -> None:
+    def __init__(self, analysis: Bufferization, memory: Memory, unit: Operation, costs: list[Cost]) -> None:
         self._analysis = analysis
+        self._memory = memory
         self._ops = [*unit.walk()]
         self._place = {op: number for number, op in enumerate(self._ops)}
         self._costs: dict[Operation, list[Cost]] = {}
         for cost in costs:
             self._costs.setdefault(cost.transfer.op, []).append(cost)
         self._lifetimes: list[Lifetime] = []
-        # The buffers that a value may be, or that an operand is given in place of its value's.
+        # The buffers that a tensor may be, or that an operand is given in place of its value's.
         self._buffers: dict[Value | Operand, list[Lifetime]] = {}
+        self._origins: dict[Origin, list[Lifetime]] = {}
+        self._copies = self._folding_copies = 0
+        self.met_memrefs = False
 
     def run(self) -> Steps[Timeline]:
         unit = self._ops[0]
         for argument in unit.regions[0].arguments if unit.regions else ():
             if argument.is_tensor:
-                self._begin(argument, unit, size_of(argument), allocated=False).last = len(self._ops) - 1
+                self._buffers[argument] = [self._from_outside(argument.name, argument)]
+            elif is_memref(argument):
+                self._of_memref(argument)
         for number, op in enumerate(self._ops):
-            self._visit(op)
+            self._visit_tensors(op)
+            if any(map(is_memref, op.operands)) or any(map(is_memref, op.results)):
+                self._visit_memrefs(op)
             if not number % STRIDE:
+                yield
+        for origin, buffers in self._origins.items():
+            if origin.is_allocated:
+                self._keep_if_lost(origin, buffers[0])
                 yield
         changes = [0] * (len(self._ops) + 1)
         for buffer in self._lifetimes:
             if buffer.allocated:
                 changes[buffer.first] += buffer.size.bytes or 0
                 changes[buffer.last + 1] -= buffer.size.bytes or 0
-        return Timeline(self._ops, self._lifetimes, [*accumulate(changes[:-1])])
+        usage = [*accumulate(changes[:-1])]
+        return Timeline(self._ops, self._lifetimes, usage, self._copies, self._folding_copies)
 
-    def _begin(self, holder: Value | Operand, op: Operation, size: Size, allocated: bool = True) -> Lifetime:
-        links = self._analysis.facts.access(holder).links if isinstance(holder, Operand) else ()
-        buffer = Lifetime(links[0].value.name if links else holder.name, op, size, self._place[op], allocated)
+    def _begin(self, name: str, op: Operation, size: Size) -> Lifetime:
+        self._lifetimes.append(Lifetime(name, op, size, self._place.get(op, 0), allocated=True))
+        return self._lifetimes[-1]
+
+    def _from_outside(self, name: str, value: Value) -> Lifetime:
+        buffer = Lifetime(name, value.op, size_of(value), 0, allocated=False)
+        buffer.last = len(self._ops) - 1
         self._lifetimes.append(buffer)
-        self._buffers[holder] = [buffer]
         return buffer
 
-    def _visit(self, op: Operation) -> None:
-        for (kind, _, subject, _, folds, _), size, _ in self._costs.get(op, ()):
-            if kind == "allocation":
-                if isinstance(subject, Operand) and subject.value:
-                    self._touch(self._of_value(subject.value), op, None)
-                self._begin(subject, op, size)
-            elif not folds:
-                targets = self._buffers.get(subject) or (self._of_value(op.results[0]) if op.results else [])
-                self._touch(targets, op, "copy")
+    def _visit_tensors(self, op: Operation) -> None:
+        for cost in self._costs.get(op, ()):
+            self._transfer(cost)
         for operand in op.operands:
             if operand.is_tensor:
-                access = self._analysis.facts.access(operand)
-                self._touch(
-                    self._of(operand), op, "write" if access.writes else "read" if access.reads else None
-                )
+                access, buffers = self._analysis.facts.access(operand), self._of(operand)
+                self._touch(buffers, op)
+                if access.reads:
+                    self._note(buffers, Event("read", op))
+                if access.writes:
+                    self._note(buffers, Event("write", op))
         for result in op.results if not op.regions else ():
             if result.is_tensor:
-                self._of_value(result)
+                self._of_tensor(result)
+
+    def _transfer(self, cost: Cost) -> None:
+        op, subject = cost.transfer.op, cost.transfer.subject
+        value = subject.value if isinstance(subject, Operand) else subject
+        # A result is a copy's source only if the op's own buffer for it is replaced.
+        sources = self._of_tensor(value) if value and (value is not subject or value in self._buffers) else []
+        self._touch(sources, op)
+        if cost.transfer.kind == "allocation":
+            links = self._analysis.facts.access(subject).links if isinstance(subject, Operand) else ()
+            name = links[0].value.name if links else subject.name
+            self._buffers[subject] = [self._begin(name, op, cost.size)]
+        elif cost.transfer.folds:
+            self._folding_copies += 1
+        else:
+            self._copies += 1
+            targets = self._buffers.get(subject) or self._destinations(op)
+            sources = [source for source in sources if source not in targets]
+            self._note(sources, Event("read", op))
+            self._note(targets, Event("copy", op, sources))
+
+    def _destinations(self, op: Operation) -> list[Lifetime]:
+        """Where a copy goes that fills no buffer of its own."""
+        if op.results:
+            return self._of_tensor(op.results[0])
+        return self._of(op.operands[-1]) if op.operands else []
+
+    def _visit_memrefs(self, op: Operation) -> None:
+        for result in filter(is_memref, op.results):
+            self._of_memref(result)
+        for operand in filter(is_memref, op.operands):
+            self._touch(self._of(operand), op)
+        accesses = [(a.kind, self._of_memref(a.value)) for a in self._memory.own_accesses(op) if a.value]
+        is_copy = op.interface(Copies) is not None and op not in self._costs
+        self._copies += is_copy
+        sources = [buffer for kind, buffers in accesses if kind == "read" for buffer in buffers]
+        for kind, buffers in accesses:
+            if is_copy and kind == "write":
+                self._note(buffers, Event("copy", op, [found for found in sources if found not in buffers]))
+            elif kind not in ("allocate", "print"):
+                self._note(buffers, Event(kind, op))
+
+    def _keep_if_lost(self, origin: Origin, buffer: Lifetime) -> None:
+        escapes = self._memory.escapes(origin.source) if isinstance(origin.source, Value) else []
+        # The tensor that a memref is turned into is followed like any other.
+        lost = [
+            escape
+            for escape in escapes
+            if escape.loses_track and not (escape.kind == "converted" and self._wraps_memref(escape.use.op))
+        ]
+        if lost and not any(event.kind == "free" for event in buffer.events):
+            buffer.last = len(self._ops) - 1
+
+    def _wraps_memref(self, op: Operation) -> bool:
+        is_bufferizable = self._analysis.facts.model(op) is not None
+        return is_bufferizable and len(op.operands) == 1 and is_memref(op.operands[0])
 
     def _of(self, operand: Operand) -> list[Lifetime]:
-        return self._buffers.get(operand) or (self._of_value(operand.value) if operand.value else [])
+        if operand.value is None:
+            return []
+        if is_memref(operand):
+            return self._of_memref(operand.value)
+        return self._buffers.get(operand) or self._of_tensor(operand.value)
 
-    def _of_value(self, value: Value) -> list[Lifetime]:
+    def _of_tensor(self, value: Value) -> list[Lifetime]:
         if value not in self._buffers:
             self._buffers[value] = []
             facts = self._analysis.facts
             origins = [link.operand for link in facts.sources(value)]
-            if not origins and (model := facts.model(value.op)):
+            if not origins and self._wraps_memref(value.op):
+                origins = [*value.op.operands]
+            elif not origins and (model := facts.model(value.op)):
                 with suppress(*MALFORMED):
                     origins = [*filter(None, [model.inherits_layout_from(value, facts)])]
             self._buffers[value] = [
@@ -129,12 +241,35 @@ class _Tracer:
             ]
         return self._buffers[value]
 
-    def _touch(
-        self, buffers: list[Lifetime], op: Operation, kind: Literal["read", "write", "copy"] | None
-    ) -> None:
+    def _of_memref(self, value: Value) -> list[Lifetime]:
+        self.met_memrefs = True
+        # Sets have no lasting order, and the picture should not change from run to run.
+        origins = sorted(self._memory.origins(value), key=self._position_of)
+        for origin in origins:
+            if origin not in self._origins:
+                self._origins[origin] = []
+                self._origins[origin] = self._starting_at(origin, value)
+        return [*dict.fromkeys(buffer for origin in origins for buffer in self._origins[origin])]
+
+    def _position_of(self, origin: Origin) -> tuple[int, str]:
+        return self._place.get(origin.source.op, 0) if isinstance(origin.source, Value) else 0, origin.name
+
+    def _starting_at(self, origin: Origin, seen_as: Value) -> list[Lifetime]:
+        source = origin.source if isinstance(origin.source, Value) else seen_as
+        op = source.op
+        if origin.is_allocated:
+            return [self._begin(origin.name, op, size_of(source))]
+        if self._analysis.facts.model(op) and len(op.operands) == 1 and op.operands[0].is_tensor:
+            return self._of(op.operands[0])
+        return [self._from_outside(origin.name, source)]
+
+    def _note(self, buffers: list[Lifetime], event: Event) -> None:
+        self._touch(buffers, event.op)
         for buffer in buffers:
-            if kind:
-                buffer.events.append(Event(kind, op))
+            buffer.events.append(event)
+
+    def _touch(self, buffers: list[Lifetime], op: Operation) -> None:
+        for buffer in buffers:
             holder = op
             for outer in op.ancestors():
                 if self._place.get(outer, -1) <= buffer.first:
@@ -143,4 +278,6 @@ class _Tracer:
                     holder = outer
             while children := holder.children:
                 holder = children[-1]
+            # A loop can carry a buffer back to before its allocation.
+            buffer.first = min(buffer.first, self._place[op])
             buffer.last = max(buffer.last, self._place[holder])

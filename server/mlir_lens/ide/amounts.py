@@ -32,13 +32,15 @@ def real_copies(costs: Sequence[Cost]) -> list[Cost]:
     return [cost for cost in costs if cost.transfer.kind == "copy" and not cost.transfer.folds]
 
 
-def headline(costs: Sequence[Cost], timeline: Timeline) -> str:
+def show_peak(timeline: Timeline) -> str:
+    return f"{'' if timeline.is_complete else '≥ '}{show_bytes(timeline.peak)}"
+
+
+def headline(timeline: Timeline) -> str:
     """As in `2 allocations · 1 copy · 32 KiB peak`."""
-    allocations = sum(cost.transfer.kind == "allocation" for cost in costs)
-    copies, folding = len(real_copies(costs)), sum(cost.transfer.folds for cost in costs)
-    parts = [counted(allocations, "allocation"), counted(copies, "copy")]
-    if folding:
+    parts = [counted(timeline.allocations, "allocation"), counted(timeline.copies, "copy")]
+    if folding := timeline.folding_copies:
         parts[1] += f" (+{folding:,} that fold{'s' * (folding == 1)} away)"
     if timeline.peak:
-        parts.append(f"{'' if timeline.is_complete else '≥ '}{show_bytes(timeline.peak)} peak")
+        parts.append(f"{show_peak(timeline)} peak")
     return " · ".join(parts)

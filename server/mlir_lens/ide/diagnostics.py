@@ -10,6 +10,7 @@ from mlir_lens.ide.errors import error_diagnostics
 from mlir_lens.ide.lit import Expectations
 from mlir_lens.ide.memory_diagnostics import memory_diagnostics
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.text.files import BYTECODE_MESSAGE, looks_like_bytecode
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
@@ -21,6 +22,9 @@ _log = logging.getLogger(__name__)
 
 def diagnose(document: Document) -> Iterator[Diagnostic | None]:
     """`None` marks a point where the caller may pause. After an edit it must start again."""
+    if looks_like_bytecode(document.buffer.lines[0]):
+        yield Diagnostic(span_on_line(0, 0, 4), "warning", "bytecode", BYTECODE_MESSAGE)
+        return
     for problem in () if document.is_disabled("project-file") else document.project.problems:
         message = f"{document.project.file}: {problem}"
         yield Diagnostic(span_on_line(0, 0, 0), "warning", "project-file", message)

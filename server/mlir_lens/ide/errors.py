@@ -25,7 +25,7 @@ def faults_of(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
     is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
     faults = yield from verify(chunk, document.analysis(chunk), is_dump)
     undefined = [fault for fault in faults if fault.code in ("undefined-alias", "undefined-symbol")]
-    if undefined and len(chunks) > 1 and _runs_unsplit(document):
+    if undefined and len(chunks) > 1 and runs_unsplit(document):
         return [
             fault
             for fault in faults
@@ -46,7 +46,7 @@ def diagnostic_for(fault: Fault) -> Diagnostic:
     return Diagnostic(locate(fault.place or fault.op), severity, fault.code, fault.message, related)
 
 
-def _runs_unsplit(document: Document) -> bool:
+def runs_unsplit(document: Document) -> bool:
     """Whether the lines of dashes only decorate a test that MLIR reads as a whole."""
     commands = [line for line in document.chunks[0].lines[:100] if "RUN:" in line[:20]]
     return bool(commands) and not any("split-input-file" in line for line in commands)

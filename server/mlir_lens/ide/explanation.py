@@ -40,8 +40,8 @@ def explain_chunk(document: Document, chunk: Chunk) -> Iterator[FunctionReport]:
     analysis = document.analysis(chunk)
     for unit in units_of(chunk.root):
         costs = finish(analysis.survey(unit, costs_of))
-        timeline = finish(timeline_of(analysis, unit))
-        if costs or timeline.lifetimes:
+        if costs or any(argument.is_tensor for argument in unit.arguments):
+            timeline = finish(timeline_of(analysis, unit))
             entries = [
                 Explained(cost, reason_for(analysis, cost.transfer))
                 for cost in without_copied_allocations(costs)
@@ -50,9 +50,7 @@ def explain_chunk(document: Document, chunk: Chunk) -> Iterator[FunctionReport]:
             allocations = [
                 e for e in entries if e.cost.transfer.kind != "copy" and e.cost.transfer.out_of_place
             ]
-            yield FunctionReport(
-                unit, headline(costs, timeline), entries, _by_cause(copies), _by_cause(allocations)
-            )
+            yield FunctionReport(unit, headline(timeline), entries, _by_cause(copies), _by_cause(allocations))
 
 
 def _by_cause(entries: list[Explained]) -> list[CauseGroup]:

@@ -3,28 +3,41 @@
 from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import units_of
-from mlir_lens.analysis.costs import costs_of
-from mlir_lens.analysis.lifetimes import timeline_of
+from mlir_lens.analysis.lifetimes import Timeline, allocates_memrefs, timeline_of
 from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.amounts import headline
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document
 
 
-def tensor_functions(document: Document) -> Iterator[Operation]:
-    """The functions with a body that may have tensors. It reads none of them."""
+def functions_in(chunk: Chunk) -> Iterator[Operation]:
+    """Those with a body. It reads none of them."""
+    for unit in units_of(chunk.root):
+        if not unit.is_read or (unit.has("FunctionOpInterface") and unit.children):
+            yield unit
+
+
+def functions_with_costs(document: Document) -> Steps[list[Operation]]:
+    """The functions that may have tensors, which are not read, or that allocate memrefs."""
+    found = []
     for chunk in document.chunks:
         uses_aliases = any(name.startswith("!") for name in chunk.reader.terms.aliases)
-        for unit in units_of(chunk.root):
-            if not unit.is_read or (unit.has("FunctionOpInterface") and unit.regions):
-                row = chunk.reader.row_of(unit)
-                if uses_aliases or any(
-                    "tensor<" in line for line in chunk.lines[row : row + unit.height + 1]
-                ):
-                    yield unit
+        for function in functions_in(chunk):
+            row = chunk.reader.row_of(function)
+            lines = chunk.lines[row : row + function.height + 1]
+            if (
+                uses_aliases
+                or any("tensor<" in line for line in lines)
+                or (any("memref<" in line for line in lines) and (yield from allocates_memrefs(function)))
+            ):
+                found.append(function)
+    return found
+
+
+def timeline_for(document: Document, function: Operation) -> Steps[Timeline]:
+    return timeline_of(document.analysis_of(function), function)
 
 
 def cost_headline(document: Document, function: Operation) -> Steps[str]:
-    analysis = document.analysis_of(function)
-    costs = yield from analysis.survey(function, costs_of)
-    return headline(costs, (yield from timeline_of(analysis, function)))
+    return headline((yield from timeline_for(document, function)))

@@ -73,7 +73,7 @@ class Expectations:
         expected = self._lines["error"]
         if diagnostic.severity != "error":
             expected = expected | self._lines["warning"]
-        return bool(expected) and not expected.isdisjoint(self._lines_about(diagnostic))
+        return bool(expected) and not expected.isdisjoint(self.lines_about(diagnostic))
 
     def honoured(self, diagnostic: Diagnostic) -> Diagnostic:
         if diagnostic.severity in ("error", "warning") and self.expects(diagnostic):
@@ -105,7 +105,7 @@ class Expectations:
         first = unit_of(op_at(self._chunk, start)).line
         return any(first <= line < start.line for line in self._lines["error"])
 
-    def _lines_about(self, diagnostic: Diagnostic) -> Iterator[int]:
+    def lines_about(self, diagnostic: Diagnostic) -> Iterator[int]:
         yield diagnostic.span.start.line
         yield from (related.span.start.line for related in diagnostic.related)
         op = op_at(self._chunk, diagnostic.span.start)

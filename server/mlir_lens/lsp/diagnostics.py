@@ -1,12 +1,14 @@
 """Publishes a document's diagnostics once typing pauses."""
 
 import asyncio
+from itertools import chain
 from typing import Any
 
 from lsprotocol import types
 
 from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.lsp.mlir_opt import SaveVerifier
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 
@@ -40,7 +42,7 @@ def register(server: LensServer) -> None:
         from mlir_lens.ide.diagnostics import diagnose
 
         records = []
-        for diagnostic in diagnose(opened.document):
+        for diagnostic in chain(diagnose(opened.document), verifier.findings(opened)):
             if diagnostic:
                 records.append(to_diagnostic(server, opened, diagnostic))
             yield
@@ -58,4 +60,5 @@ def register(server: LensServer) -> None:
         else:
             pending[opened.uri] = server.in_background(publish(opened))
 
+    verifier = SaveVerifier(server, publish=changed)
     server.on_change.append(changed)

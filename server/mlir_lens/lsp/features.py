@@ -10,6 +10,7 @@ _FEATURES = (
     "hover",
     "costs",
     "lenses",
+    "views",
     "code_actions",
     "navigation",
     "rename",

@@ -1,8 +1,9 @@
-"""Code lenses. Listing them analyses nothing; each is filled in when the editor shows it."""
+"""Code lenses. Listing them analyses no tensors; each is filled in when the editor shows it."""
 
 from lsprotocol import types
 
-from mlir_lens.ide.lenses import cost_headline, tensor_functions
+from mlir_lens.analysis.steps import Steps
+from mlir_lens.ide.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.work import Outdated
@@ -20,10 +21,10 @@ def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, v
 
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=True))
-    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> list[Json]:
+    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> Steps[list[Json]]:
         document = opened.document
         data = {"uri": opened.uri, "revision": document.revision}
-        functions = tensor_functions(document) if document.settings.cost_lens else ()
+        functions = (yield from functions_with_costs(document)) if document.settings.cost_lens else ()
         return [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
 
     @server.feature(types.CODE_LENS_RESOLVE)

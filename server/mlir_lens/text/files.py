@@ -11,6 +11,11 @@ class UnreadableError(Exception):
     pass
 
 
+def looks_like_bytecode(text: str) -> bool:
+    """An editor shows the magic number's third byte as Latin-1, as a replacement or as an escape."""
+    return text.startswith(("ML\xefR", "ML\ufffdR", "ML\udcefR"))
+
+
 def decode(data: bytes) -> str:
     if data.startswith(BYTECODE_MAGIC):
         raise UnreadableError(BYTECODE_MESSAGE)

@@ -1,6 +1,7 @@
 """Which buffer the result of a memref op is."""
 
 from mlir_lens.interfaces.buffers import (
+    Copies,
     DeclaresGlobal,
     NamesGlobal,
     OnlyHints,
@@ -27,6 +28,7 @@ implements(
 implements("memref.alloca_scope")(YieldedResults)
 implements("memref.extract_aligned_pointer_as_index")(TakesAddress)
 implements("memref.prefetch")(OnlyHints)
+implements("memref.copy")(Copies)
 
 
 @implements("memref.get_global")

@@ -1,0 +1,49 @@
+"""The commands behind the bufferized view, the memory picture and bytecode shown as text.
+
+One that has nothing to show answers `{"error": why}`.
+"""
+
+from typing import Any
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from mlir_lens.analysis.steps import Steps
+from mlir_lens.lsp.mlir_opt import ToolError, bytecode_as_text
+from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.server import LensServer
+from mlir_lens.lsp.synchronization import path_of
+from mlir_lens.text.positions import Position
+
+
+def register(server: LensServer) -> None:
+    @server.document_command("mlir-lens.bufferized")
+    def bufferized_text(opened: OpenDocument, _: Position) -> Steps[Json]:
+        from mlir_lens.refactor.bufferize.files import bufferized
+
+        text, source_lines, failure = yield from bufferized(opened.document)
+        return {"error": failure} if failure else {"text": text, "sourceLines": source_lines}
+
+    @server.document_command("mlir-lens.memoryPicture")
+    def memory_picture(opened: OpenDocument, position: Position) -> Steps[Json]:
+        from mlir_lens.ide.lenses import timeline_for
+        from mlir_lens.ide.picture import draw, function_near
+
+        function = function_near(opened.document, position)
+        if function is None:
+            return {"error": "This file has no function to draw."}
+        if not (yield from timeline_for(opened.document, function)).lifetimes:
+            return {"error": f"The function on line {function.line + 1} has no buffers to draw."}
+        title, svg = yield from draw(opened.document, function, opened.encoding)
+        return {"title": title, "svg": svg}
+
+    @server.command("mlir-lens.bytecode")
+    async def bytecode(argument: Any) -> Json:
+        uri = argument.get("uri") if isinstance(argument, dict) else None
+        if not isinstance(uri, str):
+            raise JsonRpcInvalidParams("mlir-lens.bytecode takes one argument, {uri}")
+        if (path := path_of(uri)) is None:
+            return {"error": "Only bytecode that is in a file on disk can be shown as text."}
+        try:
+            return {"text": await bytecode_as_text(server.settings.mlir_opt, path)}
+        except ToolError as error:
+            return {"error": str(error)}
