@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from mlir_lens.dialects.common.clauses import read_symbol, read_typed_use, read_typed_uses
+from mlir_lens.interfaces.verification import RegionContract, names_symbol
 from mlir_lens.ir.attributes import UNIT, ArrayAttr, Attribute, DialectAttr, SymbolRefAttr, TypeAttr
+from mlir_lens.ir.interface import implements
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser
 
@@ -141,3 +143,7 @@ def routine_gang(parser: OpParser, *_attributes: Slot) -> None:
 @directive("DeviceTypeArrayAttr", "acc")
 def optional_devices(parser: OpParser, _devices: Slot) -> None:
     _in_optional_parentheses(parser, lambda: _device_types(parser))
+
+
+names_symbol("recipe", "acc.private", "acc.firstprivate", "acc.reduction")
+implements("acc.parallel", "acc.serial", "acc.loop")(RegionContract)

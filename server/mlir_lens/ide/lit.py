@@ -3,6 +3,7 @@
 Our wording is not MLIR's, so a comment is matched by its line and its severity alone.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ from mlir_lens.syntax.marks import LONG_LINE
 EXPECTATION = pattern(
     r"expected-(error|warning|remark|note)(?:-re)? *(?:@([+-]\d{1,9}|above|below|unknown))? *\{\{"
 )
+_OTHER_LANGUAGE = pattern(r"//--- \S+\.(?!mlir$)\w+")
 # MLIR reports these on the op around the terminator, as often as on the terminator.
 _ABOUT_ENDINGS = ("yield-mismatch", "return-mismatch", "missing-terminator", "misplaced-terminator")
 # MLIR finds these while it parses, before it verifies anything.
@@ -115,3 +117,16 @@ class Expectations:
         if diagnostic.code == "syntax" and not op.is_root:
             # MLIR may notice only at the next token.
             yield op.span.end.line + 1
+
+
+def within_split_files(chunk: Chunk, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+    """A test for `split-file` holds several files, each after a line `//--- name`, and not all are MLIR."""
+    lines = enumerate(chunk.lines if diagnostics else (), chunk.first_line)
+    names = {number: line.rstrip() for number, line in lines if line.startswith("//--- ") and "." in line}
+    starts = [-1, *names]
+    for found in diagnostics:
+        places = (found.span, *(related.span for related in found.related))
+        own, *others = (starts[bisect_right(starts, span.start.line) - 1] for span in places)
+        is_repeat = found.code.startswith("redefined-") and others != [own]
+        if not is_repeat and not _OTHER_LANGUAGE.fullmatch(names.get(own, "")):
+            yield found

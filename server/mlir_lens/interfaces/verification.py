@@ -7,7 +7,7 @@ LookupError or ValueError to say nothing, as where a type is not known.
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from mlir_lens.ir.interface import Interface, implementations_of
+from mlir_lens.ir.interface import Interface, attach, implementations_of
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import Type
 
@@ -53,6 +53,8 @@ class RegionContract(Interface):
 
     # What messages call the values that the terminator has to match.
     counterpart = "result"
+    # For an op with the trait SingleBlockImplicitTerminator: whether its syntax really adds one.
+    adds_terminator = True
 
     def terminator(self, region: Region) -> str:
         return f"{region.op.name.partition('.')[0]}.yield"
@@ -76,6 +78,14 @@ class SymbolUse(Interface):
 
     def mismatches(self, op: Operation, target: Operation) -> Iterator[str]:
         return iter(())
+
+
+def names_symbol(attribute: str, *op_names: str) -> None:
+    """These ops need the symbol in that attribute to exist, although ODS does not say so."""
+    use = SymbolUse()
+    use.attribute = attribute
+    for name in op_names:
+        attach(use, implementations_of(name))
 
 
 class SymbolCall(SymbolUse):

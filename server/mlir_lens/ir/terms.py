@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from typing import Self
 
 MAX_NESTING = 1000
 LONGEST_TEXT = 4000
@@ -34,6 +35,10 @@ class Term:
         self.text = text
         self.exact: bool = exact and all(part is None or part.exact for part in parts)
 
+    def contradicts(self, other: Self) -> bool:
+        """For terms that are not exact: whether the parts that we can read already differ."""
+        return False
+
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Term) and self.text == other.text)
 
@@ -52,4 +57,4 @@ def surely_differ(first: Term | None, second: Term | None) -> bool:
     """Whether both are known and MLIR would tell them apart."""
     if first is None or second is None or first.text == second.text:
         return False
-    return (first.exact and second.exact) or type(first) is not type(second)
+    return (first.exact and second.exact) or type(first) is not type(second) or first.contradicts(second)

@@ -47,6 +47,12 @@ def _of_sign(sign: str) -> Callable[[Type], bool]:
     return lambda type_: isinstance(type_, IntegerType) and type_.sign == sign
 
 
+def _suits_llvm(type_: Type) -> bool:
+    if isinstance(type_, IntegerType):
+        return not type_.sign
+    return isinstance(type_, FloatType | VectorType) or type_.text == "token"
+
+
 KINDS = {
     "integer": Kind(_of_class(IntegerType), "integer"),
     "signless": Kind(_of_sign(""), "signless integer"),
@@ -62,6 +68,8 @@ KINDS = {
     "shaped": Kind(_of_class(ShapedType), "shaped type", is_open=True),
     "container": Kind(_of_class(VectorType, TensorType), "vector or tensor", is_open=True),
     "non-builtin": Kind(lambda _: False, "dialect type", is_open=True),
+    "llvm": Kind(_suits_llvm, "LLVM-compatible type", is_open=True),
+    "encoded": Kind(lambda t: isinstance(t, TensorType) and t.encoding is not None, "", "sparse"),
     "ranked": Kind(lambda t: isinstance(t, ShapedType) and t.ranked, "", "ranked", True),
     "unranked": Kind(lambda t: isinstance(t, ShapedType) and not t.ranked, "", "unranked", True),
     "static": Kind(lambda t: isinstance(t, ShapedType) and t.is_static, "", "statically shaped", True),

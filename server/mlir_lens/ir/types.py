@@ -1,16 +1,19 @@
 """The builtin types, and a stand-in for the types of other dialects. A dynamic size is `None`."""
 
+import re
 from collections.abc import Sequence
 from math import prod
 from typing import TYPE_CHECKING, ClassVar
 
-from mlir_lens.ir.terms import Term, joined
+from mlir_lens.ir.terms import Term, joined, surely_differ
 
 if TYPE_CHECKING:
     from mlir_lens.ir.attributes import Attribute
 
 Size = int | None
 Sizes = tuple[Size, ...]
+
+_SCALAR_NAME = re.compile(r"(?<![a-wyzA-Z_])(?:[su]?i|b?f)\d+\b")
 
 
 def show_size(size: Size) -> str:
@@ -107,6 +110,20 @@ class DialectType(Type):
         self.name = name
         self.body = body
 
+    def contradicts(self, other: "DialectType") -> bool:
+        # Without a dot, it is an alias that is not defined or a type in the opaque form.
+        if "." not in self.name or "." not in other.name:
+            return False
+        if self.name != other.name:
+            return True
+        if self.body.isdecimal() and other.body.isdecimal():
+            return self.body.lstrip("0") != other.body.lstrip("0")
+        # Bodies may leave out defaults, or name a struct that is spelled out elsewhere.
+        mine, theirs = _SCALAR_NAME.findall(self.body), _SCALAR_NAME.findall(other.body)
+        return (
+            len(mine) == len(theirs) and sorted(mine) != sorted(theirs) and '"' not in self.body + other.body
+        )
+
 
 class ShapedType(Type):
     """`shape` is empty where `ranked` is false."""
@@ -132,6 +149,11 @@ class ShapedType(Type):
     @property
     def element_count(self) -> int | None:
         return prod(size or 0 for size in self.shape) if self.is_static else None
+
+    def contradicts(self, other: "ShapedType") -> bool:
+        return (self.ranked, self.shape) != (other.ranked, other.shape) or surely_differ(
+            self.element, other.element
+        )
 
     def with_element(self, element: Type) -> "ShapedType":
         raise NotImplementedError

@@ -35,6 +35,8 @@ def _brace_faults(chunk: Chunk, is_dump: bool) -> Iterator[Fault]:
     for row, column, message in chunk.brace_faults:
         span = span_on_line(chunk.first_line + row, column, column + 1)
         op = op_at(chunk, span.start)
+        if op.shape.problem and all(r.span.start != span.start for r in op.regions):
+            continue
         if not is_dump or any(_is_dumped(outer) and not outer.is_root for outer in (op, *op.ancestors())):
             yield Fault(op, "syntax", message, span)
 

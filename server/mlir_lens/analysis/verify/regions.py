@@ -63,7 +63,7 @@ def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Faul
     if not blocks:
         if op.has("FunctionOpInterface") and not op.shape.generic:
             yield Fault(op, "missing-terminator", f"{called(op)} has an empty body, with no return", region)
-        elif contract and _inserts_terminator(op):
+        elif contract and not op.shape.generic:
             yield from _missing_yield(op, region, contract)
         return
     entry = () if op.has("NoRegionArguments") else contract.entry_types(region) if contract else None
@@ -87,7 +87,8 @@ def _entry_fault(region: Region, wanted: Types) -> Fault | None:
 
 
 def _inserts_terminator(op: Operation) -> bool:
-    return op.has("SingleBlockImplicitTerminator") and not op.shape.generic
+    contract = op.interface(RegionContract) or RegionContract
+    return op.has("SingleBlockImplicitTerminator") and not op.shape.generic and contract.adds_terminator
 
 
 def _ending_faults(

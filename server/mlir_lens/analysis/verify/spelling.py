@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mlir_lens.dialects.releases.names import is_of_another_release
 from mlir_lens.ir.definitions import Catalog
 
-_LONGEST_NAME = 100
+_SHORTEST_NAME, _LONGEST_NAME = 4, 100
 # From this length on, a name is still recognisable with two slips in it.
 _LONG_MNEMONIC = 9
 _DIGITS = re.compile(r"\d+")
@@ -33,11 +33,17 @@ def within_edits(first: str, second: str, edits: int) -> bool:
     return any(within_edits(*rest, edits - 1) for rest in rests)
 
 
+def _differ_in_number(name: str, other: str) -> bool:
+    """Then they are of one family, and one is hardly a slip for the other."""
+    return _DIGITS.sub("0", name) == _DIGITS.sub("0", other) or name.rstrip("0123456789") == other
+
+
 def nearest(name: str, candidates: Iterable[str], most_edits: int = 1) -> str | None:
     """Of the candidates that are fewest edits away, the one that has most of the same letters."""
-    if len(name) > _LONGEST_NAME:
+    if not _SHORTEST_NAME <= len(name) <= _LONGEST_NAME:
         return None
     close = [other for other in candidates if within_edits(name.lower(), other.lower(), most_edits)]
+    close = [other for other in close if not _differ_in_number(name, other)]
     for edits in range(most_edits + 1):
         if found := [other for other in close if within_edits(name.lower(), other.lower(), edits)]:
             return min(found, key=lambda other: (len({*name} - {*other}), len(other) == len(name), other))
@@ -53,7 +59,7 @@ def judge_name(catalog: Catalog, spelling: str, default_dialect: str) -> Verdict
     if not dot:
         return _bare_name(catalog, spelling, default_dialect)
     if not catalog.knows_dialect(dialect):
-        meant = nearest(dialect, catalog.dialects()) if len(dialect) > 3 else None
+        meant = nearest(dialect, catalog.dialects())
         if meant and catalog.lookup(name := f"{meant}.{mnemonic}"):
             return Verdict(
                 "unknown-op", f"the dialect '{dialect}' is not known; did you mean '{name}'?", name
@@ -63,17 +69,10 @@ def judge_name(catalog: Catalog, spelling: str, default_dialect: str) -> Verdict
         return Verdict("unknown-op", f"'{spelling}' is newer than MLIR 22, so it is not checked")
     suggestion = nearest(spelling, catalog.op_names(dialect), 1 + (len(mnemonic) >= _LONG_MNEMONIC))
     hint = did_you_mean(suggestion and f"'{suggestion}'")
-    if suggestion and _is_slip(spelling, suggestion):
+    if suggestion and within_edits(spelling.lower(), suggestion.lower(), 1):
         return Verdict("misspelt-op", f"the {dialect} dialect has no op '{spelling}'{hint}", suggestion)
     message = f"'{spelling}' is not a known op of the {dialect} dialect, so it is not checked{hint}"
     return Verdict("unknown-op", message, suggestion or "")
-
-
-def _is_slip(spelling: str, known: str) -> bool:
-    """Families of ops differ in a number or a short word, so such a name may well be a newer member."""
-    if _DIGITS.findall(spelling) != _DIGITS.findall(known):
-        return False
-    return within_edits(spelling.lower(), known.lower(), 1)
 
 
 def _bare_name(catalog: Catalog, word: str, default_dialect: str) -> Verdict | None:

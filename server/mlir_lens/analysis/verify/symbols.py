@@ -82,8 +82,9 @@ def _undefined(op: Operation, reference: SymbolRefAttr, place: Mention, is_excer
         return
     if any(not is_known(outer) and not outer.is_root for outer in op.ancestors()):
         return
+    use = op.interface(SymbolUse)
     # Some ops look further out than the nearest table; those that we know better do not.
-    if not op.interface(SymbolUse) and any(resolve(outer, path) for outer in op.ancestors()):
+    if not (use and use.targets) and any(resolve(outer, path) for outer in op.ancestors()):
         return
     for name in path:
         if not table.regions or name in derive(table.regions[0], _possible_symbols):

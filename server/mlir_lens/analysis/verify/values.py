@@ -8,6 +8,8 @@ from mlir_lens.ir.dominance import is_available, is_before, is_reachable
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.scopes import base_name, lookup, visible_regions
 from mlir_lens.ir.terms import surely_differ
+from mlir_lens.syntax.layout import own_fragments
+from mlir_lens.syntax.lexical import VALUE_NAME
 from mlir_lens.text.display import counted
 
 _MOST_NOTES = 20
@@ -70,9 +72,10 @@ class ValueLedger:
         return differs
 
     def mention(self, op: Operation) -> None:
+        """For an op that we do not understand. Any name in it may be one that it defines."""
         if op.regions or op.shape.problem:
-            self._doubtful.update(base_name(use.name) for use in op.operands if use.value is None)
-            self._doubtful.update(value.name for value in op.arguments if op.shape.problem)
+            names = {base_name(name) for _, _, code in own_fragments(op) for name in VALUE_NAME.findall(code)}
+            self._doubtful.update(name for name in names if not lookup(op.block.region, name))
 
     def faults(self, faulty: Container[Operation]) -> Iterator[Fault]:
         """The types that `faulty` ops state are not held against others."""

@@ -1,15 +1,19 @@
 """The ops whose regions run on the device."""
 
+from collections.abc import Iterator
 from math import prod
 
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.gpu.directives import ASYNC_TOKEN, read_cooperative, read_dependencies
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.verification import SymbolUse, types_of
 from mlir_lens.ir.attributes import UNIT, IntegerAttr, StringAttr, SymbolRefAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.terms import joined, surely_differ
 from mlir_lens.ir.types import I32, INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -123,3 +127,15 @@ def read_single_lane(parser: OpParser) -> None:
 class KernelBody(FunctionBody):
     def entry_types(self, region: Region) -> None:
         """The body also has an argument for each attributed buffer."""
+
+
+@implements("gpu.launch_func")
+class KernelLaunch(SymbolUse):
+    attribute = "kernel"
+
+    def mismatches(self, op: Operation, target: Operation) -> Iterator[str]:
+        # Once a kernel is lowered, its arguments no longer match one by one.
+        if target.name == "gpu.func":
+            passed, wanted = types_of(op.segment("kernelOperands")), signature_of(target).inputs
+            if len(passed) != len(wanted) or any(map(surely_differ, passed, wanted)):
+                yield f"passes ({', '.join(map(str, passed))}), but the kernel takes ({joined(wanted)})"

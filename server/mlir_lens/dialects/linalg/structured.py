@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.dialects.common.checks import permutation_faults, ranked, show_sizes, stated
+from mlir_lens.dialects.common.checks import permutation_faults, ranked, same_elements, show_sizes, stated
 from mlir_lens.dialects.linalg.indexing import check_indexing
 from mlir_lens.interfaces.bufferizable import Access, Decisions, DestinationStyle, Facts, Refusal
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
@@ -147,7 +147,11 @@ class Structured(DestinationStyle, MemoryEffects):
         outputs = op.segment(self.destination)
         return [
             # MLIR reports a read of every input, even of one that the payload ignores.
-            *(Effect("read", use, full_region=True) for use in buffers if use not in outputs or self.reads(use)),
+            *(
+                Effect("read", use, full_region=True)
+                for use in buffers
+                if use not in outputs or self.reads(use)
+            ),
             *(Effect("write", operand, full_region=True) for operand in buffers if operand in outputs),
         ]
 
@@ -235,10 +239,10 @@ checks("linalg.generic", *_ELEMENTWISE, *_ACCUMULATING, *_POOLING)(check_indexin
 
 
 def _outputs(op: Operation) -> Sequence[Operand]:
-    return op.segment("outputs") or op.segment("inits") or op.segment("init")
+    return op.segment("outputs") or op.segment("inits") or op.segment("init") or op.segment("output")
 
 
-@checks("linalg.generic", *_ELEMENTWISE, *_ACCUMULATING, *_POOLING)
+@checks("linalg.generic", "linalg.softmax", *_ELEMENTWISE, *_ACCUMULATING, *_POOLING)
 def check_results(op: Operation) -> Iterator[str]:
     outputs = [*map(stated, _outputs(op))]
     tensors = [type_ for type_ in outputs if type_.is_tensor]
@@ -263,6 +267,7 @@ def _elements(operands: Sequence[Operand]) -> Types:
 @implements("linalg.generic", "linalg.reduce", "linalg.map")
 class Payload(RegionContract):
     counterpart = "output element"
+    adds_terminator = False
 
     def entry_types(self, region: Region) -> Types:
         op = region.op
@@ -285,7 +290,8 @@ def check_map(op: Operation) -> Iterator[str]:
 @checks("linalg.transpose")
 def check_transpose(op: Operation) -> Iterator[str]:
     source, init = map(ranked, op.operands)
-    return permutation_faults(integers(op.attributes["permutation"]), source, init)
+    yield from same_elements(source, init)
+    yield from permutation_faults(integers(op.attributes["permutation"]), source, init)
 
 
 def _dimension_faults(op: Operation, larger: ShapedType, smaller: ShapedType) -> Iterator[str]:

@@ -2,8 +2,10 @@
 
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause, read_symbol_keywords
+from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -65,3 +67,14 @@ def read_alias(parser: OpParser) -> None:
 
 
 implements("llvm.func")(FunctionBody)
+
+
+@implements("llvm.mlir.global", "llvm.mlir.alias")
+class Initializer(RegionContract):
+    adds_terminator = False
+
+    def terminator(self, region: Region) -> str:
+        return "llvm.return"
+
+    def yielded_types(self, region: Region) -> Types:
+        return [None]

@@ -22,6 +22,9 @@ _CLASSES: dict[str, Predicate] = {
     "BaseMemRefType": "memref",
     "MemRefType": ["all", "memref", "ranked"],
     "UnrankedMemRefType": ["all", "memref", "unranked"],
+    "acc::MappableType": "non-builtin",
+    "acc::PointerLikeType": ["any", "memref", "non-builtin"],
+    "omp::PointerLikeType": ["any", "memref", "non-builtin"],
 }
 # No builtin type is of these classes or has these interfaces.
 _NON_BUILTIN = re.compile(r"(?:quant|spirv|pdl|LLVM)::\w+Type|transform::Transform\w+TypeInterface")
@@ -36,6 +39,11 @@ _TESTS: dict[str, Predicate] = {
     "self.hasRank()": "ranked",
     "self.hasStaticShape()": "static",
     "self.hasTrait<ValueSemantics>()": "container",
+    "!!sparse_tensor::getSparseTensorEncoding(self)": ["all", "encoded", None],
+    "smt::isAnySMTValueType(self)": "non-builtin",
+    "smt::isAnyNonFuncSMTValueType(self)": "non-builtin",
+    "tosa::isa_tosa_shape_type(self)": "non-builtin",
+    "LLVM::isCompatibleOuterType(self)": ["all", "llvm", None],
     "LLVM::isCompatibleVectorType(self)": ["all", "vector", None],
     "LLVM::isCompatibleFloatingPointType(self)": ["all", "float", None],
 }

@@ -8,7 +8,7 @@ from mlir_lens.dialects.common.functions import read_function, read_signature
 from mlir_lens.dialects.common.type_parameters import inner_type
 from mlir_lens.dialects.directives import switch_destinations
 from mlir_lens.interfaces.control_flow import Branch
-from mlir_lens.interfaces.verification import SymbolCall
+from mlir_lens.interfaces.verification import SymbolCall, names_symbol
 from mlir_lens.ir.attributes import ArrayAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
@@ -159,3 +159,8 @@ implements("spirv.FunctionCall")(SymbolCall)
 class ConditionalJump(Branch):
     def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
         return op.segment("falseTargetOperands" if successor else "trueTargetOperands")
+
+
+names_symbol("variable", "spirv.mlir.addressof")
+names_symbol("spec_const", "spirv.mlir.referenceof")
+names_symbol("fn", "spirv.EntryPoint")

@@ -3,6 +3,7 @@
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
 from mlir_lens.dialects.directives import read_index_list
+from mlir_lens.interfaces.verification import RegionContract
 from mlir_lens.ir.attributes import (
     DYNAMIC,
     UNIT,
@@ -127,3 +128,6 @@ def pass_options(parser: OpParser, options: Slot, parameters: Slot) -> None:
 class SequenceBody(FunctionBody):
     def terminator(self, region: Region) -> str:
         return "transform.yield"
+
+
+implements("transform.sequence", "transform.alternatives")(RegionContract)

@@ -1,6 +1,12 @@
 """Contractions and outer products."""
 
+from collections.abc import Iterator
+
+from mlir_lens.dialects.common.checks import stated
+from mlir_lens.dialects.common.indexing_maps import map_faults
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import DialectAttr, DictionaryAttr
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -49,3 +55,8 @@ def read_outer_product(parser: OpParser) -> None:
     parser.operand("rhs", rhs, right)
     parser.operands("acc", accumulator, result)
     parser.results = [result]
+
+
+@checks("vector.contract")
+def check_contraction(op: Operation) -> Iterator[str]:
+    return map_faults(op, [it.shape if isinstance(it, VectorType) else () for it in map(stated, op.operands)])
