@@ -74,6 +74,10 @@ def test_nothing_is_offered(line):
     assert offered(BODY.format(line)) == []
 
 
+def test_a_value_that_would_turn_a_dictionary_into_a_region():
+    assert "%x" in offered(BODY.format("%y = arith.addf %x, %x {a $0 = 1} : f32"))
+
+
 def test_only_values_in_scope():
     line = "scf.execute_region {\n    %gone = t.make\n  }\n  %own = scf.for %k = %i to %i step %i {\n    %y = t.use %$0\n  }"
     assert offered(BODY.format(line)) == ["%k", "%d", "%i", "%x", "%n", "%t", "%m"]

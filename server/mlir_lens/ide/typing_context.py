@@ -75,7 +75,13 @@ def operand_at(op: Operation, name: Span) -> tuple[Shape, int] | None:
     if any(len(lines[line - chunk.first_line]) > LONG_LINE for line, _, _ in layout.own_fragments(op)):
         return None
     lines[row] = lines[row][: name.start.column] + _PLACEHOLDER + lines[row][name.end.column :]
-    regions = {first + region.offset: region for region in op.regions}
+    growth = len(_PLACEHOLDER) - (name.end.column - name.start.column)
+    regions = {}
+    for region in op.regions:
+        opening = first + region.offset
+        is_moved = opening == row and region.column >= name.end.column
+        if region.height or not is_moved:
+            regions[opening, region.column + (growth if is_moved else 0)] = region
 
     def start() -> OpParser:
         parser = OpParser(lines, first, op.column, len(lines), chunk.reader.terms, region_at)
@@ -83,9 +89,13 @@ def operand_at(op: Operation, name: Span) -> tuple[Shape, int] | None:
         return parser
 
     def region_at(opening: int, brace: int, dialect: str) -> Region:
-        return regions.get(opening) or Region(brace, dialect)
+        return regions[opening, brace]
 
-    shape, parser = read_statement(start, chunk.catalog)
+    try:
+        shape, parser = read_statement(start, chunk.catalog)
+    except KeyError:
+        # With the value, the text reads as having a region that the op does not have.
+        return None
     index = next(
         (n for n, (slot, _) in enumerate(shape.operands) if parser.names[slot] == _PLACEHOLDER), None
     )
