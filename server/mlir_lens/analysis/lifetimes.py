@@ -36,7 +36,8 @@ class Event(NamedTuple):
 class Lifetime:
     """`first` and `last` are places in the function's ops in text order.
 
-    An argument, a global or a buffer of unknown origin is not `allocated`, and spans the function.
+    An argument, a global, a call's tensor or a buffer of unknown origin is not `allocated`, and is taken to
+    last until the function ends.
     """
 
     __slots__ = ("allocated", "events", "first", "last", "name", "op", "size")
@@ -53,7 +54,8 @@ class Lifetime:
 class Timeline(NamedTuple):
     """`usage` has the allocated bytes at each of `ops`, buffers of unknown size left out.
 
-    `allocations` and `copies` count those of memrefs, which the text spells out, and those to come.
+    The counts cover what memref ops spell out, and what bufferization will emit. A memref that a callee
+    allocates and returns is `received`, and is in `usage` but not in `allocations`.
     """
 
     ops: list[Operation]
@@ -61,10 +63,11 @@ class Timeline(NamedTuple):
     usage: list[int]
     copies: int
     folding_copies: int
+    received: int
 
     @property
     def allocations(self) -> int:
-        return sum(buffer.allocated for buffer in self.lifetimes)
+        return sum(buffer.allocated for buffer in self.lifetimes) - self.received
 
     @property
     def peak(self) -> int:
@@ -111,7 +114,7 @@ class _Tracer:
         # The buffers that a tensor may be, or that an operand is given in place of its value's.
         self._buffers: dict[Value | Operand, list[Lifetime]] = {}
         self._origins: dict[Origin, list[Lifetime]] = {}
-        self._copies = self._folding_copies = 0
+        self._copies = self._folding_copies = self._received = 0
         self.met_memrefs = False
 
     def run(self) -> Steps[Timeline]:
@@ -137,14 +140,14 @@ class _Tracer:
                 changes[buffer.first] += buffer.size.bytes or 0
                 changes[buffer.last + 1] -= buffer.size.bytes or 0
         usage = [*accumulate(changes[:-1])]
-        return Timeline(self._ops, self._lifetimes, usage, self._copies, self._folding_copies)
+        return Timeline(self._ops, self._lifetimes, usage, self._copies, self._folding_copies, self._received)
 
     def _begin(self, name: str, op: Operation, size: Size) -> Lifetime:
         self._lifetimes.append(Lifetime(name, op, size, self._place.get(op, 0), allocated=True))
         return self._lifetimes[-1]
 
     def _from_outside(self, name: str, value: Value) -> Lifetime:
-        buffer = Lifetime(name, value.op, size_of(value), 0, allocated=False)
+        buffer = Lifetime(name, value.op, size_of(value), self._place.get(value.op, 0), allocated=False)
         buffer.last = len(self._ops) - 1
         self._lifetimes.append(buffer)
         return buffer
@@ -169,7 +172,7 @@ class _Tracer:
         value = subject.value if isinstance(subject, Operand) else subject
         # A result is a copy's source only if the op's own buffer for it is replaced.
         sources = self._of_tensor(value) if value and (value is not subject or value in self._buffers) else []
-        self._touch(sources, op)
+        self._touch(sources, op, throughout=False)
         if cost.transfer.kind == "allocation":
             links = self._analysis.facts.access(subject).links if isinstance(subject, Operand) else ()
             name = links[0].value.name if links else subject.name
@@ -178,16 +181,18 @@ class _Tracer:
             self._folding_copies += 1
         else:
             self._copies += 1
-            targets = self._buffers.get(subject) or self._destinations(op)
+            targets = self._buffers.get(subject) or self._destinations(op, subject)
             sources = [source for source in sources if source not in targets]
-            self._note(sources, Event("read", op))
+            for source in sources:
+                source.events.append(Event("read", op))
             self._note(targets, Event("copy", op, sources))
 
-    def _destinations(self, op: Operation) -> list[Lifetime]:
+    def _destinations(self, op: Operation, source: Operand | Value) -> list[Lifetime]:
         """Where a copy goes that fills no buffer of its own."""
         if op.results:
             return self._of_tensor(op.results[0])
-        return self._of(op.operands[-1]) if op.operands else []
+        others = [use for use in op.operands if use is not source and (use.is_tensor or is_memref(use))]
+        return self._of(others[0]) if others else []
 
     def _visit_memrefs(self, op: Operation) -> None:
         for result in filter(is_memref, op.results):
@@ -231,6 +236,9 @@ class _Tracer:
             self._buffers[value] = []
             facts = self._analysis.facts
             origins = [link.operand for link in facts.sources(value)]
+            if not origins and value.op.has("CallOpInterface"):
+                self._buffers[value] = [self._from_outside(value.name, value)]
+                return self._buffers[value]
             if not origins and self._wraps_memref(value.op):
                 origins = [*value.op.operands]
             elif not origins and (model := facts.model(value.op)):
@@ -258,6 +266,7 @@ class _Tracer:
         source = origin.source if isinstance(origin.source, Value) else seen_as
         op = source.op
         if origin.is_allocated:
+            self._received += op.has("CallOpInterface")
             return [self._begin(origin.name, op, size_of(source))]
         if self._analysis.facts.model(op) and len(op.operands) == 1 and op.operands[0].is_tensor:
             return self._of(op.operands[0])
@@ -268,7 +277,8 @@ class _Tracer:
         for buffer in buffers:
             buffer.events.append(event)
 
-    def _touch(self, buffers: list[Lifetime], op: Operation) -> None:
+    def _touch(self, buffers: list[Lifetime], op: Operation, throughout: bool = True) -> None:
+        """Unless `throughout`, the buffers are done with before the op's regions run."""
         for buffer in buffers:
             holder = op
             for outer in op.ancestors():
@@ -276,7 +286,7 @@ class _Tracer:
                     break
                 if (flow := outer.interface(RegionFlow)) and flow.repeats(outer):
                     holder = outer
-            while children := holder.children:
+            while (throughout or holder is not op) and (children := holder.children):
                 holder = children[-1]
             # A loop can carry a buffer back to before its allocation.
             buffer.first = min(buffer.first, self._place[op])

@@ -39,6 +39,8 @@ def show_peak(timeline: Timeline) -> str:
 def headline(timeline: Timeline) -> str:
     """As in `2 allocations · 1 copy · 32 KiB peak`."""
     parts = [counted(timeline.allocations, "allocation"), counted(timeline.copies, "copy")]
+    if timeline.received:
+        parts[0] += f" (+{timeline.received:,} by {'a callee' if timeline.received == 1 else 'callees'})"
     if folding := timeline.folding_copies:
         parts[1] += f" (+{folding:,} that fold{'s' * (folding == 1)} away)"
     if timeline.peak:

@@ -35,8 +35,8 @@ _MARKS: dict[EventKind, tuple[str, str]] = {
 }
 _ASSUMPTIONS = (
     "Peak assumes that ops run in text order, that a buffer is freed at its dealloc or else after its last "
-    "use, and that one allocated in a loop counts once. It leaves out arguments, constants, what callees "
-    "use, and alignment."
+    "use, and that one allocated in a loop counts once. It leaves out grey buffers, constants, alignment "
+    "and what callees use within."
 )
 
 
@@ -121,7 +121,7 @@ class _Painter:
         kinds = {event.kind for buffer in buffers for event in buffer.events} | {"read", "write", "copy"}
         x, y = float(_MARGIN), self._y
         for allocated in sorted({buffer.allocated for buffer in buffers}, reverse=True):
-            paint, words = ("buffer", "allocated") if allocated else ("argument", "not allocated here")
+            paint, words = ("buffer", "allocated") if allocated else ("argument", "from elsewhere")
             self._shapes += [box(paint, x, y - 5, 18, 10, 2), text("label", x + 23, y, words, size=_SMALL)]
             x += 36 + 6 * len(words)
         for kind, (words, _) in _MARKS.items():
@@ -269,7 +269,7 @@ class _Painter:
         return self._of_buffer(buffer, shapes)
 
     def _of_buffer(self, buffer: Lifetime, shapes: str) -> str:
-        origin = f"allocated for {buffer.op.name}" if buffer.allocated else "not allocated here"
+        origin = f"allocated for {buffer.op.name}" if buffer.allocated else "from elsewhere"
         return self._of_op(buffer.op, f"{_named(buffer)}: {show_size(buffer.size)}, {origin}", shapes)
 
     def _marks(self, buffer: Lifetime, events: list[Event], x: float, y: float) -> str:
