@@ -11,6 +11,7 @@ example:
 import argparse
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from typing import Any, NamedTuple
 from mlir_lens.refactor.bufferize.changes import changed_text
 from mlir_lens.refactor.bufferize.files import outcome_of
 from mlir_lens.runtime import tune_interpreter
-from mlir_lens.text.files import read_text
+from mlir_lens.text.files import read_lines
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.options import DEFAULT_OPTIONS
 from mlir_lens.workspace.settings import Settings
@@ -46,23 +47,25 @@ class Case(NamedTuple):
 def cases_in(paths: Sequence[Path]) -> Iterator[Case]:
     for path in paths:
         for file in sorted(path.rglob("*.mlir")) if path.is_dir() else [path]:
-            for chunk in Document(read_text(file)).chunks:
+            for chunk in Document(read_lines(file)).chunks:
                 if "tensor<" in (text := "".join(chunk.lines)):
                     yield Case(f"{file}:{chunk.first_line + 1}", text)
 
 
 def _run(texts: Sequence[str], flags: Sequence[str]) -> list[Summary]:
-    """One process for all the texts; if it crashes, one for each half."""
+    """One process for all the texts; if it crashes or hangs, one for each half."""
     command = [
         *("mlir-opt-22", "--allow-unregistered-dialect", "--mlir-disable-threading"),
         *("--mlir-print-op-generic", "--mlir-print-local-scope"),
         *(f"--split-input-file={MARKER}", f"--output-split-marker={MARKER}", *flags),
     ]
+    # The pass loops forever on some input. Processor time, unlike a timeout, holds on a busy machine.
+    seconds = 2 + sum(map(len, texts)) // 40_000
     done = subprocess.run(
-        command,
+        ["prlimit", f"--cpu={seconds}", *command],
         input=f"\n{MARKER}\n".join(texts).encode(),
         capture_output=True,
-        env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"},
+        env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
     )
     outputs = done.stdout.decode(errors="replace").split(MARKER)
     if done.returncode in (0, 1) and len(outputs) == len(texts):

@@ -22,7 +22,7 @@ from mlir_lens.runtime import tune_interpreter
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import TextEdit, apply_edits
-from mlir_lens.text.files import UnreadableError, read_text
+from mlir_lens.text.files import UnreadableError, read_lines
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
@@ -68,7 +68,7 @@ def edited(chunk: Chunk, edits: list[TextEdit]) -> str:
 def trials(
     path: Path, kinds: list[str], settings: Settings, counts: Counter[tuple[str, str]]
 ) -> Iterator[Trial]:
-    document = Document(read_text(path), settings)
+    document = Document(read_lines(path), settings)
     for chunk in document.chunks:
         seen = set()
         for op in walk(chunk.statements):
@@ -113,6 +113,8 @@ def main() -> None:
     )
     parser.add_argument("--verbose", action="store_true", help="print why actions decline or trip")
     arguments = parser.parse_args()
+    for path in (path for path in arguments.paths if not path.exists()):
+        parser.error(f"there is no {path}")
     logging.basicConfig(format="%(message)s", level=logging.DEBUG if arguments.verbose else logging.WARNING)
     tune_interpreter()
     flags = [f"--{name}" for name in arguments.passes]

@@ -6,6 +6,7 @@ so this follows the same order.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
@@ -131,19 +132,23 @@ class RewriteView:
         return _unwrap(predicted[value])
 
     def keeps_type(self, argument: Value, yielded: Operand) -> bool:
-        known, decisions = self._types.keeping_type, self._types.decisions
+        known = self._types.keeping_type
         if argument not in known:
             known[argument] = False
-            step: Operand | None = None if decisions.forced_copy(yielded) else yielded
-            seen = set()
-            while step and step.value is not argument and step not in seen:
-                seen.add(step)
-                value = value_of(step)
-                model = None if value.is_argument or decisions.has_own_copy(value) else self.facts.model(value.op)
-                step = model.same_type_as(value, self) if model else None
-                step = None if step and decisions.is_replaced(step) else step
-            known[argument] = step is not None and step.value is argument
+            with suppress(*MALFORMED):
+                known[argument] = self._leads_back(yielded, argument)
         return known[argument]
+
+    def _leads_back(self, yielded: Operand, argument: Value) -> bool:
+        decisions, seen = self._types.decisions, set()
+        step = None if decisions.forced_copy(yielded) else yielded
+        while step and step.value is not argument and step not in seen:
+            seen.add(step)
+            value = value_of(step)
+            model = None if value.is_argument or decisions.has_own_copy(value) else self.facts.model(value.op)
+            step = model.same_type_as(value, self) if model else None
+            step = None if step and decisions.is_replaced(step) else step
+        return step is not None and step.value is argument
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType:
         outer, self._predicted = self._predicted, {}

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from mlir_lens.cli.main import UsageError
 from mlir_lens.runtime import tune_interpreter
-from mlir_lens.text.files import UnreadableError, decode, read_text
+from mlir_lens.text.files import UnreadableError, decode_lines, read_lines
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.options import OptionError, parse_options
 from mlir_lens.workspace.project import find_project_file, load_project
@@ -42,7 +42,7 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 def open_document(name: str, settings: Settings) -> Document:
     path = None if name == "-" else Path(name)
     try:
-        text = read_text(path) if path else decode(sys.stdin.buffer.read())
+        text = read_lines(path) if path else decode_lines(sys.stdin.buffer)
     except UnreadableError as error:
         raise UsageError(f"{name}: {error}") from None
     return Document(text, settings, _load_project(find_project_file(path or Path("-")), settings), path)

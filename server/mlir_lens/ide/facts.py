@@ -5,6 +5,8 @@ from typing import Any
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.analysis.memory.aliases import known_effects
+from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.ide.diagnostic import Diagnostic
 from mlir_lens.interfaces.effects import Effect, declares_effects, own_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
@@ -12,6 +14,7 @@ from mlir_lens.syntax.layout import name_span
 from mlir_lens.workspace.document import Document
 
 Record = dict[str, Any]
+_SUMMED_UP = frozenset({"FunctionOpInterface", "CallOpInterface", "LoopLikeOpInterface"})
 
 
 def op_records(document: Document) -> Iterator[Record]:
@@ -31,10 +34,7 @@ def diagnostic_record(diagnostic: Diagnostic) -> Record:
 
 def _op(op: Operation, analysis: Bufferization) -> Record:
     line, column = name_span(op).start
-    try:
-        effects = own_effects(op)
-    except MALFORMED:
-        effects = None
+    effects = known_effects(op)
     record: Record = {
         "line": line + 1,
         "column": column + 1,
@@ -49,7 +49,15 @@ def _op(op: Operation, analysis: Bufferization) -> Record:
         record["operands"] = [_operand(use, analysis) | _effects(effects or (), use) for use in op.operands]
     for key, values in (("results", op.results), ("arguments", op.arguments)):
         record[key] = [_value(value, analysis) | _effects(effects or (), value) for value in values]
+    if op.shape.understood and not _SUMMED_UP.isdisjoint(op.shape.traits):
+        record["inferred_effects"] = _inferred(op)
     return record
+
+
+def _inferred(op: Operation) -> Record:
+    inferred = memory_of(op).effects(op)
+    buffers = {origin.name: sorted(kinds) for origin, kinds in inferred.buffers.items()}
+    return {"buffers": buffers, "elsewhere": sorted(inferred.at_large)}
 
 
 def _effects(effects: Sequence[Effect], target: Operand | Value | None) -> Record:

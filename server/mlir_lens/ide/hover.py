@@ -11,6 +11,9 @@ from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
 from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
+from mlir_lens.analysis.memory.aliases import known_effects
+from mlir_lens.ide.effect_summaries import MOST_ROWS, effects_on, inferred_summary, own_summary, sums_up_others
+from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ide.entity_hovers import entity_hover
 from mlir_lens.ide.hints import without_copied_allocations
 from mlir_lens.ide.markdown import code, escape, prose
@@ -24,9 +27,8 @@ from mlir_lens.syntax.layout import name_at, name_span
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
-_MOST_ROWS = 24
 # What MLIR's own documentation calls these operands.
-_ROLES = {"inputs": "input", "outputs": "init", "inits": "init", "initArgs": "init", "operands": ""}
+_ROLES = {"inputs": "input", "outputs": "init", "inits": "init", "initArgs": "init", "operands": "", "results": ""}
 
 
 class Hover(NamedTuple):
@@ -51,21 +53,13 @@ def _joined(paragraphs: Iterable[str | None]) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
 
 
-def show_effect(effect: Effect) -> str:
-    details = [effect.resource, f"stage {effect.stage}" if effect.stage else ""]
-    return effect.kind + (f" ({', '.join(filter(None, details))})" if any(details) else "")
-
-
 class _Writer:
     def __init__(self, document: Document, op: Operation) -> None:
         self._document = document
         self._op = op
         self._analysis: Bufferization = document.analysis_of(op)
         self._costs = without_copied_allocations(costs_of(self._analysis, op))
-        try:
-            self._effects = own_effects(op)
-        except MALFORMED:
-            self._effects = None
+        self._effects = known_effects(op)
 
     def value(self, value: Value) -> Iterator[str | None]:
         yield self._typed(value)
@@ -74,7 +68,7 @@ class _Writer:
         yield from map(self._cost_sentence, own)
         if not own and len(sources) == 1 and self._analysis.facts.model(value.op):
             yield self._prose(f"It shares the buffer of {sources[0].name}, with no copy.")
-        if effects := self._effects_on(value):
+        if effects := effects_on(self._effects, value):
             yield f"Effect of {code(self._op.name)} on it: {effects}."
         yield from self._type_notes(value)
 
@@ -98,21 +92,25 @@ class _Writer:
 
     def op(self) -> Iterator[str | None]:
         op, analysis = self._op, self._analysis
-        results = [self._typed(result) for result in op.results[:_MOST_ROWS]]
+        results = [self._typed(result) for result in op.results[:MOST_ROWS]]
         yield f"**{escape(op.name)}**" + (f" → {results[0]}" if len(results) == 1 else "")
         yield "\n".join(f"- {result}" for result in results) if results[1:] else None
         yield self._operand_table()
-        yield from map(self._cost_sentence, self._costs[:_MOST_ROWS])
-        tensors = [operand for operand in op.operands if operand.is_tensor][:_MOST_ROWS]
+        yield from map(self._cost_sentence, self._costs[:MOST_ROWS])
+        tensors = [operand for operand in op.operands if operand.is_tensor][:MOST_ROWS]
         yield from (self._prose(cast_note(analysis, operand)) for operand in tensors)
-        if refusal := refusal_of(analysis, op):
+        # A loop is refused for what its terminator yields.
+        refusal = refusal_of(analysis, op.block.region.op) if op.has("Terminator") and tensors else None
+        if refusal := refusal if refusal and refusal.op is op else refusal_of(analysis, op):
             yield self._prose(f"One-Shot Bufferize would stop here: {refusal.message}.")
         yield from (
             self._prose(assumption_note(analysis, use.value))
             for use in tensors
             if use.value and not self._costs
         )
-        yield self._effect_summary(bool(tensors))
+        yield own_summary(op, self._effects)
+        if sums_up_others(op):
+            yield from inferred_summary(op, analysis, self._document.uri)
         if definition := op.shape.definition:
             for paragraph in (definition.summary, *definition.description.split("\n\n")):
                 yield escape(" ".join(paragraph.split()))
@@ -148,14 +146,9 @@ class _Writer:
         role = operand.role or ""
         return _ROLES.get(role, role)
 
-    def _effects_on(self, target: Operand | Value | None) -> str:
-        return escape(
-            ", ".join(dict.fromkeys(show_effect(e) for e in self._effects or () if e.target is target))
-        )
-
     def _access(self, operand: Operand) -> str:
         if not operand.is_tensor:
-            return self._effects_on(operand)
+            return effects_on(self._effects, operand)
         access = self._analysis.facts.access(operand)
         words = ["read"] * access.reads + ["write"] * access.writes
         return ", ".join(words) or ("view" if access.links else "shape only")
@@ -173,45 +166,21 @@ class _Writer:
 
     def _operand_table(self) -> str | None:
         op = self._op
-        shown = [
-            use
-            for use in op.operands
-            if use.is_tensor or isinstance(use.type, MemRefType) or self._effects_on(use)
-        ]
+        shown = [use for use in op.operands if use.is_tensor or effects_on(self._effects, use) or self._is_plain_memref(use)]
         if not shown or not op.shape.understood:
             return None
-        rows: list[Sequence[str]] = [
-            [
-                str(use.index),
-                code(use.name),
-                escape(self._role(use)),
-                self._access(use) or "none",
-                self._placement(use),
-            ]
-            for use in shown[:_MOST_ROWS]
-        ]
-        if self._effects is None:
-            rows = [[*row[:3], row[3] if row[4] else "not known", row[4]] for row in rows]
-        width = 5 if any(row[4] for row in rows) else 4
-        table = markdown.table(
-            ["#", "operand", "role", "access", "buffer"][:width], [row[:width] for row in rows]
-        )
-        return table + (f"\n\n… and {len(shown) - _MOST_ROWS} more." if shown[_MOST_ROWS:] else "")
+        width = 5 if any(use.is_tensor for use in shown) else 4
+        rows = [self._operand_row(use)[:width] for use in shown[:MOST_ROWS]]
+        table = markdown.table(["#", "operand", "role", "access", "buffer"][:width], rows)
+        return table + (f"\n\n… and {len(shown) - MOST_ROWS} more." if shown[MOST_ROWS:] else "")
 
-    def _effect_summary(self, has_tensors: bool) -> str | None:
-        op = self._op
-        if op.shape.definition is None:
-            return "We do not know this op, so its effects are not known."
-        parts = [
-            f"{effects} of {code(value.name)}" for value in op.results if (effects := self._effects_on(value))
-        ]
-        if effects := self._effects_on(None):
-            parts.append(f"{effects} of memory that no operand names")
-        if parts:
-            return f"Effects: {'; '.join(parts)}."
-        if self._effects is None:
-            return None if has_tensors or op.regions else "This op does not declare its memory effects."
-        return None if self._effects or has_tensors or op.regions else "No memory effects."
+    def _is_plain_memref(self, operand: Operand) -> bool:
+        """What a loop or a call does to a memref stands in its summary instead."""
+        return is_memref(operand) and not sums_up_others(self._op)
+
+    def _operand_row(self, use: Operand) -> list[str]:
+        access = self._access(use) or ("not known" if self._effects is None else "none")
+        return [str(use.index), code(use.name), escape(self._role(use)), access, self._placement(use)]
 
     def _footer(self, with_options: bool) -> str | None:
         parts = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mlir_lens.ir.dominance import predecessors
 from mlir_lens.ir.interface import Interface
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
 
 
 class RegionFlow(Interface):
@@ -33,16 +33,19 @@ class Branch(Interface):
         raise NotImplementedError
 
 
+def _jumps(region: Region) -> dict[Block | None, list[Sequence[Operand]]]:
+    passed: dict[Block | None, list[Sequence[Operand]]] = {}
+    for op in (op for block in region.blocks for op in block.ops if op.is_read and op.shape.successors):
+        if branch := op.interface(Branch):
+            for number, label in enumerate(op.shape.successors):
+                passed.setdefault(region.block_named(label), []).append(branch.forwarded(op, number))
+    return passed
+
+
 def incoming(argument: Value) -> list[Operand]:
     """The operands of the branches that supply a block argument."""
-    found = []
-    for block in dict.fromkeys(predecessors(argument.block)):
-        jump = block.ops[-1]
-        if branch := jump.interface(Branch):
-            for number, label in enumerate(jump.shape.successors):
-                if block.region.block_named(label) is argument.block:
-                    found += branch.forwarded(jump, number)[argument.index : argument.index + 1]
-    return found
+    passed = derive(argument.block.region, _jumps).get(argument.block, ()) if argument.block.label else ()
+    return [operands[argument.index] for operands in passed if argument.index < len(operands)]
 
 
 def trips(lower: int | None, upper: int | None, step: int | None) -> int | None:

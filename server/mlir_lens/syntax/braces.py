@@ -5,6 +5,8 @@ from typing import NamedTuple
 from mlir_lens.syntax.lexical import LIKELY_START, brace_balance, code_of, next_token, pattern, skip_blank
 
 _BRACE = pattern(r"[{}]")
+# Mending one brace may take a pass over the text. The reader copes with any that are left.
+_MOST_MENDED = 20
 
 
 class BraceFault(NamedTuple):
@@ -21,6 +23,7 @@ class _Opening(NamedTuple):
 
 def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFault]]:
     """The lines with `balance` closing braces added, or taken away if it is negative."""
+    balance = max(-_MOST_MENDED, min(balance, _MOST_MENDED))
     mended, faults = lines.copy(), []
     stack: list[_Opening] = []
 

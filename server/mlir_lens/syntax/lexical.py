@@ -28,6 +28,7 @@ CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
 LIKELY_START = pattern(
     rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
 )
+_ENDS_BRACKETS = pattern(rf"{CERTAIN_START.pattern}|{_OP_NAME}\s*%")
 _STRING_OR_COMMENT = pattern(rf"{ANY_STRING}|//.*+")
 _BRACKET = pattern(rf"{ANY_STRING}|->|<=|//|[][(){{}}<>]")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -104,7 +105,7 @@ def skip_brackets(lines: list[str], row: int, column: int, limit: int) -> tuple[
                 limit = row
                 break
         row, column = next_token(lines, row + 1, 0, limit)
-        if row < limit and CERTAIN_START.match(lines[row], column):
+        if row < limit and _ENDS_BRACKETS.match(lines[row], column):
             break
     row, column = opening
     raise ReadError(f"this '{lines[row][column]}' is never closed", row, column, column + 1)

@@ -22,7 +22,7 @@ def dump_header(chunk: Chunk) -> re.Match[str] | None:
 class SourceFile:
     """A marker line is the first line of the chunk that it opens."""
 
-    def __init__(self, text: str, catalog: Catalog) -> None:
+    def __init__(self, text: str | list[str], catalog: Catalog) -> None:
         self.buffer = TextBuffer(text)
         self.catalog = catalog
         self.chunks: list[Chunk] = []

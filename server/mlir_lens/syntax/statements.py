@@ -31,7 +31,10 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         shape = _read_op(parser, catalog)
         return (_lacks_attributes(shape) and _read_earlier_form(start, catalog, shape)) or (shape, parser)
     except ReadError as error:
+        consulted = parser.terms.used
         parser = start()
+        # The error may lie in an alias, and go when that changes.
+        parser.terms.used |= consulted
         shape, is_whole = (_recover_label(parser), False) if parser.peek("^") else _recover(parser, catalog)
         if earlier := _read_earlier_form(start, catalog, shape):
             return earlier

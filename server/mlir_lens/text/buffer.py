@@ -54,8 +54,8 @@ def difference(old: list[str], new: list[str], first: int = 0) -> LineChange:
 
 
 class TextBuffer:
-    def __init__(self, text: str) -> None:
-        self.lines = split_lines(text)
+    def __init__(self, text: str | list[str]) -> None:
+        self.lines = split_lines(text) if isinstance(text, str) else text
 
     @property
     def text(self) -> str:

@@ -1,6 +1,9 @@
 """Reads a file's text, with a plain message for whatever is not text."""
 
+from collections.abc import Iterable
 from pathlib import Path
+
+from mlir_lens.text.buffer import split_lines
 
 LARGEST_FILE = 2 * 1024**3
 BYTECODE_MAGIC = b"ML\xefR"
@@ -16,22 +19,25 @@ def looks_like_bytecode(text: str) -> bool:
     return text.startswith(("ML\xefR", "ML\ufffdR", "ML\udcefR"))
 
 
-def decode(data: bytes) -> str:
-    if data.startswith(BYTECODE_MAGIC):
-        raise UnreadableError(BYTECODE_MESSAGE)
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UnreadableError(
-            f"this file is not UTF-8 (line {line} has the byte {error.object[error.start]:#04x})"
-        ) from None
+def decode_lines(stream: Iterable[bytes]) -> list[str]:
+    """Line by line, so that a model's weights are in memory only once."""
+    lines = [""]
+    for number, raw in enumerate(stream):
+        if number == 0 and raw.startswith(BYTECODE_MAGIC):
+            raise UnreadableError(BYTECODE_MESSAGE)
+        try:
+            lines[-1:] = split_lines(raw.decode("utf-8" if number else "utf-8-sig"))
+        except UnicodeDecodeError as error:
+            byte = error.object[error.start]
+            raise UnreadableError(f"this file is not UTF-8 (line {len(lines)} has the byte {byte:#04x})") from None
+    return lines
 
 
-def read_text(path: Path) -> str:
+def read_lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise UnreadableError("this file is larger than the limit of 2 GiB")
-        return decode(path.read_bytes())
+        with path.open("rb") as stream:
+            return decode_lines(stream)
     except OSError as error:
         raise UnreadableError(error.strerror) from None

@@ -21,7 +21,7 @@ class Document:
 
     def __init__(
         self,
-        text: str,
+        text: str | list[str],
         settings: Settings = Settings(),  # noqa: B008 (immutable)
         project: Project | None = None,
         path: Path | None = None,
@@ -87,7 +87,7 @@ class Document:
             self.read_afresh()
 
     def read_afresh(self) -> None:
-        self.source = SourceFile(self.buffer.text, self.project.catalog)
+        self.source = SourceFile(self.buffer.lines, self.project.catalog)
         self._analyses, self._choices, self._option_lines = {}, {}, None
         self.revision += 1
 

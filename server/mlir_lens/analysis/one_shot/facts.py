@@ -6,6 +6,7 @@ from typing import Any
 
 from mlir_lens.analysis.memo import Memo
 from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Callee, Link, unknown_access
+from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import TensorType
@@ -83,10 +84,15 @@ class TensorFacts:
         return access._replace(pinned=True) if isinstance(type_, TensorType) and not type_.ranked else access
 
     def _ask_sources(self, value: Value) -> Sequence[Link]:
+        model = self.model(value.op)
         try:
-            links = (self.model(value.op) or _UNKNOWN).sources(value, self)
+            links = (model or _UNKNOWN).sources(value, self)
         except MALFORMED:
             return ()
+        if value.is_argument and not links:
+            # A branch links its operands to block arguments even in an op that knows nothing of blocks.
+            jumps = [use for use in incoming(value) if use.is_tensor]
+            links = [link for use in jumps for link in self.access(use).links if link.value is value]
         return [link for link in links if link.operand.is_tensor]
 
     def _ask_read_only(self, value: Value) -> str | None:
