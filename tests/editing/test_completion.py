@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -7,7 +8,9 @@ from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.snippets import HAND_WRITTEN
 from mlir_lens.ide.completion import completions
 from mlir_lens.ide.signatures import signature_at
+from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.nodes import walk
+from mlir_lens.workspace.document import Document
 
 BODY = """
 #map = affine_map<(d0) -> (d0)>
@@ -76,6 +79,16 @@ def test_nothing_is_offered(line):
 
 def test_a_value_that_would_turn_a_dictionary_into_a_region():
     assert "%x" in offered(BODY.format("%y = arith.addf %x, %x {a $0 = 1} : f32"))
+
+
+def test_an_op_of_the_users_dialect_has_its_description():
+    definition = OpDefinition("toy.add", {}, summary="Adds", description="Adds *two*\n  things.\n\nExactly.")
+    catalog = SimpleNamespace(
+        lookup={"toy.add": definition}.get, op_names=lambda _: ["toy.add"], knows_dialect=lambda _: True
+    )
+    document = Document("toy.", project=Document("").project._replace(catalog=catalog))
+    [add] = completions(document, document.buffer.end).suggestions
+    assert (add.detail, add.documentation) == ("Adds", "Adds \\*two\\* things.\n\nExactly.")
 
 
 def test_only_values_in_scope():

@@ -48,6 +48,10 @@ def test_rename(fixture, name, written):
     assert renamed(fixture, name) == re.sub("«.*?»", lambda _: written, tidy(fixture))
 
 
+def test_a_name_does_not_run_into_the_next_word():
+    assert renamed("%$00 = t.make\nt.use %0to", "a") == "%a = t.make\nt.use %a to"
+
+
 def test_generic_form_keeps_its_string():
     text = '"t.f"() {{sym_name = "{0}"}} : () -> ()\n"t.use"() {{a = @{0}}} : () -> ()'
     assert renamed(text.format("f").replace("@", "@$0"), "g") == text.format("g")

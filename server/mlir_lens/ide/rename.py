@@ -63,7 +63,7 @@ def rename(document: Document, position: Position, new_name: str) -> list[TextEd
             _check_alias(document, target, name)
         case _:
             raise RenameRefused("Only a value, block, symbol or alias that is defined can be renamed.")
-    return [TextEdit(span, name) for span in occurrences_of(document, target)]
+    return [_replacement(document, span, name) for span in occurrences_of(document, target)]
 
 
 def _invalid(name: str, rule: str) -> RenameRefused:
@@ -85,6 +85,14 @@ def _spelled(sigil: str, name: str) -> str:
     return sigil + suffix
 
 
+def _replacement(document: Document, span: Span, name: str) -> TextEdit:
+    """In `%0to` or `@"f"to`, another name would run into the word that follows."""
+    line, column = span.end
+    following = document.buffer.lines[line][column : column + 1]
+    runs_on = following and (_SYMBOL.fullmatch(name + following) or _SUFFIX.fullmatch(name[1:] + following))
+    return TextEdit(span, f"{name} " if runs_on else name)
+
+
 def _without_member(document: Document, span: Span) -> Span:
     line, column = span.start
     return span_on_line(line, column, column + len(base_name(document.buffer.slice(span))))
@@ -95,7 +103,7 @@ def _rename_value(document: Document, value: Value, name: str) -> list[TextEdit]
         for member in {it.block.region: it for it in reversed(group_of(value))}.values():
             _check_value(member, name)
     spans = occurrences_of(document, ValueTarget(value_span(value), value, None))
-    return [TextEdit(_without_member(document, span), name) for span in spans]
+    return [_replacement(document, _without_member(document, span), name) for span in spans]
 
 
 def _check_value(value: Value, name: str) -> None:
@@ -157,7 +165,9 @@ def _rename_symbol(document: Document, target: SymbolTarget, name: str) -> list[
     if name != target.op.symbol:
         _check_symbol(document, target.op, name)
     return [
-        TextEdit(span, quoted(name) if document.buffer.slice(span)[0] == '"' else f"@{show_name(name)}")
+        _replacement(
+            document, span, quoted(name) if document.buffer.slice(span)[0] == '"' else f"@{show_name(name)}"
+        )
         for span in occurrences_of(document, target)
     ]
 

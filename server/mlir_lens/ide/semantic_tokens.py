@@ -63,14 +63,15 @@ class _Roles:
 
     def note(self, op: Operation, line: int) -> None:
         shape = op.shape
-        self.ops[line] = (*self.ops.get(line, ()), (shape.spelling, shape.definition is not None))
+        named, earlier = (shape.spelling, shape.definition is not None), self.ops.get(line, ())
+        self.ops[line] = earlier if named in earlier else (*earlier, named)
         for result in op.results:
             self.declared[line][base_name(result.name)] = (_VARIABLE, _DECLARATION)
         arguments = {
             use.name: (_PARAMETER, 0) for use in op.operands if use.value and type(use.value.owner) is Block
         }
         for own in _own_lines(op, line) if op.height else (line,):
-            self.styles[own] = self.styles[own] | arguments if own in self.styles else arguments
+            self.styles.setdefault(own, arguments).update(arguments)
         for region in op.regions:
             base = line + region.offset
             for block in region.blocks:
@@ -83,7 +84,7 @@ class _Roles:
                     lines = [own for own in _own_lines(op, line) if own <= base]
                 names = {value.name: (_PARAMETER, _DECLARATION) for value in block.arguments}
                 for own in lines:
-                    self.declared[own] = names | self.declared[own]
+                    self.declared[own].update(names)
 
 
 def _own_lines(op: Operation, line: int) -> Iterator[int]:
@@ -155,13 +156,13 @@ class _Packer:
                 gap += tail
             if not name:
                 break
+            column += len(between) + len(name)
             if name[0] == "%":
                 width = len(name)
                 style = styles.get(name, _PLAIN_USE)
             else:
                 width = self._width(name)
-                at = column + sum(map(len, parts[: index + 1])) if name[0] == "@" else 0
-                style = self._style_of(name, number, at)
+                style = self._style_of(name, number, column - len(name))
             kind, modifiers = declared.pop(name, style)
             packed += (0, gap, width, kind, modifiers)
             gap = width

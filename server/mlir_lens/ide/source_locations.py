@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mlir_lens.ide.targets import aliases_of
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.terms import MAX_NESTING
 from mlir_lens.syntax.lexical import pattern, unquote
 from mlir_lens.syntax.marks import marks_in
 from mlir_lens.text.positions import Position, Span
@@ -42,7 +43,7 @@ def _named_places(document: Document, span: Span, followed: set[str]) -> Iterato
     lines = document.buffer.lines
     aliases = aliases_of(document.source.chunk_at(span.start.line))
     for text, (_, end) in marks_in(lines, span):
-        if text in aliases and text not in followed:
+        if text in aliases and text not in followed and len(followed) < MAX_NESTING:
             followed.add(text)
             yield from _named_places(document, aliases[text].span, followed)
         elif text[0] == '"' and (numbers := _NUMBERS.match(lines[end.line], end.column)):

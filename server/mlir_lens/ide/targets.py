@@ -9,7 +9,7 @@ from mlir_lens.ir.symbols import is_doubtful, look_up, resolve, tables_around
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.lexical import ReadError, skip_brackets, symbol_name, unquote
-from mlir_lens.syntax.marks import Mark, marks_in, marks_on
+from mlir_lens.syntax.marks import LONG_LINE, Mark, marks_in, marks_on
 from mlir_lens.text.positions import Position, Span, span_on_line
 from mlir_lens.workspace.document import Document
 
@@ -139,8 +139,11 @@ def location_span(lines: list[str], keyword: Mark) -> Span:
 
 
 def _marks_with(document: Document, chunk: Chunk, *needles: str) -> Iterator[Mark]:
-    """The marks on the chunk's lines that contain one of `needles`."""
-    rows = {row for needle in needles for row, line in enumerate(chunk.lines) if needle in line}
+    """The marks on the chunk's lines that may contain one of `needles`, which share their sigil."""
+    # Looking for one character runs through weights many times faster than looking for a word.
+    sigil = needles[0][0]
+    with_sigil = [(row, line) for row, line in enumerate(chunk.lines) if sigil in line]
+    rows = {row for needle in needles for row, line in with_sigil if len(line) > LONG_LINE or needle in line}
     for row in sorted(rows):
         yield from marks_on(document.buffer.lines, chunk.first_line + row)
 

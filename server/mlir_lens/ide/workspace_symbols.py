@@ -17,7 +17,7 @@ from mlir_lens.ide.matching import matcher, rank
 from mlir_lens.ide.outline import SymbolKind, flattened, kind_for, outline
 from mlir_lens.syntax.lexical import STRING, SYMBOL, WORD, symbol_name
 from mlir_lens.syntax.statements import find_definition
-from mlir_lens.syntax.tolerant import _REFERRING_OP as REFERRING_OP
+from mlir_lens.syntax.tolerant import REFERRING_OP
 from mlir_lens.text.display import printable, shortened
 from mlir_lens.text.positions import Span, span_on_line
 from mlir_lens.workspace.document import Document

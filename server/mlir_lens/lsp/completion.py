@@ -1,15 +1,18 @@
 """Completion and signature help."""
 
+from typing import TYPE_CHECKING
+
 from lsprotocol import types
 
-from mlir_lens.ide.completion import completions
-from mlir_lens.ide.signatures import Signature, signature_at
 from mlir_lens.ide.suggestion import Suggestion
 from mlir_lens.lsp.hover import to_markup
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.text.display import printable
 from mlir_lens.text.positions import column_to_units
+
+if TYPE_CHECKING:
+    from mlir_lens.ide.signatures import Signature
 
 _ITEM = "text_document.completion.completion_item"
 _PARAMETER = "text_document.signature_help.signature_information.parameter_information"
@@ -45,7 +48,7 @@ def _item(server: LensServer, suggestion: Suggestion, number: int, range_: Json)
     return item
 
 
-def _signature(server: LensServer, opened: OpenDocument, signature: Signature) -> Json:
+def _signature(server: LensServer, opened: OpenDocument, signature: "Signature") -> Json:
     by_offsets = server.client.has(f"{_PARAMETER}.label_offset_support")
     label = f"{signature.name}("
     parameters = []
@@ -62,6 +65,8 @@ def _signature(server: LensServer, opened: OpenDocument, signature: Signature) -
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([*"%^@#!."]))
     def complete(opened: OpenDocument, params: types.CompletionParams) -> Json:
+        from mlir_lens.ide.completion import completions
+
         span, suggestions = completions(opened.document, opened.position(params.position))
         range_ = opened.to_range(span)
         items = [_item(server, suggestion, number, range_) for number, suggestion in enumerate(suggestions)]
@@ -72,6 +77,8 @@ def register(server: LensServer) -> None:
         types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions([*"(,["], [*" )]"])
     )
     def signature_help(opened: OpenDocument, params: types.SignatureHelpParams) -> Json | None:
+        from mlir_lens.ide.signatures import signature_at
+
         signature = signature_at(opened.document, opened.position(params.position))
         if signature is None:
             return None

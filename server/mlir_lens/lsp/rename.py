@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from mlir_lens.ide.rename import RenameRefused, name_to_rename, rename
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer, RequestFailed
 
@@ -10,11 +9,15 @@ from mlir_lens.lsp.server import LensServer, RequestFailed
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
     def prepare(opened: OpenDocument, params: types.PrepareRenameParams) -> Json | None:
+        from mlir_lens.ide.rename import name_to_rename
+
         span = name_to_rename(opened.document, opened.position(params.position))
         return span and {"range": opened.to_range(span), "placeholder": opened.document.buffer.slice(span)}
 
     @server.document_feature(types.TEXT_DOCUMENT_RENAME)
     def answer(opened: OpenDocument, params: types.RenameParams) -> Json:
+        from mlir_lens.ide.rename import RenameRefused, rename
+
         try:
             edits = rename(opened.document, opened.position(params.position), params.new_name)
         except RenameRefused as refusal:

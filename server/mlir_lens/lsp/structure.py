@@ -2,9 +2,6 @@
 
 from lsprotocol import types
 
-from mlir_lens.ide.folding import folds
-from mlir_lens.ide.formatting import Style, reindent
-from mlir_lens.ide.selection import selections
 from mlir_lens.lsp.client import capability
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -15,11 +12,15 @@ _MOST_SELECTIONS = 100
 
 
 def _formatted(opened: OpenDocument, options: types.FormattingOptions, first: int, last: int) -> list[Json]:
+    from mlir_lens.ide.formatting import Style, reindent
+
     style = Style(min(max(options.tab_size, 1), _WIDEST_STEP), not options.insert_spaces)
     return opened.to_text_edits(reindent(opened.document, style, first, last))
 
 
 def _selection(opened: OpenDocument, position: types.Position) -> Json:
+    from mlir_lens.ide.selection import selections
+
     nested: Json = {}
     for span in reversed(selections(opened.document, opened.position(position))[:_MOST_SELECTIONS]):
         nested = {"range": opened.to_range(span)} | ({"parent": nested} if nested else {})
@@ -29,6 +30,8 @@ def _selection(opened: OpenDocument, position: types.Position) -> Json:
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_FOLDING_RANGE)
     def folding(opened: OpenDocument, _: types.FoldingRangeParams) -> list[Json]:
+        from mlir_lens.ide.folding import folds
+
         limit = capability(server.client.capabilities, "text_document.folding_range.range_limit")
         return [
             {"startLine": first, "endLine": last} | ({"kind": kind} if kind else {})

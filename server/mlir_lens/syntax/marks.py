@@ -20,21 +20,24 @@ class Mark(NamedTuple):
     span: Span
 
 
-def stretches(line: str, long_line: int = LONG_LINE) -> list[tuple[int, int]]:
-    """The runs of columns that are left when a long line's long literals are cut out."""
-    if len(line) <= long_line:
-        return [(0, len(line))]
-    kept, start, column = [], 0, 0
-    while (found := _LITERAL_START.search(line, column)) and found[0] != "//":
+def stretches(
+    line: str, start: int = 0, end: int | None = None, long_line: int = LONG_LINE
+) -> list[tuple[int, int]]:
+    """The runs of columns that are left when long literals are cut out of a long line, or part of one."""
+    end = len(line) if end is None else min(end, len(line))
+    if end - start <= long_line:
+        return [(start, end)]
+    kept, column = [], start
+    while (found := _LITERAL_START.search(line, column, end)) and found[0] != "//":
         if found[0] == '"':
             first, column = found.start(), _string_end(line, found.end())
         else:
             first = found.end()
-            column = _find(line, '"', first, _find(line, ">", first, len(line)))
+            column = _find(line, '"', first, _find(line, ">", first, end))
         if column - first > _LONG_LITERAL:
             kept.append((start, first))
             start = column
-    return [*kept, (start, len(line))]
+    return [*kept, (start, end)]
 
 
 def _find(line: str, character: str, start: int, end: int) -> int:
@@ -54,33 +57,34 @@ def _string_end(line: str, column: int) -> int:
     return column
 
 
-def scan(wanted: re.Pattern[str], line: str) -> Iterator[re.Match[str]]:
+def scan(wanted: re.Pattern[str], line: str, start: int = 0, end: int | None = None) -> list[re.Match[str]]:
     """Like `finditer`, but leaves out long literals."""
-    if len(line) <= LONG_LINE:
-        return wanted.finditer(line)
-    return (found for start, end in stretches(line) for found in wanted.finditer(line, start, end))
+    return [
+        found for left, right in stretches(line, start, end) for found in wanted.finditer(line, left, right)
+    ]
 
 
-def marks_on(lines: list[str], line: int) -> list[Mark]:
-    return [Mark(found[0], span_on_line(line, *found.span())) for found in scan(_MARK, lines[line])]
+def marks_on(lines: list[str], line: int, start: int = 0, end: int | None = None) -> list[Mark]:
+    return [Mark(it[0], span_on_line(line, *it.span())) for it in scan(_MARK, lines[line], start, end)]
+
+
+def _rows(lines: list[str], span: Span) -> Iterator[tuple[int, int, int | None]]:
+    start, end = span
+    for line in range(start.line, min(end.line + 1, len(lines))):
+        yield line, start.column if line == start.line else 0, end.column if line == end.line else None
 
 
 def marks_in(lines: list[str], *spans: Span) -> Iterator[Mark]:
-    for start, end in spans:
-        for line in range(start.line, min(end.line + 1, len(lines))):
-            yield from (mark for mark in marks_on(lines, line) if start <= mark.span.start < end)
+    """The spans start and end between tokens."""
+    return (mark for span in spans for row in _rows(lines, span) for mark in marks_on(lines, *row))
 
 
 def excerpt(lines: list[str], span: Span, limit: int) -> str:
     """At most about `limit` characters of the span's code, on one line, with `…` for what is left out."""
-    start, end = span
     pieces: list[str] = []
-    for number in range(start.line, min(end.line + 1, len(lines))):
+    for number, first, last in _rows(lines, span):
         line = lines[number]
-        first = start.column if number == start.line else 0
-        last = end.column if number == end.line else len(line)
-        runs = [(max(a, first), min(b, last)) for a, b in stretches(line, limit) if a <= last and b >= first]
-        text = "…".join(line[a : min(b, a + limit + 1)] for a, b in runs)
+        text = "…".join(line[a : min(b, a + limit + 1)] for a, b in stretches(line, first, last, limit))
         pieces.append(_MARK.sub(lambda found: "" if found[0][0] == "/" else found[0], text).strip())
         if sum(map(len, pieces)) > limit:
             break

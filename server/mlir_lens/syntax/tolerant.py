@@ -21,7 +21,7 @@ _SYMBOL = pattern(lexical.SYMBOL)
 _VISIBILITIES = {"private", "public", "nested"}
 _MODIFIER = pattern(rf'{WORD}(?!<)|"(?:private|public)"')
 _DECLARING_OP = pattern(r"\.(?:func|extern|import)\b")
-_REFERRING_OP = pattern(
+REFERRING_OP = pattern(
     r"(?<![a-z])(?:call|invoke|launch|enable|transition|ifdef|layerblock|instance|instantiate|store|get|set"
     r"|bind|include|entry|config)(?![a-z])|\.(?:ref|dispatch|macro\.def)$|^vm\.export$"
 )
@@ -98,7 +98,7 @@ class _LooseOp:
         parser = self._parser
         modifiers = self._modifiers()
         named = parser.row == parser.end_row and bool(parser.look(_SYMBOL)) and not parser.result_groups
-        may_define = self._in_signature = named and not _REFERRING_OP.search(shape.spelling)
+        may_define = self._in_signature = named and not REFERRING_OP.search(shape.spelling)
         while not self._at_end():
             self._step()
         if self._open or self._previous in _CONTINUED:
