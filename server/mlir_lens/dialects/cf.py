@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Facts, Link, TypeView
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -47,11 +48,25 @@ class PassesTensors(Bufferizable):
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(links=(Link(operand, _receiver(operand), definite=False),))
 
-    def required_type(self, operand: Operand, view: TypeView) -> MemRefType:
-        return view.of_value(_receiver(operand))
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        return view.of_value(_receiver(operand)) if view.facts.model(operand.op.block.region.op) else None
 
 
 @implements("cf.assert")
 class Assert(MemoryEffects):
     def effects(self, op: Operation) -> Sequence[Effect]:
         return [Effect("write")]
+
+
+@implements("cf.br", "cf.cond_br", "cf.switch")
+class BranchForm(Rewrite):
+    """A branch passes memrefs just if the op around it is rewritten, and with it the blocks."""
+
+    def write(self, op: Operation, out: Writer) -> None:
+        if out.facts.model(op.block.region.op) is None:
+            out.leave()
+            return
+        for operand in op.operands:
+            if operand.is_tensor and out.buffer(operand).type != (wanted := out.type_of(_receiver(operand))):
+                out.hand(operand, out.cast(out.buffer(operand), wanted, out.fresh(operand.value, "cast")))
+        out.keep()

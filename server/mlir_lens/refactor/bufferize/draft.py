@@ -67,7 +67,13 @@ class Draft:
         return self.at_start[owner] if isinstance(owner, Block) else self.after[host_of(owner)]
 
     def set_text(self, op: Operation, parts: list[str]) -> None:
+        parts[0] = parts[0].lstrip()
         parts[-1] += location_of(op, as_placed=True)
+        if parts[-1][-1:].isspace():
+            # It ends in a comment, whose line end is needed only if more follows the op.
+            line, column = op.span.end
+            if not self._document.buffer.lines[line][column:].strip():
+                parts[-1] = parts[-1].rstrip()
         for span, text in zip(own_spans(op), parts, strict=True):
             if text != self._document.buffer.slice(span):
                 self._own.append(Change(TextEdit(span, text)))

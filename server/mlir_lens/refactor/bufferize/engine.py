@@ -118,7 +118,7 @@ class _Rewriter:
             except MALFORMED as error:
                 raise Refusal(op, f"{op.name} is not well formed, so it has no memref form") from error
             return
-        self.leave(op)
+        self._leave(op)
         if op.regions:
             yield from self.rewrite_regions(op)
         elif op.has("ConstantLike"):
@@ -132,16 +132,18 @@ class _Rewriter:
                 self.values.note_index(op.block, value.value, op.results[0].name)
 
     def _form_of(self, op: Operation) -> Rewrite | None:
-        if self.analysis.facts.model(op) is None:
+        model = self.analysis.facts.model
+        # The arguments of blocks are rewritten with the op around them, and take their branches along.
+        if not (model(op) or (op.shape.successors and model(op.block.region.op))):
             return None
         form = op.interface(Rewrite)
         if not has_tensor_semantics(op):
             return form if form and form.applies_without_tensor_values(op) else None
         if form is None and not op.has("DestinationStyleOpInterface"):
-            raise Refusal(op, f"{op.name} has a bufferization model, but nothing tells its memref form")
+            raise Refusal(op, f"{op.name} has to be rewritten, but nothing tells its memref form")
         return form or _IN_PLACE
 
-    def leave(self, op: Operation) -> None:
+    def _leave(self, op: Operation) -> None:
         buffers = self.values.buffers
         if op in self.renamed or any(operand.value in buffers for operand in op.operands):
             operands = [*map(self.values.unchanged, op.operands)]

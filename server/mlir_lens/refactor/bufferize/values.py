@@ -36,6 +36,11 @@ def _with_aliases(term: Term, parts: list[Term], names: dict[Term | None, str]) 
     return f"{head[0]}{', '.join(names.get(part, part.text) for part in parts)}>"
 
 
+def to_tensor(name: str, buffer: Buffer, value: Value) -> str:
+    types = f"{spell(buffer.type, value.op)} to {spell(tensor_type(value), value.op)}"
+    return f"{name} = bufferization.to_tensor {buffer.name} : {types}"
+
+
 class Values:
     """For one function, or for all of a module that has values of its own."""
 
@@ -77,10 +82,7 @@ class Values:
         if value not in self.tensors:
             is_free = value not in self.named and "#" not in value.name
             name = self.tensors[value] = value.name if is_free else self.names.derived(value, "tensor")
-            types = f"{spell(buffer.type, value.op)} to {spell(tensor_type(value), value.op)}"
-            self._draft.after_definition(value).append(
-                f"{name} = bufferization.to_tensor {buffer.name} : {types}"
-            )
+            self._draft.after_definition(value).append(to_tensor(name, buffer, value))
         return self.tensors[value]
 
     def take_name(self, result: Value) -> str:

@@ -17,7 +17,7 @@ from mlir_lens.ir.terms import Term
 from mlir_lens.ir.types import MemRefType
 from mlir_lens.refactor.bufferize.constants import ConstantGlobals, alignment_attribute
 from mlir_lens.refactor.bufferize.draft import Draft, host_of, names_by_slot, render
-from mlir_lens.refactor.bufferize.values import Values, spell
+from mlir_lens.refactor.bufferize.values import Values, spell, to_tensor
 from mlir_lens.syntax.pieces import Pieces, find_kind, label_pieces, location_of, pieces_of
 from mlir_lens.workspace.settings import CopyOp
 
@@ -30,8 +30,6 @@ class Surroundings(Protocol):
     renamed: dict[Operation, str]
 
     def globals_for(self, op: Operation) -> ConstantGlobals: ...
-
-    def leave(self, op: Operation) -> None: ...
 
     def rewrite_regions(self, op: Operation) -> Steps[None]: ...
 
@@ -241,8 +239,15 @@ class OpWriter:
         self.bind(value, Buffer(name, self.type_of(value)))
 
     def leave(self) -> None:
-        self._around.leave(self._op)
-        self._values.tensors.update((result, result.name) for result in self._op.results)
+        op, names = self._op, []
+        for operand in op.operands:
+            if handed := self._handed.get(operand):
+                names.append(self.fresh(operand.value, "tensor"))
+                self.emit(to_tensor(names[-1], handed, value_of(operand)))
+            else:
+                names.append(self._values.unchanged(operand))
+        self._draft.set_text(op, render(pieces_of(op), names_by_slot(op, names), ()))
+        self._values.tensors.update((result, result.name) for result in op.results)
         self._is_kept = True
 
     def relabel(self, block: Block, pieces: Pieces, statements: Sequence[str] = ()) -> None:

@@ -1,0 +1,65 @@
+"""Random programs print the same after our rewrite as after MLIR's, and get the same marks."""
+
+import re
+
+import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+
+from bufferize_support import BOUNDARIES, view
+from refactoring_support import printed
+from support import LONG, mlir_opt
+from tensor_programs import tensor_program
+
+pytestmark = pytest.mark.needs_mlir
+
+SEEDS = st.integers(0, 2**32)
+LOOPS = f"{BOUNDARIES} allow-return-allocs-from-loops"
+OPTIONS = [
+    LOOPS,
+    BOUNDARIES,
+    f"{LOOPS} function-boundary-type-conversion=identity-layout-map",
+    f"{LOOPS} function-boundary-type-conversion=fully-dynamic-layout-map analysis-heuristic=top-down",
+    f"{LOOPS} copy-before-write",
+]
+
+
+def seeded(examples):
+    return settings(
+        max_examples=examples * (20 if LONG else 1),
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+def both(text, options, copy_op=None):
+    """Our output and MLIR's, for a program that neither refuses."""
+    ours, theirs = view(text, options, copy_op), mlir_opt(text, f"--one-shot-bufferize={options}")
+    assert bool(ours.failure) == bool(theirs.returncode), f"{ours.failure}\n{theirs.stderr}\n{text}"
+    assume(not ours.failure)
+    return ours.text, theirs.stdout
+
+
+@seeded(25)
+@given(SEEDS, st.sampled_from(OPTIONS), st.sampled_from(["memref.copy", "linalg.copy"]), st.booleans())
+def test_the_same_values(seed, options, copy_op, generic):
+    text = tensor_program(seed, runnable=True)
+    if generic:
+        text = mlir_opt(text, "--mlir-print-op-generic", "--mlir-print-debuginfo").stdout
+    ours, theirs = both(text, options, copy_op)
+    assert "tensor<" not in ours
+    assert printed(ours) == printed(theirs) != []
+
+
+@seeded(15)
+@given(SEEDS, st.booleans())
+def test_the_same_marks(seed, generic):
+    text = tensor_program(seed)
+    if generic:
+        text = mlir_opt(text, "--mlir-print-op-generic").stdout
+    ours, theirs = both(text, f"{LOOPS} test-analysis-only")
+    # MLIR also marks the terminator that the syntax of vector.mask leaves out.
+    assume(generic or not re.search(r"vector\.mask", text))
+    assert mlir_opt(ours).stdout == mlir_opt(theirs).stdout
