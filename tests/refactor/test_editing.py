@@ -92,6 +92,8 @@ def test_adding_a_result(before, after):
         ("%r:3 = $0t.a\nt.use %r#2\n", "%r:2 = t.a\nt.use %r#1\n"),
         ("%a, %b = $0t.a\n", "%b = t.a\n"),
         ("%a = $0t.a\n", "t.a\n"),
+        ("%a = // why\n  $0t.a\n", "// why\n  t.a\n"),
+        ("%a, // why\n%b =\n$0t.a\n", "// why\n%b =\nt.a\n"),
     ],
 )
 def test_dropping_the_first_result(before, after):

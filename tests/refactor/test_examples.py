@@ -35,7 +35,8 @@ def test_example(kind, example, style):
 @pytest.mark.needs_mlir
 @pytest.mark.parametrize(("kind", "example"), EXAMPLES)
 def test_example_is_valid(kind, example):
-    check_verifies(example.before.replace("$0", ""))
+    if not kind.startswith("quickfix."):
+        check_verifies(example.before.replace("$0", ""))
     check_verifies(example.after)
 
 

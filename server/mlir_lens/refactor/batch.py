@@ -44,26 +44,38 @@ def callees_first(units: Sequence[Operation]) -> list[Operation]:
     return ordered
 
 
-def _end_of(start: Position, text: str) -> Position:
+def end_of(start: Position, text: str) -> Position:
     lines, column = TextBuffer(text).end
     return Position(start.line + lines, column if lines else start.column + column)
 
 
-def _moved(place: Position, span: Span, new_end: Position) -> Position | None:
+def moved_by(place: Position, span: Span, new_end: Position) -> Position | None:
     if place < span.end:
         return place if place < span.start else None
     column = place.column + (new_end.column - span.end.column if place.line == span.end.line else 0)
     return Position(place.line + new_end.line - span.end.line, column)
 
 
+def _successor(
+    document: Document, place: Position, made: Iterable[tuple[Span, Position]]
+) -> Operation | None:
+    """The op whose name was at `place` before those spans were replaced by text with those ends."""
+    for span, end in made:
+        if (moved := moved_by(place, span, end)) is None:
+            return None
+        place = moved
+    return document.op_at(place)
+
+
 def apply_at_each(
     document: Document, ops: Iterable[Operation], kind: str, key: str = ""
 ) -> Iterator[Outcome]:
     """Edits `document`. An op that an earlier edit rewrote or moved is passed over."""
-    places = {start: start for op in ops if op.name for start in [name_span(op).start]}
-    while places:
-        first = next(iter(places))
-        op = document.op_at(places.pop(first))
+    made: list[tuple[Span, Position]] = []
+    for first, old in [(name_span(op).start, op) for op in ops if op.name]:
+        op = old if document.op_at(old.span.start) is old else _successor(document, first, made)
+        if op is None:
+            continue
         refusals = []
         for offer in _offers(document, op, kind, key):
             try:
@@ -75,8 +87,7 @@ def apply_at_each(
                 continue
             for span, text in reversed(edits):
                 document.edit(span, text)
-                end = _end_of(span.start, text)
-                places = {old: new for old, now in places.items() if (new := _moved(now, span, end))}
+                made.append((span, end_of(span.start, text)))
             yield Outcome(first, offer.title)
             break
         else:

@@ -217,13 +217,16 @@ def _group_text(name: str, size: int) -> str:
 
 def _set_result_names(document: Document, op: Operation, groups: Sequence[str]) -> TextEdit:
     start, name = op.span.start, name_span(op).start
-    if not groups or not op.shape.result_groups:
-        return TextEdit(Span(start, name), ", ".join(groups) + " = " if groups else "")
+    if not groups:
+        return erase(document, Span(start, name))
+    if not op.shape.result_groups:
+        return insert(name, ", ".join(groups) + " = ")
     head = document.buffer.slice(Span(start, name))
     if "\n" in head or "\r" in head:
         last = slot_spans(op)[op.shape.result_groups[-1].slot].end
         size = code_of(document.buffer.lines[last.line])[last.column :].partition("=")[0].rstrip()
-        return TextEdit(Span(start, Position(last.line, last.column + len(size))), ", ".join(groups))
+        span, comments = erase(document, Span(start, Position(last.line, last.column + len(size))))
+        return TextEdit(span, comments + ", ".join(groups))
     written = head.rpartition("=")[0].rstrip()
     return TextEdit(Span(start, Position(start.line, start.column + len(written))), ", ".join(groups))
 

@@ -60,7 +60,7 @@ After:
     }
 """  # noqa: E501
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from mlir_lens.analysis.bufferization import units_of
@@ -68,7 +68,7 @@ from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.batch import callees_first, edits_at_each
-from mlir_lens.refactor.callers import is_function, is_public, signature_note
+from mlir_lens.refactor.callers import is_function, signature_note
 from mlir_lens.refactor.out_param_edits import RESULT_MARK, edits_for
 from mlir_lens.refactor.out_param_plans import convertible_results, plan_for
 from mlir_lens.text.edits import TextEdit
@@ -82,17 +82,18 @@ _MARKED = f" marked {{{RESULT_MARK}}}"
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if is_function(op) and convertible_results(op):
         yield from _for_function(document, op)
-    elif op.name == "builtin.module" and (functions := [*_candidates(op)]):
+    elif op.name == "builtin.module":
         reason = ""
-        for function in functions:
+        for function in _candidates(op):
             try:
                 plan_for(document, function)
             except Declined as refusal:
                 reason = reason or str(refusal)
             else:
-                yield from _for_module(document, functions)
+                yield from _for_module(document, op)
                 return
-        yield Offer(_ALL, reason=reason, key="all")
+        if reason:
+            yield Offer(_ALL, reason=reason, key="all")
 
 
 def _candidates(module: Operation) -> Iterator[Operation]:
@@ -115,14 +116,15 @@ def _for_function(document: Document, function: Operation) -> Iterator[Offer]:
     title, note = _title(function, len(plan.out_params)), signature_note(function)
     yield Offer(title + note, partial(edits_for, document, plan, marked=False))
     yield Offer(title + _MARKED + note, partial(edits_for, document, plan, marked=True), key="attribute")
-    if len(functions := [*_candidates(function.block.region.op)]) > 1:
-        yield from _for_module(document, functions)
+    module = function.block.region.op
+    if any(other is not function for other in _candidates(module)):
+        yield from _for_module(document, module)
 
 
-def _for_module(document: Document, functions: Sequence[Operation]) -> Iterator[Offer]:
+def _for_module(document: Document, module: Operation) -> Iterator[Offer]:
     def build(key: str) -> list[TextEdit]:
-        return edits_at_each(document, callees_first(functions), _KIND, key)
+        return edits_at_each(document, callees_first([*_candidates(module)]), _KIND, key)
 
-    note = " (changes public signatures)" if any(map(is_public, functions)) else ""
+    note = " (changes their signatures)"
     yield Offer(_ALL + note, partial(build, ""), key="all")
     yield Offer(_ALL + _MARKED + note, partial(build, "attribute"), key="all-attribute")
