@@ -30,7 +30,7 @@ class _Checked(NamedTuple):
     sure_effects: SureEffects
     callees: Mapping[Operation, SureEffects]
     # For each use of a global: its declaration, and whether that is constant.
-    globals: Sequence[tuple[Operation, bool]]
+    globals: Sequence[tuple[Operation | None, bool]]
 
 
 _NOTHING = _Checked((), {}, {}, ())
@@ -87,8 +87,8 @@ class _Checker:
         for call in references.calls if depth < _LONGEST_CALL_CHAIN else ():
             if callee := visible_callee(call):
                 callees[call] = (yield from self.check(callee, depth + 1)).sure_effects
-        declarations = filter(None, map(global_named_by, references.globals))
-        globals_ = [(declaration, is_constant_global(declaration)) for declaration in declarations]
+        declarations = map(global_named_by, references.globals)
+        globals_ = [(found, found is not None and is_constant_global(found)) for found in declarations]
         checked: _Checked | None = memo.get((_Checked, function))
         if checked is None or (checked.callees, checked.globals) != (callees, globals_):
             check = FunctionCheck(function, callees)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.memory.aliases import Aliases, known_effects, leaves_region
 from mlir_lens.analysis.memory.facts import Origin
-from mlir_lens.interfaces.buffers import OnlyHints, is_constant_global, is_memref
+from mlir_lens.interfaces.buffers import OnlyHints, global_named_by, is_constant_global, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import EffectKind
 from mlir_lens.ir.dominance import block_dominates, is_reachable, predecessors, reverse_postorder
@@ -51,8 +51,12 @@ class FunctionCheck:
         # Blind to callees, so that the faults depend on nothing of them but `callees`.
         self._aliases = Aliases(lambda _: None)
         self._visited = 0
+        # Reads and writes matter only on what may be an argument, a constant or a freed buffer.
+        self._watched: set[Value] = set()
 
     def run(self) -> Iterator[None]:
+        for argument in filter(is_memref, self._function.regions[0].arguments):
+            self._watch(argument)
         done = yield from self._region(self._function.regions[0], ChainMap())
         self.sure_effects = {
             (origin.source.index, kind): use.op
@@ -66,9 +70,7 @@ class FunctionCheck:
             return {}
         after: dict[Block, _Done] = {}
         for block in reverse_postorder(region.blocks[0]):
-            # A jump back from a block that this one dominates can only add to what has happened.
-            entries = [b for b in predecessors(block) if is_reachable(b) and not block_dominates(block, b)]
-            done = _common([after.get(entry, {}) for entry in entries])
+            done = _common([after.get(entry, {}) for entry in _ways_into(block)]) if after else {}
             history = before.new_child(done)
             for op in block.ops:
                 self._visited += 1
@@ -101,10 +103,20 @@ class FunctionCheck:
         return outcomes[0]
 
     def _check(self, op: Operation, history: _History) -> None:
-        if not any(map(is_memref, op.operands)):
-            return
-        if leaves_region(op) and op.parent is self._function:
-            self._check_return(op)
+        if not op.operands:
+            if (declaration := global_named_by(op)) and is_constant_global(declaration):
+                self._watch(op.results[0])
+        elif leaves_region(op):
+            if op.parent is self._function:
+                self._check_return(op)
+        elif op in self._callees or _frees(op) or any(use.value in self._watched for use in op.operands):
+            self._check_acts(op, history)
+
+    def _watch(self, value: Value) -> None:
+        if value not in self._watched:
+            self._watched.update(self._aliases.derived(value))
+
+    def _check_acts(self, op: Operation, history: _History) -> None:
         reported = set()
         acts = [*self._acts(op)]
         for act in acts:
@@ -117,6 +129,8 @@ class FunctionCheck:
             is_sound_free = kind == "free" and use not in reported
             if origin and (is_sound_free or origin.kind == "argument") and (origin, kind) not in history:
                 history[origin, kind] = use
+                if isinstance(origin.source, Value):
+                    self._watch(origin.source)
 
     def _acts(self, op: Operation) -> Iterator[_Act]:
         if op in self._callees:
@@ -180,6 +194,13 @@ class FunctionCheck:
                 self.faults.append(MemoryFault("return-of-alloca", use, message, _sources(origins)))
 
 
+def _frees(op: Operation) -> bool:
+    kept = op.shape.derived
+    if _frees not in kept:
+        kept[_frees] = any(effect.kind == "free" for effect in known_effects(op) or ())
+    return bool(kept[_frees])
+
+
 def _runs(op: Operation, flow: RegionFlow) -> int | None:
     """How often the op's first region runs, if that is known."""
     try:
@@ -187,6 +208,13 @@ def _runs(op: Operation, flow: RegionFlow) -> int | None:
         return count if count is not None or flow.repeats(op) else 1
     except LookupError:
         return None
+
+
+def _ways_into(block: Block) -> list[Block]:
+    """A jump back from a block that this one dominates can only add to what has happened, and is left out."""
+    return [
+        other for other in predecessors(block) if is_reachable(other) and not block_dominates(block, other)
+    ]
 
 
 def _is_constant(origin: Origin) -> bool:
