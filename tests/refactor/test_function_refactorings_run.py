@@ -7,12 +7,10 @@ import os
 from random import Random
 
 import pytest
-from hypothesis import assume, event, given, settings
+from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from refactoring_support import BUFFERIZE, check_same_output
-from support import mlir_opt
-from tensor_programs import tensor_program
+from refactoring_support import check_same_output
 
 KINDS = ["refactor.rewrite.outParams", "refactor.rewrite.dropEquivalentResults"]
 EXAMPLES = int(os.environ.get("REFACTORING_EXAMPLES", "4"))
@@ -186,9 +184,52 @@ def test_memref_programs(seed, copy_op):
     event(f"{len(check_same_output(memref_program(seed), KINDS, copy_op=copy_op))} actions")
 
 
+TENSOR_STEPS = [
+    "{name} = tensor.insert %x into {first}[%c0] : $T",
+    "{name} = linalg.add ins({first}, {second} : $T, $T) outs(%empty : $T) -> $T",
+    "{name} = linalg.fill ins(%x : i32) outs(%empty : $T) -> $T",
+    "{name} = scf.if %p -> $T {{\nscf.yield {first} : $T\n}} else {{\nscf.yield {second} : $T\n}}",
+    "{name} = scf.for {name}i = %c0 to %c2 step %c1 iter_args({name}c = {first}) -> $T {{\n"
+    "{name}u = linalg.add ins({name}c, {second} : $T, $T) outs({name}c : $T) -> $T\nscf.yield {name}u : $T\n}}",
+    "{name}, {name}b = func.call @f{callee}({first}, %p) : ($T, i1) -> ($T, $T)",
+]
+
+
+def tensor_program(seed):
+    """Results that are new, an argument, or an argument that was updated."""
+    random = Random(seed)
+    is_dynamic, count, lines = random.random() < 0.5, random.randint(1, 3), []
+    for number in range(count):
+        lines += [
+            f"func.func private @f{number}(%t: $T, %p: i1) -> ($T, $T) {{",
+            *(f"%c{value} = arith.constant {value} : index" for value in range(3)),
+            f"%x = arith.constant {random.randrange(100)} : i32",
+            "%size = tensor.dim %t, %c0 : $T",
+            f"%empty = tensor.empty({'%size' * is_dynamic}) : $T",
+        ]
+        values = ["%t"]
+        for step in random.choices(TENSOR_STEPS if number else TENSOR_STEPS[:-1], k=random.randint(1, 5)):
+            name, (first, second) = f"%v{len(values)}", random.choices(values, k=2)
+            lines.append(step.format(name=name, first=first, second=second, callee=number - 1))
+            values += [name, f"{name}b"] if "call" in step else [name]
+        lines.append(f"return {', '.join(random.choices(values, k=2))} : $T, $T\n}}")
+    lines += [
+        "func.func @main() {",
+        "%c0 = arith.constant 0 : index\n%x = arith.constant 0 : i32",
+        f"%p = arith.constant {random.choice(['true', 'false'])}",
+        "%given = arith.constant dense<[1, 2, 3, 4]> : tensor<4xi32>",
+        "%t = tensor.cast %given : tensor<4xi32> to $T",
+        f"%r:2 = func.call @f{count - 1}(%t, %p) : ($T, i1) -> ($T, $T)",
+    ]
+    for number, shown in enumerate(["%r#0", "%r#1", "%t"]):
+        lines.append(f"%shown{number} = vector.transfer_read {shown}[%c0], %x : $T, vector<4xi32>")
+        lines.append(f"vector.print %shown{number} : vector<4xi32>")
+    return "\n".join([*lines, "return\n}\n"]).replace(
+        "$T", "tensor<?xi32>" if is_dynamic else "tensor<4xi32>"
+    )
+
+
 @seeded
 @given(st.integers(0, 2**32))
 def test_tensor_programs(seed):
-    text = tensor_program(seed, runnable=True, size=4)
-    assume(mlir_opt(text, BUFFERIZE).returncode == 0)
-    event(f"{len(check_same_output(text, KINDS))} actions")
+    event(f"{len(check_same_output(tensor_program(seed), KINDS))} actions")
