@@ -57,6 +57,8 @@ class _Roles:
 
     def __init__(self) -> None:
         self.styles: dict[int, dict[str, _Style]] = {}
+        # The op whose own text is on each line, or `None` if there are several.
+        self.holders: dict[int, Operation | None] = {}
         self.declared: defaultdict[int, dict[str, _Style]] = defaultdict(dict)
         # The ops that start on each line, as spelled, and whether each is known.
         self.ops: dict[int, tuple[tuple[str, bool], ...]] = {}
@@ -72,6 +74,7 @@ class _Roles:
         }
         for own in _own_lines(op, line) if op.height else (line,):
             self.styles.setdefault(own, arguments).update(arguments)
+            self.holders[own] = op if self.holders.get(own, op) is op else None
         for region in op.regions:
             base = line + region.offset
             for block in region.blocks:
@@ -179,7 +182,7 @@ class _Packer:
         return (_LABEL if text[0] == "^" else _COMMENT), 0
 
     def _symbol_style(self, mark: Mark) -> _Style:
-        op = op_holding(self._document, mark)
+        op = self._roles.holders.get(mark.span.start.line) or op_holding(self._document, mark)
         symbol = symbol_of(self._document, op, mark)
         if symbol is None:
             return _FUNCTION, 0
