@@ -55,7 +55,9 @@ def main() -> None:
     arguments = _parser(sys.argv[1] if sys.argv[1:] else None).parse_args()
     try:
         status = arguments.run(arguments)
-        sys.stdout.flush()
+        # The server closes its output when it stops.
+        if not sys.stdout.closed:
+            sys.stdout.flush()
     except UsageError as error:
         print(f"mlir-lens: {error}", file=sys.stderr)
         status = 2
