@@ -1,5 +1,6 @@
 """Every allocation and copy that the pass emits for an op, and how large each is."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from math import prod
 from typing import NamedTuple
@@ -109,3 +110,7 @@ def transfers_of(analysis: Bufferization, op: Operation) -> list[Transfer]:
 def costs_of(analysis: Bufferization, op: Operation) -> list[Cost]:
     transfers = transfers_of(analysis, op)
     return [Cost(transfer, size_of(transfer.subject), repetition_of(op)) for transfer in transfers]
+
+
+def real_copies(costs: Iterable[Cost]) -> list[Cost]:
+    return [cost for cost in costs if cost.transfer.kind == "copy" and not cost.transfer.folds]

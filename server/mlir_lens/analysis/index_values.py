@@ -73,6 +73,9 @@ class IndexValues:
                 self._forms[value] = self._evaluate(formula.expr, formula, depth + 1)
         return self._forms[value]
 
+    def of_formula(self, formula: Formula) -> Linear:
+        return self._evaluate(formula.expr, formula, 0)
+
     def _evaluate(self, expr: AffineExpr, formula: Formula, depth: int) -> Linear:
         if isinstance(expr, int):
             return self.linear(expr)

@@ -21,6 +21,11 @@ def refusal_of(analysis: Bufferization, op: Operation) -> Refusal | None:
         return None
 
 
+def refusals_at(analysis: Bufferization, op: Operation) -> list[Refusal]:
+    """`refusal_of` in the form that a survey takes."""
+    return [*filter(None, [refusal_of(analysis, op)])]
+
+
 def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
     options, decisions = analysis.options, analysis.decisions
     model = analysis.facts.model(op)

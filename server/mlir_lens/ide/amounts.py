@@ -28,10 +28,6 @@ def show_total(costs: Sequence[Cost]) -> str:
     return ("" if len(sure) == len(costs) else "≥ ") + show_bytes(sum(cost.known_bytes for cost in sure))
 
 
-def real_copies(costs: Sequence[Cost]) -> list[Cost]:
-    return [cost for cost in costs if cost.transfer.kind == "copy" and not cost.transfer.folds]
-
-
 def show_peak(timeline: Timeline) -> str:
     return f"{'' if timeline.is_complete else '≥ '}{show_bytes(timeline.peak)}"
 

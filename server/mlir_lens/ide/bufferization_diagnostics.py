@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import Bufferization, units_of
-from mlir_lens.analysis.costs import Cost, costs_of
-from mlir_lens.analysis.refusals import refusal_of
-from mlir_lens.ide.amounts import real_copies, show_cost
+from mlir_lens.analysis.costs import Cost, costs_of, real_copies
+from mlir_lens.analysis.refusals import refusals_at
+from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import reason_for
 from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.interfaces.bufferizable import Refusal
-from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, span_of
 from mlir_lens.text.buffer import line_length
@@ -30,15 +29,11 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
     for unit in units_of(module):
         # With function boundaries on, the pass analyses only the module's own functions.
         in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
-        for refusal in _distinct((yield from analysis.survey(unit, _refusals))):
+        for refusal in _distinct((yield from analysis.survey(unit, refusals_at))):
             yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
         for cost in real_copies((yield from analysis.survey(unit, costs_of))):
             yield _copy_diagnostic(analysis, cost)
             yield None
-
-
-def _refusals(analysis: Bufferization, op: Operation) -> list[Refusal]:
-    return [*filter(None, [refusal_of(analysis, op)])]
 
 
 def _distinct(refusals: list[Refusal]) -> list[Refusal]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.costs import Cost, costs_of
+from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.steps import STRIDE, Steps
-from mlir_lens.ide.amounts import real_copies, show_cost
+from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import reason_for
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import name_span, statements_on, value_span

@@ -34,6 +34,12 @@ class IndexFormula(Interface):
         raise NotImplementedError
 
 
+class AtMost(Interface):
+    def bounds(self, op: Operation) -> Sequence[Formula]:
+        """What the op's one result never exceeds."""
+        raise NotImplementedError
+
+
 class Sized(Interface):
     def size(self, result: Value, dimension: int) -> Mixed | Extent | None:
         """What a dynamic dimension of a result equals."""

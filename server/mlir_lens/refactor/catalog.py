@@ -18,6 +18,10 @@ REFACTORINGS: dict[str, str] = {
     # One line each, in the order of the menu.
     "quickfix.opName": "fix_op_name",
     "quickfix.updateSpelling": "update_spelling",
+    "quickfix.removeCopy": "remove_copy",
+    "quickfix.materializeYield": "materialize_yield",
+    "refactor.rewrite.eliminateEmpty": "eliminate_empty",
+    "refactor.rewrite.emptyToAllocTensor": "empty_to_alloc_tensor",
     "refactor.rewrite.hoistAllocation": "hoist_allocation",
     "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args",
     "refactor.rewrite.addIterArg": "add_iter_arg",
@@ -52,7 +56,7 @@ def actions_at(
         offers: Offers = module_of(kind).offers
         try:
             found += [(kind, _guarded(document, op, offer)) for offer in offers(document, op)]
-        except _MALFORMED:
+        except (Declined, *_MALFORMED):
             log.debug("%s offers nothing at %r", kind, op, exc_info=True)
     return found
 

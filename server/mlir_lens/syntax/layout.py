@@ -1,5 +1,6 @@
 """Where the parts of a statement stand. Shapes are shared, so this is worked out on demand."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -31,12 +32,8 @@ def _fragments(chunk: Chunk, span: Span) -> Iterator[Fragment]:
     for line in range(start.line, end.line + 1):
         text = lines[line - chunk.first_line]
         first = start.column if line == start.line else 0
-        last = end.column if line == end.line else len(text)
-        for left, right in stretches(text):
-            if left <= last and first <= right:
-                yield Fragment(
-                    line, max(first, left), code_of(text[left:right])[max(first - left, 0) : last - left]
-                )
+        for left, right in stretches(text, first, end.column if line == end.line else None):
+            yield Fragment(line, left, code_of(text[left:right]))
 
 
 def own_spans(op: Operation) -> list[Span]:
@@ -211,6 +208,18 @@ def op_at(chunk: Chunk, position: Position) -> Operation:
         if not inner:
             return op
         op = inner[0]
+
+
+def ops_spelled(within: Operation, name: str) -> Iterator[Operation]:
+    """The ops in `within` that are written with this name. Searching the text is quicker than a walk."""
+    chunk = chunk_of(within)
+    first, search = within.line - chunk.first_line, pattern(re.escape(name)).finditer
+    for row, line in enumerate(chunk.lines[first : first + within.height + 1], first):
+        for found in search(line) if name in line else ():
+            place = Position(chunk.first_line + row, found.end())
+            op = op_at(chunk, place)
+            if op.name == name and name_span(op).touches(place) and (op is within or within.encloses(op)):
+                yield op
 
 
 def _statement_at(region: Region, position: Position) -> Operation | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mlir_lens.dialects.affine.maps import read_inputs, read_map
-from mlir_lens.interfaces.indices import Formula, IndexFormula
+from mlir_lens.interfaces.indices import AtMost, Formula, IndexFormula
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
@@ -28,6 +28,15 @@ class Apply(IndexFormula):
             return None
         fits = len(op.operands) == applied.dims + applied.symbols
         return Formula(applied.results[0], op.operands, applied.dims) if fits else None
+
+
+@implements("affine.min")
+class Minimum(AtMost):
+    def bounds(self, op: Operation) -> list[Formula]:
+        applied = op.attributes.get("map")
+        if not isinstance(applied, AffineMapAttr):
+            return []
+        return [Formula(result, op.operands, applied.dims) for result in applied.results]
 
 
 @checks("affine.apply")

@@ -1,0 +1,148 @@
+"""Takes a slice from a loop's own argument, where the loop takes it from the tensor that it started with.
+
+That is the same data if no other iteration has put anything into the slice by then.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from mlir_lens.analysis.index_values import IndexValues, Linear
+from mlir_lens.interfaces.bufferizable import value_of
+from mlir_lens.interfaces.indices import AtMost, Mixed, constant, mixed
+from mlir_lens.interfaces.subsets import Slice, SubsetExtraction, SubsetInsertion
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.copies.fix import Fix
+from mlir_lens.refactor.editing import replace_operand
+from mlir_lens.refactor.iter_args import is_for, yielded_to
+from mlir_lens.refactor.motion import described, is_inside
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.workspace.document import Document
+
+
+def slice_the_argument(document: Document, operand: Operand) -> Fix | None:
+    """`operand` starts the loop, is what the slice is taken from, or derives from the slice."""
+    decisions = document.analysis_of(operand.op).decisions
+    taken = [
+        value.op.operands[0] for value in decisions.lineage(value_of(operand), ()) if _slice_taken(value.op)
+    ]
+    for use in [operand, *reversed(taken)]:
+        for argument in _arguments_started_by(value_of(use)):
+            is_related = argument.op is use.op or (argument.op.encloses(use.op) and _slice_taken(use.op))
+            if is_related and (fix := _fix(value_of(use), argument)):
+                return fix
+    return None
+
+
+def _fix(source: Value, argument: Value) -> Fix | None:
+    loop = argument.op
+    slices = [use for use in source.uses if _slice_taken(use.op) and loop.encloses(use.op)]
+    if not slices:
+        return None
+    proven = {use: found for use in slices if (found := _innermost_equal(argument, use.op))}
+    if not proven:
+        raise Declined(
+            f"Another iteration of {described(loop)} may write the part of {argument.name} that "
+            f"{described(slices[0].op)} takes from {source.name}."
+        )
+    title = f"Slice {next(iter(proven.values())).name} in place of {source.name}"
+    return Fix(title, partial(_edits, proven))
+
+
+def _edits(proven: dict[Operand, Value]) -> list[TextEdit]:
+    return [edit for use, argument in proven.items() for edit in replace_operand(use, argument.name)]
+
+
+def _is_forall(op: Operation) -> bool:
+    return op.name == "scf.forall" and op.shape.understood
+
+
+def _slice_taken(op: Operation) -> Slice | None:
+    extraction = op.interface(SubsetExtraction)
+    return extraction.extracted(op).slice if extraction else None
+
+
+def _arguments_started_by(value: Value) -> Iterator[Value]:
+    """Both kinds of loop end their operands and their arguments with what they carry."""
+    for use in value.uses:
+        if is_for(use.op) or _is_forall(use.op):
+            yield use.op.regions[0].arguments[use.index - len(use.op.operands)]
+
+
+def _innermost_equal(argument: Value, extraction: Operation) -> Value | None:
+    """`argument`, or one of an inner loop that it starts, which holds the slice as the loop began with it."""
+    read, writes = _slice_taken(extraction), _writes_into(argument)
+    if read is None or writes is None or not all(_never_meet(argument.op, read, write) for write in writes):
+        return None
+    inner = (other for other in _arguments_started_by(argument) if other.op.encloses(extraction))
+    return next(filter(None, (_innermost_equal(other, extraction) for other in inner)), argument)
+
+
+def _writes_into(argument: Value) -> list[Slice] | None:
+    """All the slices by which one iteration changes what it carries, or `None` if it does anything else."""
+    if _is_forall(argument.op):
+        end = argument.block.terminator
+        inserting = [use.op for use in argument.uses if end and end.encloses(use.op)]
+        places = [model.inserted(op)[1].slice for op in inserting if (model := op.interface(SubsetInsertion))]
+        return [*filter(None, places)] if len(places) == len(inserting) and all(places) else None
+    writes, value, seen = [], value_of(yielded_to(argument)), set()
+    while value is not argument:
+        op = value.op
+        if value.is_argument or value in seen or not argument.op.encloses(op):
+            return None
+        seen.add(value)
+        if is_for(op) or _is_forall(op):
+            inner = _writes_into(op.regions[0].arguments[value.index - len(op.results)])
+            earlier = op.operands[value.index - len(op.results)]
+        elif insertion := op.interface(SubsetInsertion):
+            earlier, place = insertion.inserted(op)[1]
+            inner = [place] if place else None
+        else:
+            return None
+        if inner is None:
+            return None
+        writes += inner
+        value = value_of(earlier)
+    return writes
+
+
+def _never_meet(loop: Operation, read: Slice, write: Slice) -> bool:
+    """Whether `read` misses `write` of every earlier iteration, and in a parallel loop of every later one."""
+    counters = loop.regions[0].arguments
+    if is_for(loop):
+        return _lies_behind(loop, counters[0], loop.operands[2], read, write)
+    steps = mixed(loop, "staticStep", "dynamicStep")
+    return IndexValues().same_slice(read, write) and all(
+        _lies_behind(loop, counter, step, read, write) for counter, step in zip(counters, steps, strict=False)
+    )
+
+
+def _lies_behind(loop: Operation, counter: Value, step: Mixed, read: Slice, write: Slice) -> bool:
+    """In some dimension both move on with `counter` alone, and a step takes `read` past all of `write`."""
+    indices = IndexValues()
+
+    def is_fixed(form: Linear) -> bool:
+        return all(term == 1 or (isinstance(term, Value) and not is_inside(term, loop)) for term in form)
+
+    for ours, stride, theirs, size, their_stride in zip(read.offsets, read.strides, *write, strict=True):
+        first, second = {**indices.linear(ours)}, {**indices.linear(theirs)}
+        pace = first.pop(counter, 0)
+        if pace <= 0 or second.pop(counter, 0) != pace or not (is_fixed(first) and is_fixed(second)):
+            continue
+        for most in _upper_bounds(indices, size) if constant(stride) == constant(their_stride) == 1 else ():
+            gap = _sum([(1, first), (pace, indices.linear(step)), (-1, second), (-1, most)])
+            if gap.keys() <= {1} and gap.get(1, 0) >= 0:
+                return True
+    return False
+
+
+def _upper_bounds(indices: IndexValues, size: Mixed) -> Iterator[Linear]:
+    yield indices.linear(size)
+    op = value_of(size).defining_op if isinstance(size, Operand) else None
+    if op and (model := op.interface(AtMost)):
+        yield from map(indices.of_formula, model.bounds(op))
+
+
+def _sum(scaled: Sequence[tuple[int, Linear]]) -> Linear:
+    terms = {term for _, form in scaled for term in form}
+    return {term: n for term in terms if (n := sum(factor * form.get(term, 0) for factor, form in scaled))}

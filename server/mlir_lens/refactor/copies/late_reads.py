@@ -1,0 +1,58 @@
+"""Moves the reads of a tensor's old contents in front of the write that would overwrite them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.one_shot.conflicts import Conflict, ConflictRules
+from mlir_lens.interfaces.bufferizable import value_of
+from mlir_lens.ir.dominance import is_before
+from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.copies.fix import Fix
+from mlir_lens.refactor.editing import insert_before
+from mlir_lens.refactor.motion import Motion, described
+from mlir_lens.refactor.reordering import memrefs_behind, require_untouched, with_inputs
+from mlir_lens.text.edits import TextEdit
+from mlir_lens.workspace.document import Document
+
+
+def read_first(document: Document, operand: Operand) -> Fix | None:
+    analysis = document.analysis_of(operand.op)
+    conflict = analysis.decisions.cause(operand)
+    if not isinstance(conflict, Conflict):
+        return None
+    if conflict.across_iterations:
+        raise Declined(f"{described(conflict.read.op, True)} needs the old contents in the next iteration.")
+    # Two ops that update one tensor cannot both be last.
+    if conflict.read.op is conflict.write.op or analysis.facts.access(conflict.read).writes:
+        return None
+    writer = conflict.write.op
+    readers = [read.op for read in _late_reads(analysis, operand, conflict)]
+    anchor = next(op for op in (writer, *writer.ancestors()) if all(map(op.block.ancestor_of, readers)))
+    late = [op for op in map(anchor.block.ancestor_of, readers) if op]
+    if not all(is_before(anchor, op) for op in late):
+        return None
+    moved = with_inputs(anchor, late)
+    tensors = {use.value for op in moved for inner in op.walk() for use in inner.operands if use.is_tensor}
+    memrefs = [memref for tensor in tensors if tensor for memref in memrefs_behind(tensor, analysis.facts)]
+    require_untouched(memrefs, anchor, moved[-1])
+    title = f"Read {conflict.definition.name} before {described(anchor)}"
+    return Fix(title, partial(_edits, document, anchor, moved))
+
+
+def _late_reads(analysis: Bufferization, operand: Operand, conflict: Conflict) -> Iterator[Operand]:
+    """The analysis names one read, and the copy stays until all have moved."""
+    facts, decisions = analysis.facts, analysis.decisions
+    rules = ConflictRules(facts, decisions.places)
+    yield conflict.read
+    for alias in {*decisions.aliases(value_of(operand)), *decisions.aliases(value_of(conflict.read))}:
+        for use in alias.uses:
+            if facts.needs_contents(use) and rules.conflict(use, conflict.write, facts.definitions(alias)):
+                yield use
+
+
+def _edits(document: Document, anchor: Operation, moved: Sequence[Operation]) -> list[TextEdit]:
+    motion = Motion(document, anchor)
+    statements = [motion.take_to(op, anchor.block.region) for op in moved]
+    return [insert_before(document, anchor, statements), *motion.edits()]

@@ -1,0 +1,111 @@
+"""Whether ops can run earlier in their block, and what has to come along."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from mlir_lens.analysis.assumptions import find_assumptions
+from mlir_lens.analysis.memory.facts import Access
+from mlir_lens.analysis.memory.program import memory_of
+from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.interfaces.bufferizable import Allocating, Bufferizable
+from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.subsets import SubsetInsertion
+from mlir_lens.ir.dominance import is_available, is_before
+from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.scopes import base_name
+from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.motion import described
+from mlir_lens.refactor.names import is_defined_once
+
+# More would be a new schedule, and no longer an edit that a reader can check.
+_MOST_MOVED = 24
+
+
+def _ops_between(first: Operation, last: Operation) -> Sequence[Operation]:
+    """Of one block, from `first` up to but not including `last`."""
+    ops = first.block.ops
+    return ops[ops.index(first) : ops.index(last)]
+
+
+def needed_before(anchor: Operation, values: Iterable[Value | None]) -> list[Operation]:
+    """The ops of the anchor's block that have to move in front of it to define `values` there, in order."""
+    late = [value for value in values if value and not is_available(value, anchor)]
+    if stranger := next((v for v in late if v.is_argument or v.block is not anchor.block), None):
+        raise Declined(f"{stranger.name} is not yet known at {described(anchor)}.")
+    return with_inputs(anchor, [value.op for value in late])
+
+
+def with_inputs(anchor: Operation, ops: Iterable[Operation]) -> list[Operation]:
+    """Later ops of the anchor's block with those between that they need, in order. All can go before it."""
+    moved = [*dict.fromkeys(ops)]
+    for op in moved:
+        if op is anchor:
+            raise Declined(f"What would have to come first depends on {described(anchor)}.")
+        if len(moved) > _MOST_MOVED:
+            raise Declined(f"More than {_MOST_MOVED} ops would have to move.")
+        _require_movable(op)
+        given = (use.value.defining_op for inner in op.walk() for use in inner.operands if use.value)
+        for source in given:
+            if (
+                source
+                and source.block is anchor.block
+                and not is_before(source, anchor)
+                and source not in moved
+            ):
+                moved.append(source)
+    moved.sort(key=lambda op: (op.offset, op.column))
+    if risky := [op for op in moved if not _cannot_fail(op)]:
+        require_reached(anchor, risky[-1])
+    return moved
+
+
+def _cannot_fail(op: Operation) -> bool:
+    """MLIR calls `tensor.extract` speculatable, but its memref form loads from wherever it is told."""
+    return op.has("AlwaysSpeculatableImplTrait") and not any(use.is_tensor for use in op.operands)
+
+
+def _require_movable(op: Operation) -> None:
+    if op.has("Terminator"):
+        raise Declined(f"{described(op, True)} ends its block, so it cannot move.")
+    for access in memory_of(op).accesses(op):
+        what = "effects that are not known" if access.kind == "unknown" else "effects on memory or output"
+        raise Declined(f"{described(access.op, True)} has {what}, so it cannot move.")
+    for result in op.results:
+        if result.name != base_name(result.name) and not is_defined_once(result):
+            raise Declined(f"The name {base_name(result.name)} is also used in a region nearby.")
+
+
+def _accesses_between(first: Operation, last: Operation) -> Iterator[Access]:
+    memory = memory_of(first)
+    accesses = (access for op in _ops_between(first, last) for access in memory.accesses(op))
+    return (access for access in accesses if not _works_on_tensors_alone(access.op))
+
+
+def _works_on_tensors_alone(op: Operation) -> bool:
+    """Some such ops declare no effects, as `tensor.parallel_insert_slice`, but their model tells it all."""
+    is_modelled = isinstance(op.interface(Bufferizable), Allocating | SubsetInsertion)
+    return is_modelled and not any(map(is_memref, op.operands))
+
+
+def require_reached(anchor: Operation, op: Operation) -> None:
+    """An assertion writes to memory at large, and an unknown op may be one."""
+    for access in _accesses_between(anchor, op):
+        if access.kind == "unknown" or (access.kind == "write" and not access.origins):
+            raise Declined(f"{described(access.op, True)} may be what guards {described(op)}.")
+
+
+def memrefs_behind(tensor: Value, facts: TensorFacts) -> list[Value]:
+    """The memrefs through which the tensor's buffer can be reached without the analysis seeing it."""
+    values, _ = find_assumptions(tensor, facts)
+    sources = (use.value for value in values if not value.op.regions for use in value.op.operands)
+    exposed = (result for value in values for use in value.uses for result in use.op.results)
+    return [value for value in (*sources, *exposed) if value and is_memref(value)]
+
+
+def require_untouched(memrefs: Sequence[Value], first: Operation, last: Operation) -> None:
+    """By the ops from `first` up to `last`."""
+    memory = memory_of(first)
+    for access in _accesses_between(first, last) if memrefs else ():
+        for memref in memrefs:
+            if memory.may_touch(access, memref):
+                verb = "use" if access.kind == "unknown" else access.kind
+                raise Declined(f"{described(access.op, True)} may {verb} {memref.name} in between.")
