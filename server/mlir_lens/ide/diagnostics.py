@@ -9,6 +9,7 @@ from mlir_lens.ide.diagnostic import Diagnostic
 from mlir_lens.ide.errors import error_diagnostics
 from mlir_lens.ide.lit import Expectations, within_split_files
 from mlir_lens.ide.memory_diagnostics import memory_diagnostics
+from mlir_lens.ide.transform_diagnostics import transform_diagnostics
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.files import BYTECODE_MESSAGE, looks_like_bytecode
 from mlir_lens.text.positions import span_on_line
@@ -52,7 +53,7 @@ def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic | N
     expectations = Expectations(chunk)
     yield from expectations.honoured_errors([*within_split_files(chunk, verified)])
     invalid = {unit_of(document.op_at(found.span.start)) for found in verified if found.severity == "error"}
-    for source in (bufferization_diagnostics, memory_diagnostics):
+    for source in (bufferization_diagnostics, memory_diagnostics, transform_diagnostics):
         for found in _confined(source, document, chunk):
             if found is None:
                 yield None

@@ -22,6 +22,7 @@ from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.effects import Effect, own_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.refactor.transform.sequences import sequence_around
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_at, name_span
 from mlir_lens.text.positions import Position, Span
@@ -40,6 +41,11 @@ def hover(document: Document, position: Position) -> Hover | None:
     op = document.op_at(position)
     if found := name_at(op, position):
         item, span = found
+        if sequence := sequence_around(op):
+            from mlir_lens.ide.handle_hovers import handle_hover
+
+            if text := _joined(handle_hover(document, sequence, item)):
+                return Hover(text, span)
         writer = _Writer(document, op)
         return Hover(_joined(writer.value(item) if isinstance(item, Value) else writer.operand(item)), span)
     if op.name and not op.is_root and (span := name_span(op)).touches(position):

@@ -11,6 +11,7 @@ _FEATURES = (
     "costs",
     "lenses",
     "views",
+    "transforms",
     "code_actions",
     "navigation",
     "rename",

@@ -6,6 +6,7 @@ from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
+from mlir_lens.lsp.transforms import transform_lenses
 from mlir_lens.lsp.work import Outdated
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.positions import Span
@@ -25,10 +26,13 @@ def register(server: LensServer) -> None:
         document = opened.document
         data = {"uri": opened.uri, "revision": document.revision}
         functions = (yield from functions_with_costs(document)) if document.settings.cost_lens else ()
-        return [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
+        costs = [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
+        return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
 
     @server.feature(types.CODE_LENS_RESOLVE)
     async def resolve(lens: types.CodeLens) -> Json:
+        if lens.command:
+            return server.protocol._converter.unstructure(lens)  # type: ignore[no-any-return]
         data = lens.data if isinstance(lens.data, dict) else {}
         opened = server.opened(data.get("uri"))
         if data.get("revision") != opened.document.revision:

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from mlir_lens.interfaces.options import Options
-from mlir_lens.ir.attributes import IntegerAttr, keyword_of
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.lexical import pattern
-from mlir_lens.workspace.options import DEFAULT_OPTIONS, OptionError, parse_options
+from mlir_lens.workspace.options import DEFAULT_OPTIONS, OptionError, parse_options, show_options
 
 Origin = Literal["command-line", "run-line", "transform-op", "setting", "project-file", "default"]
 
@@ -16,12 +15,7 @@ TRANSFORM_OP = "transform.bufferization.one_shot_bufferize"
 _PASS = pattern(
     r"""one-shot-bufferize(?![\w-])(?:="([^"]*)"|='([^']*)'|\{([^}]*)\}|=([^"']*(?=["']\s|["']$)|\S*))?"""
 )
-_RUN = pattern(r"\s*//\s*RUN:(.*)")
-_LAYOUTS = {
-    "InferLayoutMap": "infer-layout-map",
-    "IdentityLayoutMap": "identity-layout-map",
-    "FullyDynamicLayoutMap": "fully-dynamic-layout-map",
-}
+_RUN = pattern(r"[\s\ufeff]*//\s*RUN:(.*)")
 _DESCRIPTIONS: dict[Origin, str] = {
     "command-line": "--options",
     "run-line": "the RUN line",
@@ -88,11 +82,6 @@ def from_transform_script(chunk: Chunk) -> Request | None:
 
 def transform_options(op: Operation) -> str:
     """The attributes of a `one_shot_bufferize` transform op, spelled as pass options."""
-    words = []
-    for name, value in op.attributes.items():
-        if name in Options._fields:
-            layout = _LAYOUTS.get(keyword_of(value) or "")
-            if isinstance(value, IntegerAttr) and name == "function_boundary_type_conversion":
-                layout = [*_LAYOUTS.values()][value.value % len(_LAYOUTS)]
-            words.append(f"{name.replace('_', '-')}={layout or value.text}")
-    return " ".join(words)
+    from mlir_lens.dialects.transform.bufferization import options_of
+
+    return show_options(options_of(op))

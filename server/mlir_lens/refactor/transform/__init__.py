@@ -1,0 +1,1 @@
+"""Runs a transform sequence on the payload that stands in the same chunk."""
