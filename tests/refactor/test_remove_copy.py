@@ -101,6 +101,17 @@ def test_a_constant_of_one_number_becomes_a_fill():
     assert "%new_start = arith.constant 1.5 : f32" in after
 
 
+def test_a_fill_is_not_followed_through_a_change_of_element():
+    lines = [
+        "%z = arith.constant dense<300> : tensor<8xindex>",
+        "%n = arith.index_cast %z : tensor<8xindex> to tensor<8xi8>",
+        "%k = arith.constant 1 : i8",
+        "%a = $0tensor.insert %k into %n[%i] : tensor<8xi8>",
+        "%o = tensor.insert %k into %n[%c0] : tensor<8xi8>",
+    ]
+    check_declined(COPY, function(*lines), "no other destination")
+
+
 def test_another_memory_space_is_kept():
     lines = [
         "%e = bufferization.alloc_tensor() {memory_space = 1 : i64} : !row",

@@ -30,9 +30,8 @@ from functools import partial
 from mlir_lens.interfaces.bufferizable import tensor_type, value_of
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ir.dominance import is_available
-from mlir_lens.ir.nodes import Operand, Operation
-from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.copies.fix import Fix
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Offer
 from mlir_lens.refactor.editing import comments_within, insert_before, remove, remove_span, replace_operand
 from mlir_lens.refactor.empty_destinations import Redirection, redirections_of
 from mlir_lens.refactor.empty_to_alloc_tensor import is_empty
@@ -55,18 +54,6 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
         yield Offer(title, partial(elimination_edits, document, plans))
     else:
         yield Offer(title, reason=reasons[0])
-
-
-def compute_in_place(document: Document, source: Operand) -> Fix | None:
-    """The same as a way to remove the copy that inserts `source`."""
-    origin = document.analysis_of(source.op).decisions.lineage(value_of(source), ())[0]
-    if not origin.defining_op or not is_empty(origin.op):
-        return None
-    plans, reasons = redirections_of(document, origin.op, lambda insertion: insertion is source.op)
-    if not plans:
-        raise Declined(reasons[0])
-    title = f"Compute {source.name} straight into {plans[0].place.container.name}"
-    return Fix(title, partial(elimination_edits, document, plans), is_sure=False)
 
 
 def elimination_edits(document: Document, plans: Sequence[Redirection]) -> list[TextEdit]:

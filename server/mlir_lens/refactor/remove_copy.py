@@ -1,10 +1,11 @@
 """Remove this copy.
 
 Offered on an op that copies. It gives an op its own `linalg.fill` or `tensor.empty`, moves the late reads
-in front of the write, slices a loop's own argument where no other iteration can have changed that slice,
-or computes an inserted value in its place. A fix is offered only if the edited text copies fewer bytes and
-One-Shot Bufferize refuses nothing new. The title counts the copies of the function, and of its callers if
-they are affected. In a long function it counts those of the op, and the whole is checked when you pick it.
+in front of the write, or slices a loop's own argument where no other iteration can have changed that slice.
+A fix is offered only if the edited text copies fewer bytes and One-Shot Bufferize refuses nothing new. The
+title counts the copies of the function, and in a short file those of the callers that are affected. In a
+function of more than 120 lines it counts the one copy. Either way the function and its callers are checked
+when you pick the fix.
 
 Before:
 
@@ -86,7 +87,6 @@ from mlir_lens.refactor.copies.carried_slices import slice_the_argument
 from mlir_lens.refactor.copies.fix import Fix
 from mlir_lens.refactor.copies.late_reads import read_first
 from mlir_lens.refactor.copies.own_destinations import own_destination, own_destination_for_writer
-from mlir_lens.refactor.eliminate_empty import compute_in_place
 from mlir_lens.refactor.legibility import require_legible
 from mlir_lens.refactor.trial import Trial, is_quick_to_try, try_edits
 from mlir_lens.text.display import counted
@@ -101,7 +101,7 @@ _FOR_OUT_OF_PLACE: dict[str, _Way] = {
     "destination": own_destination,
     "writer": own_destination_for_writer,
 }
-_FOR_OTHER_COPIES: dict[str, _Way] = {"argument": slice_the_argument, "place": compute_in_place}
+_FOR_OTHER_COPIES: dict[str, _Way] = {"argument": slice_the_argument}
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
@@ -119,7 +119,12 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
             reasons.append(str(refusal))
     yield from found.values()
     if copies and not found:
-        reasons.append("No read can move and no other destination will do.")
+        is_conflict = any(copy.out_of_place for copy in copies)
+        reasons.append(
+            "No read can move, and no other destination would do."
+            if is_conflict
+            else f"{copies[0].subject.name} is copied because {copies[0].why}, and no fix applies to that."
+        )
         yield Offer("Remove this copy", reason=reasons[0])
 
 

@@ -60,7 +60,8 @@ class Trial(NamedTuple):
 
 
 def is_quick_to_try(op: Operation) -> bool:
-    return unit_of(op).height <= _QUICK_LINES
+    unit = unit_of(op)
+    return (unit.height if unit.has("IsolatedFromAbove") else len(chunk_of(op).lines)) <= _QUICK_LINES
 
 
 def try_edits(document: Document, op: Operation, edits: Sequence[TextEdit], thorough: bool) -> Trial:

@@ -72,17 +72,18 @@ def _is_overwritten(analysis: Bufferization, destination: Operand) -> bool:
 
 def _filler(value: Value) -> Operand | ElementsAttr | None:
     """What every element is: the scalar of a fill, or a constant of one number."""
-    seen = set()
+    seen, element = set(), tensor_type(value).element
     while value.defining_op and value not in seen and isinstance(value.op.interface(Bufferizable), View):
         seen.add(value)
         value = value_of(value.op.operands[0])
+        if tensor_type(value).element != element:
+            return None
     op = value.defining_op
     if op and op.has("LinalgFillOpInterface"):
         return op.operands[0]
     stated = op.attributes.get("value") if op and op.has("ConstantLike") else None
     if not isinstance(stated, ElementsAttr) or stated.keyword != "dense":
         return None
-    element = tensor_type(value).element
     is_plain = isinstance(element, FloatType) or (isinstance(element, IntegerType) and element.text[0] == "i")
     return stated if is_plain and _ONE_NUMBER.fullmatch(stated.body) else None
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from mlir_lens.analysis.memory.aliases import known_effects
+from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.dialects.transform.effects import HANDLES, PAYLOAD
 from mlir_lens.interfaces.bufferizable import Refusal
 from mlir_lens.interfaces.options import Options
@@ -126,6 +127,8 @@ class Interpreter:
                 yield Stop(op, f"One-Shot Bufferize stops at {refusal.op.name}: {refusal.message}")
             except Declined as refusal:
                 yield Stop(op, str(refusal).removesuffix("."))
+            except MALFORMED:
+                yield Stop(op, f"{op.name}, or the IR that it would edit, is not well formed")
         yield from self._define(op.results, [result])
 
     def _foreign(self, op: Operation) -> Iterator[Stop | None]:
