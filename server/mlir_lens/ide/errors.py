@@ -19,23 +19,18 @@ _NOT_ERRORS: dict[str, Severity] = {
 }
 
 
-def faults_of(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
+def _faults(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
     chunks = document.chunks
     # What precedes the first dump is the start of the log.
     is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
     faults = yield from verify(chunk, document.analysis(chunk), is_dump)
-    undefined = [fault for fault in faults if fault.code in ("undefined-alias", "undefined-symbol")]
-    if undefined and len(chunks) > 1 and runs_unsplit(document):
-        return [
-            fault
-            for fault in faults
-            if not (fault in undefined and _is_defined_elsewhere(document, chunk, fault))
-        ]
+    if faults and len(chunks) > 1 and _runs_unsplit(document):
+        return [fault for fault in faults if not _is_defined_elsewhere(document, chunk, fault)]
     return faults
 
 
 def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
-    for fault in (yield from faults_of(document, chunk)):
+    for fault in (yield from _faults(document, chunk)):
         yield diagnostic_for(fault)
         yield None
 
@@ -53,7 +48,8 @@ def runs_unsplit(document: Document) -> bool:
 
 
 def _is_defined_elsewhere(document: Document, chunk: Chunk, fault: Fault) -> bool:
-    assert isinstance(fault.place, Mention)
+    if fault.code not in ("undefined-alias", "undefined-symbol") or not isinstance(fault.place, Mention):
+        return False
     name, others = fault.place.text, [other for other in document.chunks if other is not chunk]
     if name[0] == "@":
         return any(symbol_name(name) in symbols_in(other.root) for other in others)

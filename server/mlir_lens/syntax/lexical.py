@@ -93,7 +93,7 @@ def skip_brackets(lines: list[str], row: int, column: int, limit: int) -> tuple[
             character = line[start]
             if character == "/":
                 break
-            if found.end() - start > 1 or character == '"':
+            if expected and (found.end() - start > 1 or character == '"'):
                 continue
             if character in _CLOSERS:
                 expected.append(_CLOSERS[character])

@@ -53,7 +53,7 @@ class Aliases:
             else:
                 yield from self.use_faults(used, op, op)
         if problem and not unusable and not uses_broken_alias(uses, self._terms):
-            yield Fault(op, "syntax", problem)
+            yield Fault(op, "syntax", problem, Mention(op, name))
 
     def use_faults(self, name: str, user: Operation | Block, statement: Operation | None) -> Iterator[Fault]:
         """The definition has to precede the top-level `statement`, if there is one."""

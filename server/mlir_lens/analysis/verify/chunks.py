@@ -31,6 +31,14 @@ def _is_dumped(op: Operation) -> bool:
     return not op.is_read or (op.has("IsolatedFromAbove") and bool(op.regions))
 
 
+def _comes_of_dumping(fault: Fault) -> bool:
+    """The op that was around a dumped one is missing, and another thread may log in the middle of it."""
+    op = fault.op
+    if fault.code == "wrong-parent":
+        return op.block.region.op.is_root
+    return not (op.shape.definition or op.shape.understood or op.results or op.regions)
+
+
 def _brace_faults(chunk: Chunk, is_dump: bool) -> Iterator[Fault]:
     for row, column, message in chunk.brace_faults:
         span = span_on_line(chunk.first_line + row, column, column + 1)
@@ -90,15 +98,12 @@ class _Verifier:
             walk = Walk(self._chunk)
             yield from walk.statement(op, None, {})
             memo[key] = walk.findings(op)
+            yield
         return memo[key]  # type: ignore[no-any-return]
 
     def _check_against_the_rest(self, findings: Findings, unit: Operation, top: Operation | None) -> None:
         aliases, is_dump = self._aliases, self._is_dump
-        self.faults += [
-            fault
-            for fault in findings.faults
-            if not (is_dump and fault.code == "wrong-parent" and fault.op.block.region.op.is_root)
-        ]
+        self.faults += [fault for fault in findings.faults if not (is_dump and _comes_of_dumping(fault))]
         for name, user in findings.alias_users.items() if not is_dump else ():
             op = user if isinstance(user, Operation) else user.region.op
             self.faults += aliases.use_faults(name, user, top or [op, *op.ancestors()][-2])

@@ -33,10 +33,10 @@ def label_faults(block: Block) -> Iterator[Fault]:
 
 def branch_faults(op: Operation, faulty: Container[Operation]) -> Iterator[Fault]:
     region, branch = op.block.region, op.interface(Branch)
-    labels = [block.label for block in region.blocks if block.label]
     for number, name in enumerate(op.shape.successors):
         target = region.block_named(name)
         if target is None:
+            labels = [block.label for block in region.blocks if block.label]
             # A broken label, or an op that we cannot read, may hide the block.
             if not any(label.shape.problem for label in labels):
                 hint = did_you_mean(nearest(name, (label.name for label in labels)))

@@ -25,6 +25,11 @@ def is_guessed(value: Value) -> bool:
     return not owner.region.op.shape.understood
 
 
+def _is_remnant(op: Operation) -> bool:
+    """Whether this may be the end of a broken op, whose start names the arguments of its regions."""
+    return not op.is_root and op.shape.definition is None and "." not in op.name and not op.shape.generic
+
+
 def _is_ordered(region: Region) -> bool:
     """In a graph region, as in that of an op which we do not know, a use may precede its definition."""
     op = region.op
@@ -67,7 +72,7 @@ class ValueLedger:
             elif stated is not value.type and surely_differ(stated, value.type):
                 self._suspects.append(use)
                 differs = True
-            elif not in_entry and value.block is not op.block:
+            elif not in_entry and value.block not in (op.block, value.block.region.blocks[0]):
                 self._suspects.append(use)
         return differs
 
@@ -94,7 +99,8 @@ class ValueLedger:
             if base_name(use.name) in self._doubtful:
                 continue
             if used is None:
-                undefined.setdefault(use.name, []).append(use)
+                if not any(map(_is_remnant, use.op.ancestors())):
+                    undefined.setdefault(use.name, []).append(use)
             elif not _dominates(used, use.op):
                 early.setdefault(used, []).append(use)
             elif surely_differ(use.stated_type, used.type) and not is_guessed(used) and used.op not in faulty:
