@@ -3,7 +3,7 @@
 The caller allocates each memref or tensor result and passes it as a new last argument. Its dynamic sizes
 have to be constants, arguments or sizes of arguments. A memref result has to be a new heap buffer that no
 other result shares. The out-param takes the place of its allocation, whose alignment moves to the callers.
-Where several allocations are live at once, each return copies one and frees it; the setting `copyOp`
+Where several allocations are live at once, each return copies one and frees it; the copy-op setting
 chooses `memref.copy` or `linalg.copy`. Result attributes move to the argument. A tensor result stays, and
 is materialized in the new argument; eliminating its `tensor.empty` then saves the copy. Every use of the
 function has to be a direct call. The variant `attribute` marks the argument `{bufferize.result}`, and `all`
