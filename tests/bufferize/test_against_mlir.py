@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from bufferize_support import BOUNDARIES, view
@@ -29,6 +29,8 @@ def seeded(examples):
         max_examples=examples * (20 if LONG else 1),
         derandomize=True,
         database=None,
+        # A smaller seed gives no smaller program.
+        phases=[Phase.generate],
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
@@ -37,6 +39,8 @@ def seeded(examples):
 def both(text, options, copy_op=None):
     """Our output and MLIR's, for a program that neither refuses."""
     ours, theirs = view(text, options, copy_op), mlir_opt(text, f"--one-shot-bufferize={options}")
+    # MLIR crashes on a few programs.
+    assume(theirs.returncode >= 0)
     assert bool(ours.failure) == bool(theirs.returncode), f"{ours.failure}\n{theirs.stderr}\n{text}"
     assume(not ours.failure)
     return ours.text, theirs.stdout

@@ -1,5 +1,8 @@
 """The arith ops that handle tensors, or that compute indices."""
 
+from collections.abc import Iterator
+
+from mlir_lens.dialects.common.checks import stated
 from mlir_lens.interfaces.bufferizable import (
     Access,
     Bufferizable,
@@ -14,11 +17,14 @@ from mlir_lens.interfaces.bufferizable import (
     tensor_type,
 )
 from mlir_lens.interfaces.indices import Formula, IndexFormula
+from mlir_lens.interfaces.rewriting import Rewrite, Writer, define_result
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.affine import Dim, combine
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import I1, INDEX, MemRefType
+from mlir_lens.ir.types import I1, INDEX, MemRefType, Type, element_of
+from mlir_lens.syntax.entries import attribute_text, leading_attribute
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -67,7 +73,7 @@ class Select(Bufferizable):
         return f"{first.name} and {second.name} have different layouts in arith.select" if differ else None
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
-        if op.operands[0].type != I1:
+        if op.operands[0].type != I1 and not decisions.facts.options.test_analysis_only:
             raise Refusal(op, "arith.select is bufferized only with a single i1 as its condition")
 
 
@@ -78,3 +84,50 @@ class IndexArithmetic(IndexFormula):
             return None
         second = combine("*", Dim(1), -1) if op.name == "arith.subi" else Dim(1)
         return Formula(combine("*" if op.name == "arith.muli" else "+", Dim(0), second), op.operands, 2)
+
+
+@implements("arith.constant")
+class ConstantForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        literal = leading_attribute(attribute_text(op, "value"), typed=False)
+        symbol = out.constant_global(out.type_of(op.results[0]), literal, op.attributes["value"])
+        define_result(op.results[0], out, f"memref.get_global {symbol}")
+
+
+implements("arith.index_cast", "arith.select")(Rewrite)
+
+
+def _widths(op: Operation) -> tuple[Type, Type, int]:
+    """The element types of a cast, and how many bits it gains."""
+    source, result = element_of(stated(op.operands[0])), element_of(stated(op.results[0]))
+    if source.bits is None or result.bits is None:
+        raise LookupError("the width is not known")
+    return source, result, result.bits - source.bits
+
+
+@checks("arith.extf", "arith.extsi", "arith.extui")
+def check_extension(op: Operation) -> Iterator[str]:
+    source, result, gained = _widths(op)
+    if gained <= 0:
+        yield f"has to widen, but {result} is not wider than {source}"
+
+
+@checks("arith.truncf", "arith.trunci")
+def check_truncation(op: Operation) -> Iterator[str]:
+    source, result, gained = _widths(op)
+    if gained >= 0:
+        yield f"has to narrow, but {result} is not narrower than {source}"
+
+
+@checks("arith.bitcast")
+def check_bitcast(op: Operation) -> Iterator[str]:
+    source, result, gained = _widths(op)
+    if gained:
+        yield f"has to keep the width, but {source} and {result} differ in it"
+
+
+@checks("arith.index_cast", "arith.index_castui")
+def check_index_cast(op: Operation) -> Iterator[str]:
+    source, result, _ = _widths(op)
+    if (source == INDEX) == (result == INDEX):
+        yield f"casts between index and an integer, not from {source} to {result}"

@@ -1,7 +1,8 @@
 """The ops that steer bufferization, and those between tensors and memrefs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from mlir_lens.dialects.common.checks import ranked, sized_by, sizes_conflict
 from mlir_lens.interfaces.bufferizable import (
     Access,
     Allocating,
@@ -17,7 +18,9 @@ from mlir_lens.interfaces.bufferizable import (
 )
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.indices import Extent, Mixed, Sized, dynamic_size
+from mlir_lens.interfaces.rewriting import Rewrite, Writer, allocate_result
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import Attribute, is_true
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -132,4 +135,72 @@ class ToBuffer(Bufferizable):
 
     def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
         type_ = operand.op.results[0].type
-        return type_ if isinstance(type_, MemRefType) and tensor_type(operand).ranked else None
+        has_buffer = view.facts.model(value_of(operand).op) and tensor_type(operand).ranked
+        return type_ if isinstance(type_, MemRefType) and has_buffer else None
+
+
+@implements("bufferization.alloc_tensor")
+class AllocTensorForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        if out.owes("allocation"):
+            buffer = allocate_result(op.results[0], out)
+            for copied in op.segment("copy"):
+                out.copy(out.buffer(copied), buffer)
+
+
+@implements("bufferization.dealloc_tensor")
+class DeallocTensorForm(Rewrite):
+    memref_name = "memref.dealloc"
+
+
+@implements("bufferization.materialize_in_destination")
+class MaterializeForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        source, destination = map(out.buffer, op.operands)
+        out.copy(source, destination)
+        for result in op.results:
+            out.bind(result, destination)
+
+
+@implements("bufferization.to_tensor")
+class ToTensorForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        result = op.results[0]
+        if not all(out.facts.model(use.op) for use in result.uses):
+            out.leave()
+        out.bind(result, out.buffer(op.operands[0]))
+
+
+@implements("bufferization.to_buffer")
+class ToBufferForm(Rewrite):
+    def becomes(self, operand: Operand) -> Value:
+        return operand.op.results[0]
+
+    def write(self, op: Operation, out: Writer) -> None:
+        source, result = op.operands[0], op.results[0]
+        if not isinstance(result.type, MemRefType) or out.is_untouched(source):
+            out.leave()
+            return
+        buffer = out.buffer(source)
+        if buffer.type != result.type:
+            buffer = out.cast(buffer, result.type, out.name_for(result))
+        out.bind(result, buffer)
+
+
+@checks("bufferization.alloc_tensor")
+def check_alloc_tensor(op: Operation) -> Iterator[str]:
+    if not op.segment("copy"):
+        yield from sized_by("dynamic_sizes")(op)
+    elif op.segment("dynamic_sizes"):
+        yield "takes its sizes from the tensor that it copies, so it cannot be given any"
+
+
+@checks("bufferization.materialize_in_destination")
+def check_materialize(op: Operation) -> Iterator[str]:
+    source, destination = map(ranked, op.operands)
+    if len(op.results) != destination.is_tensor:
+        yield "has one result if its destination is a tensor, and none if that is a memref"
+    if not destination.is_tensor and "writable" not in op.attributes:
+        yield "needs 'writable' for a destination that is a memref"
+    if sizes_conflict(source.shape, destination.shape):
+        yield f"cannot put {source} into {destination}"

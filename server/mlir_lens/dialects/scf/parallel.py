@@ -7,11 +7,25 @@ from mlir_lens.dialects.scf.loops import bind_assignments, read_assignments
 from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle, Facts, TypeView
 from mlir_lens.interfaces.control_flow import RegionFlow, trips
 from mlir_lens.interfaces.indices import Mixed, constant, mixed
+from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
+from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import DenseArrayAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import INDEX, MemRefType
+from mlir_lens.ir.nodes import Operand, Operation, Region, Value
+from mlir_lens.ir.types import I32, INDEX, MemRefType
+from mlir_lens.syntax.entries import with_value
 from mlir_lens.syntax.parser import OpParser, syntax
+from mlir_lens.syntax.pieces import (
+    Piece,
+    Pieces,
+    find,
+    find_kind,
+    label_pieces,
+    pieces_of,
+    without,
+    without_rest_of_list,
+    without_results,
+)
 
 _BOUNDS = ("LowerBound", "UpperBound", "Step")
 
@@ -106,3 +120,72 @@ class Forall(DestinationStyle, _ParallelLoop):
 @implements("scf.forall.in_parallel")
 class InParallel(Bufferizable):
     pass
+
+
+def _without_shared_outputs(op: Operation, pieces: Pieces) -> Pieces:
+    pieces = without_results(op, pieces)
+    if not op.shape.generic:
+        start = find(pieces, "shared_outs")
+        return without(pieces, start, find(pieces, ")", start) + 1)
+    pieces = without_rest_of_list(pieces, find_kind(pieces, "tensor")[0])
+    pieces = without_rest_of_list(pieces, find_kind(pieces, "use")[-len(op.results)])
+    sizes = DenseArrayAttr([*(len(op.segment(f"dynamic{bound}")) for bound in _BOUNDS), 0], I32).text
+    return [
+        Piece(it.kind, with_value(it.text, "operandSegmentSizes", sizes)) if it.kind == "attribute" else it
+        for it in pieces
+    ]
+
+
+@implements("scf.forall")
+class ForallForm(InPlace):
+    def update(self, op: Operation, out: Writer) -> None:
+        out.keep(pieces_of(op, _without_shared_outputs))
+        body, shared = op.regions[0].blocks[0], len(op.results)
+        for argument in body.arguments[-shared:]:
+            out.bind(argument, out.buffer(self.destination(argument)))
+        if op.shape.generic:
+            label = label_pieces(body)
+            out.relabel(body, without_rest_of_list(label, find_kind(label, "argument")[-shared]))
+
+
+@implements("scf.forall.in_parallel")
+class InParallelForm(Rewrite):
+    admits_new_ops = False
+
+    def applies_without_tensor_values(self, op: Operation) -> bool:
+        emptied = any(use.is_tensor for inner in op.children for use in inner.operands)
+        return op.shape.generic and emptied and not op.regions[0].blocks[0].label
+
+    def write(self, op: Operation, out: Writer) -> None:
+        # In generic form, an empty block exists only if it has a label.
+        out.relabel(op.regions[0].blocks[0], (), ["^bb0:"])
+        out.keep()
+
+
+@implements("scf.parallel")
+class ParallelBody(RegionContract):
+    def terminator(self, region: Region) -> str:
+        return "scf.reduce"
+
+
+@implements("scf.reduce")
+class Reduction(RegionContract):
+    counterpart = "reduced value"
+
+    def terminator(self, region: Region) -> str:
+        return "scf.reduce.return"
+
+    def entry_types(self, region: Region) -> Types:
+        return [region.op.operands[region.index].type] * 2
+
+    def yielded_types(self, region: Region) -> Types:
+        return [region.op.operands[region.index].type]
+
+
+@implements("scf.forall")
+class ForallBody(RegionContract):
+    def terminator(self, region: Region) -> str:
+        return "scf.forall.in_parallel"
+
+    def yielded_types(self, region: Region) -> None:
+        return None

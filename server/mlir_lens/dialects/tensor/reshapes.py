@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from mlir_lens.dialects.common.checks import check_cast, check_collapse, check_expansion
 from mlir_lens.interfaces.bufferizable import Decisions, Transfer, TypeView, View, relocation, tensor_type
 from mlir_lens.interfaces.indices import Mixed, Sized, SizedLike, mixed
+from mlir_lens.interfaces.rewriting import Rewrite, Writer
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import ArrayAttr, integers
 from mlir_lens.ir.interface import implements
@@ -80,3 +83,30 @@ class Collapse(_MayCopy):
 class Reshape(_MayCopy):
     def view_type(self, value: Value, source: MemRefType) -> MemRefType | None:
         return layouts.identity(tensor_type(value), source.space) if layouts.is_contiguous(source) else None
+
+
+@implements("tensor.cast")
+class CastForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        buffer, result = out.buffer(op.operands[0]), op.results[0]
+        if buffer.type != out.type_of(result):
+            buffer = out.cast(buffer, out.type_of(result), out.name_for(result))
+        out.bind(result, buffer)
+
+
+@implements("tensor.expand_shape", "tensor.collapse_shape", "tensor.reshape")
+class ReshapeForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        if out.owes("allocation"):
+            source = op.operands[0]
+            strided = out.buffer(source)
+            type_ = layouts.identity(strided.type, strided.type.space)
+            contiguous = out.allocate(out.fresh(source.value, "contiguous"), type_, out.sizes(source))
+            out.copy(strided, contiguous)
+            out.hand(source, contiguous)
+        out.keep(name=op.name.replace("tensor.", "memref."))
+
+
+checks("tensor.cast")(check_cast)
+checks("tensor.collapse_shape")(check_collapse)
+checks("tensor.expand_shape")(check_expansion)

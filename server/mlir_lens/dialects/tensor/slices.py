@@ -1,7 +1,8 @@
 """Ops that take a slice out of a tensor or put one in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from mlir_lens.dialects.common.checks import ranked, slice_faults
 from mlir_lens.interfaces.bufferizable import (
     Access,
     Bufferizable,
@@ -15,7 +16,10 @@ from mlir_lens.interfaces.bufferizable import (
     value_of,
 )
 from mlir_lens.interfaces.indices import Mixed, Sized, as_written, constant
+from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.rewriting import Buffer, Index, InPlace, Rewrite, Writer, listed
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion, slice_of
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -30,8 +34,11 @@ def subview_type(op: Operation, whole: MemRefType, part: Operand | Value) -> Mem
 
 
 @implements("tensor.extract_slice")
-class ExtractSlice(View, SubsetExtraction, Sized):
+class ExtractSlice(View, SubsetExtraction, Sized, AccessesPlace):
     keeps_whole_buffer = False
+
+    def place(self, op: Operation) -> Place:
+        return Place(op.operands[0], op.results[0], slice_of(op))
 
     def extracted(self, op: Operation) -> Subset:
         return Subset(op.operands[0], slice_of(op))
@@ -72,7 +79,10 @@ def _is_already_there(op: Operation, decisions: Decisions) -> bool:
 
 
 @implements("tensor.insert_slice")
-class InsertSlice(DestinationStyle, _Insertion):
+class InsertSlice(DestinationStyle, _Insertion, AccessesPlace):
+    def place(self, op: Operation) -> Place:
+        return Place(op.operands[1], op.operands[0], slice_of(op))
+
     def reads(self, operand: Operand) -> bool:
         if operand.index == 0:
             return True
@@ -87,3 +97,41 @@ class ParallelInsertSlice(_Insertion):
 
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(reads=operand.index == 0, writes=operand.index == 1)
+
+
+def copy_into_slice(
+    source: Buffer, whole: Buffer, name: str, place: Sequence[Sequence[Index]], out: Writer
+) -> None:
+    """`place` has the slice's offsets, sizes and strides."""
+    known = [[item if isinstance(item, int) else None for item in part] for part in place]
+    type_ = layouts.subview(whole.type, source.type, *known)
+    if type_ is None:
+        raise LookupError("the layout is not strided")
+    brackets = " ".join(f"[{listed(part)}]" for part in place)
+    out.emit(
+        f"{name} = memref.subview {whole.name}{brackets} : {out.spell(whole.type)} to {out.spell(type_)}"
+    )
+    out.copy(source, Buffer(name, type_))
+
+
+@implements("tensor.extract_slice")
+class ExtractSliceForm(Rewrite):
+    memref_name = "memref.subview"
+
+
+@implements("tensor.insert_slice", "tensor.parallel_insert_slice")
+class InsertSliceForm(InPlace):
+    def update(self, op: Operation, out: Writer) -> None:
+        source, whole = map(out.buffer, op.operands[:2])
+        place = [[*map(out.name, part)] for part in slice_of(op)]
+        copy_into_slice(source, whole, out.fresh(op.operands[1].value, "slice"), place, out)
+
+
+@checks("tensor.extract_slice")
+def check_extraction(op: Operation) -> Iterator[str]:
+    return slice_faults(op, ranked(op.operands[0]), ranked(op.results[0]))
+
+
+@checks("tensor.insert_slice", "tensor.parallel_insert_slice")
+def check_insertion(op: Operation) -> Iterator[str]:
+    return slice_faults(op, ranked(op.operands[1]), ranked(op.operands[0]))

@@ -1,7 +1,8 @@
 """The vector ops that can read or write a tensor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from mlir_lens.dialects.common.checks import indexes, ranked
 from mlir_lens.interfaces.bufferizable import (
     Bufferizable,
     Decisions,
@@ -11,17 +12,23 @@ from mlir_lens.interfaces.bufferizable import (
     Refusal,
     Yielding,
     tensor_type,
+    value_of,
 )
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects
 from mlir_lens.interfaces.indices import Mixed, constant
+from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
 from mlir_lens.interfaces.subsets import Slice, Subset, SubsetExtraction, SubsetInsertion
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
-from mlir_lens.ir.attributes import AffineMapAttr
+from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, is_true
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value, implicit_terminator
 from mlir_lens.ir.types import INDEX, MemRefType, ShapedType, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
+from mlir_lens.syntax.pieces import Piece, comments_among, pieces_of, without_results
+from mlir_lens.text.display import counted
 
 
 def _read_mask_and_types(parser: OpParser) -> None:
@@ -73,13 +80,34 @@ def _accessed(op: Operation, vector: Operand | Value) -> Subset:
     return Subset(op.operand("base"), Slice(indices, sizes, [1] * len(indices)))
 
 
+def _place(op: Operation, vector: Operand | Value) -> Place:
+    base, part = _accessed(op, vector)
+    if part is None or not isinstance(vector.type, VectorType) or not isinstance(base.type, ShapedType):
+        raise LookupError("the op does not move a vector")
+    stated, in_bounds = op.attributes.get("permutation_map"), op.attributes.get("in_bounds")
+    flags = in_bounds.items if isinstance(in_bounds, ArrayAttr) else ()
+    minor = tuple(map(Dim, range(base.type.rank - vector.type.rank, base.type.rank)))
+    return Place(
+        base,
+        vector,
+        part,
+        stated.results if isinstance(stated, AffineMapAttr) else minor,
+        is_measured=not any(vector.type.scalable) and not isinstance(base.type.element, VectorType),
+        is_masked=bool(op.segment("mask")) or op.block.region.op.has("MaskingOpInterface"),
+        clips=sum(map(is_true, flags)) < vector.type.rank,
+    )
+
+
 def _on_memref(kind: EffectKind, op: Operation) -> Sequence[Effect]:
     base = op.operand("base")
     return [Effect(kind, base)] if isinstance(base.type, MemRefType) else []
 
 
 @implements("vector.transfer_read")
-class TransferRead(Bufferizable, MemoryEffects, SubsetExtraction):
+class TransferRead(Bufferizable, MemoryEffects, SubsetExtraction, AccessesPlace):
+    def place(self, op: Operation) -> Place:
+        return _place(op, op.results[0])
+
     def effects(self, op: Operation) -> Sequence[Effect]:
         return _on_memref("read", op)
 
@@ -88,11 +116,14 @@ class TransferRead(Bufferizable, MemoryEffects, SubsetExtraction):
 
 
 @implements("vector.transfer_write")
-class TransferWrite(DestinationStyle, MemoryEffects, SubsetInsertion):
+class TransferWrite(DestinationStyle, MemoryEffects, SubsetInsertion, AccessesPlace):
     destination = "base"
 
     def effects(self, op: Operation) -> Sequence[Effect]:
         return _on_memref("write", op)
+
+    def place(self, op: Operation) -> Place:
+        return _place(op, op.operands[0])
 
     def inserted(self, op: Operation) -> tuple[Operand, Subset]:
         return op.operands[0], _accessed(op, op.operands[0])
@@ -145,7 +176,7 @@ class Mask(Bufferizable, RegionFlow):
         return [Link(end.operands[value.index], value)]
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
-        for masked in op.children:
+        for masked in () if decisions.facts.options.test_analysis_only else op.children:
             for operand in masked.operands:
                 if operand.is_tensor and not decisions.in_place(operand):
                     raise Refusal(
@@ -156,3 +187,51 @@ class Mask(Bufferizable, RegionFlow):
 @implements("vector.yield")
 class Yield(Yielding):
     pass
+
+
+@implements("vector.mask")
+class MaskForm(Rewrite):
+    admits_new_ops = False
+
+    def write(self, op: Operation, out: Writer) -> None:
+        if not all(result.is_tensor for result in op.results):
+            raise Refusal(op, "vector.mask is rewritten only if all its results are tensors or none is")
+        out.rewrite_regions()
+        out.keep(pieces_of(op, without_results))
+        for result in op.results:
+            out.bind(result, out.contents(value_of(Mask().sources(result, out.facts)[0].operand)))
+
+
+@implements("vector.yield")
+class YieldForm(Rewrite):
+    def write(self, op: Operation, out: Writer) -> None:
+        out.keep([Piece("name", op.name), *comments_among(pieces_of(op))])
+
+
+implements("vector.transfer_read", "vector.gather")(Rewrite)
+implements("vector.transfer_write", "vector.scatter")(InPlace)
+
+
+checks(
+    *(
+        f"vector.{name}"
+        for name in ("load", "store", "maskedload", "maskedstore", "expandload", "compressstore")
+    ),
+    "vector.transfer_read",
+    "vector.transfer_write",
+)(indexes("base"))
+checks("vector.gather", "vector.scatter")(indexes("base", "offsets"))
+
+
+@checks("vector.transfer_read", "vector.transfer_write")
+def check_transfer(op: Operation) -> Iterator[str]:
+    base = ranked(op.operand("base"))
+    vector = ranked(op.operands[0] if op.segment("valueToStore") else op.results[0])
+    rank = vector.rank - (base.element.rank if isinstance(base.element, VectorType) else 0)
+    mapping, flags = op.attributes.get("permutation_map"), op.attributes.get("in_bounds")
+    if isinstance(mapping, AffineMapAttr) and (mapping.dims, len(mapping.results)) != (base.rank, rank):
+        yield f"needs a permutation_map from {counted(base.rank, 'dimension')} to {rank}"
+    if mapping is None and rank > max(base.rank, 1):
+        yield f"needs a permutation_map, as {vector} has a higher rank than {base}"
+    if isinstance(flags, ArrayAttr) and len(flags.items) != rank:
+        yield f"has {counted(len(flags.items), 'flag')} in in_bounds, but needs {rank}"

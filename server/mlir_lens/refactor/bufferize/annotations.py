@@ -7,7 +7,7 @@ from itertools import count
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ReadOnly
 from mlir_lens.analysis.refusals import refusal_of
-from mlir_lens.interfaces.bufferizable import Summary
+from mlir_lens.interfaces.bufferizable import Summary, tensor_type, value_of
 from mlir_lens.interfaces.functions import argument_attributes, returns_of, signature_of
 from mlir_lens.ir.attributes import DictionaryAttr, StringAttr, quoted
 from mlir_lens.ir.nodes import Operation, Value, walk
@@ -46,7 +46,8 @@ def annotate(document: Document, analysis: Bufferization, units: Sequence[Operat
                 _mark_causes(analysis, op, marks, conflicts, unwritable)
         is_function = unit.has("FunctionOpInterface") and analysis.facts.model(unit)
         if is_function and (callee := analysis.as_callee(unit)) and callee.summary:
-            _mark_equivalent_results(unit, callee.summary, marks)
+            if unit.regions:
+                _mark_equivalent_results(analysis, unit, marks)
             edits += _access_edits(document, unit, callee.summary)
         for op in ops:
             if any(use.is_tensor for use in op.operands):
@@ -74,13 +75,17 @@ def _mark_causes(
             mark_value(cause.value, f"W_{next(unwritable)}[NOT-WRITABLE")
 
 
-def _mark_equivalent_results(function: Operation, summary: Summary, marks: _Marks) -> None:
-    if summary.equivalent:
-        end, arguments = (
-            returns_of(function)[0],
-            {result: argument for argument, result in summary.equivalent},
-        )
-        marks[end]["__equivalent_func_args__"] = str([arguments.get(use.index, -1) for use in end.operands])
+def _mark_equivalent_results(analysis: Bufferization, function: Operation, marks: _Marks) -> None:
+    arguments = {
+        it: it.index for it in function.regions[0].arguments if it.is_tensor and tensor_type(it).ranked
+    }
+    for end in returns_of(function):
+        numbers = [
+            arguments.get(analysis.decisions.representative(value_of(use)), -1) if use.is_tensor else -1
+            for use in end.operands
+        ]
+        if any(number >= 0 for number in numbers):
+            marks[end]["__equivalent_func_args__"] = str(numbers)
 
 
 def _access_edits(document: Document, function: Operation, summary: Summary) -> Iterator[TextEdit]:

@@ -253,7 +253,8 @@ class OpWriter:
     def relabel(self, block: Block, pieces: Pieces, statements: Sequence[str] = ()) -> None:
         self._relabelled.add(block)
         types = [self.spell(self.type_of(value)) for value in block.arguments if value.is_tensor]
-        self._draft.set_label(block, render(pieces, {}, types)[0])
+        if block.label:
+            self._draft.set_label(block, render(pieces, {}, types)[0])
         if statements:
             self._draft.at_start[block] += statements
 
