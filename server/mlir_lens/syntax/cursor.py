@@ -82,6 +82,11 @@ class Cursor:
             ended = row >= self.limit or CERTAIN_START.match(self.lines[row], column)
             self.text = "" if ended else self.lines[row]
 
+    def resume(self) -> None:
+        """Read on into a line that seemed to start another statement."""
+        if self.row < self.limit:
+            self.text = self.lines[self.row]
+
     def fail(self, message: str) -> NoReturn:
         """Stop at the next token, or at the end of the last one if the next is on another line."""
         found = _ANY_TOKEN.match(self.text, self.column)

@@ -148,6 +148,8 @@ class OpParser(Cursor):
             self.expect("=")
 
     def _result_group(self) -> ResultGroup:
+        # The last line of a wrapped list looks like the start of another op.
+        self.resume()
         slot = self.use("result")
         size = self.integer() if self.accept(":") else 1
         if not 0 < size <= _MOST_RESULTS or "#" in self.names[slot]:

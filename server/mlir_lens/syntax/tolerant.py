@@ -145,8 +145,8 @@ class _LooseOp:
 
     def _at_end(self) -> bool:
         parser = self._parser
-        if not parser.text and self._braces and parser.row < parser.limit:
-            parser.text = parser.lines[parser.row]
+        if self._braces:
+            parser.resume()
         if not parser.text:
             return True
         if self._braces or (parser.end_row, parser.end_column) == parser.origin:
