@@ -62,7 +62,10 @@ class Select(Bufferizable):
         return Access(links=(Link(operand, operand.op.results[0], definite=False),))
 
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
-        return common_type(value, [*map(view.of, value.op.operands[1:])])
+        types = [*map(view.of, value.op.operands[1:])]
+        common = common_type(value, types)
+        # An inferred call result can be less static than its tensor, and MLIR keeps the first one's shape.
+        return layouts.shaped_like(types[0], common.layout, common.space)
 
     def required_type(self, operand: Operand, view: TypeView) -> MemRefType:
         return self.predicted_type(operand.op.results[0], view)
