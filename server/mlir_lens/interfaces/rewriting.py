@@ -121,7 +121,7 @@ class Rewrite(Interface):
 class InPlace(Rewrite):
     """The op loses its results, each of which is the buffer of one of its operands."""
 
-    def destination(self, result: Value) -> Operand:
+    def written_operand(self, result: Value) -> Operand:
         model = result.op.interface(Bufferizable)
         operand = model and model.forwarded(result)
         if not operand:
@@ -129,12 +129,14 @@ class InPlace(Rewrite):
         return operand
 
     def becomes(self, operand: Operand) -> Value | None:
-        return next((result for result in operand.op.results if self.destination(result) is operand), None)
+        return next(
+            (result for result in operand.op.results if self.written_operand(result) is operand), None
+        )
 
     def write(self, op: Operation, out: Writer) -> None:
         self.update(op, out)
         for result in op.results:
-            out.bind(result, out.buffer(self.destination(result)))
+            out.bind(result, out.buffer(self.written_operand(result)))
 
     def update(self, op: Operation, out: Writer) -> None:
         out.keep(pieces_of(op, without_results))

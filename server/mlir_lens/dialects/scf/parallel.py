@@ -142,7 +142,7 @@ class ForallForm(InPlace):
         out.keep(pieces_of(op, _without_shared_outputs))
         body, shared = op.regions[0].blocks[0], len(op.results)
         for argument in body.arguments[-shared:]:
-            out.bind(argument, out.buffer(self.destination(argument)))
+            out.bind(argument, out.buffer(self.written_operand(argument)))
         if op.shape.generic:
             label = label_pieces(body)
             out.relabel(body, without_rest_of_list(label, find_kind(label, "argument")[-shared]))
