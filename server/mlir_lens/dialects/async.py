@@ -3,6 +3,9 @@
 from mlir_lens.dialects.common.clauses import colon_type
 from mlir_lens.dialects.common.functions import read_function
 from mlir_lens.dialects.common.type_parameters import body_of, inner_type, unwraps
+from mlir_lens.interfaces.verification import RegionContract, Types
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.formats.hooks import Slot, directive
@@ -36,3 +39,12 @@ def awaited_type(parser: OpParser, operand: Slot, result: Slot) -> None:
     operand.types = [awaited := parser.type()]
     if body_of(awaited, "async.value"):
         result.types = [inner_type(parser, awaited, "async.value")]
+
+
+@implements("async.execute")
+class TaskBody(RegionContract):
+    counterpart = "async value"
+
+    def yielded_types(self, region: Region) -> Types:
+        """The first result is the token, and the others wrap what is yielded."""
+        return [None] * (len(region.op.results) - 1)

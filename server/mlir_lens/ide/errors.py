@@ -24,7 +24,7 @@ def _faults(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
     # What precedes the first dump is the start of the log.
     is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
     faults = yield from verify(chunk, document.analysis(chunk), is_dump)
-    if faults and len(chunks) > 1 and _runs_unsplit(document):
+    if faults and len(chunks) > 1 and runs_unsplit(document):
         return [fault for fault in faults if not _is_defined_elsewhere(document, chunk, fault)]
     return faults
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Size = int | None
 Sizes = tuple[Size, ...]
 
-_SCALAR_NAME = re.compile(r"(?<![a-wyzA-Z_])(?:[su]?i|b?f)\d+\b")
+_SIZED_SCALAR = re.compile(r"(?<![\w.])(?:\d+x)*(?:[su]?i|b?f)\d+\b")
 
 
 def show_size(size: Size) -> str:
@@ -119,10 +119,8 @@ class DialectType(Type):
         if self.body.isdecimal() and other.body.isdecimal():
             return self.body.lstrip("0") != other.body.lstrip("0")
         # Bodies may leave out defaults, or name a struct that is spelled out elsewhere.
-        mine, theirs = _SCALAR_NAME.findall(self.body), _SCALAR_NAME.findall(other.body)
-        return (
-            len(mine) == len(theirs) and sorted(mine) != sorted(theirs) and '"' not in self.body + other.body
-        )
+        mine, theirs = (sorted(_SIZED_SCALAR.findall(it.body.replace(" ", ""))) for it in (self, other))
+        return len(mine) == len(theirs) and mine != theirs and 'struct<"' not in self.text + other.text
 
 
 class ShapedType(Type):

@@ -157,10 +157,13 @@ class Reader:
         """The row that ends with a function's opening brace, if all before it clearly is its header."""
         lines = self.lines
         while self.balances[row] == 0:
+            is_open = code_of(lines[row]).rstrip().endswith((",", "(", "->", ":"))
             row, start = next_token(lines, row + 1, 0, self._limit)
             if starts_statement(lines, row, start, self._limit) or not _CONTINUATION.match(lines[row], start):
                 return None
             if start <= column and lines[row][start] not in "{)-":
+                return None
+            if not is_open and not lines[row].startswith(("{", ")", "->", "attributes"), start):
                 return None
         return row if self.balances[row] == 1 and code_of(lines[row]).rstrip().endswith("{") else None
 

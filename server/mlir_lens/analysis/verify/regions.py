@@ -56,7 +56,8 @@ def branch_faults(op: Operation, faulty: Container[Operation]) -> Iterator[Fault
 def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Fault]:
     """For a region of an op that is known, and in which nothing else was found wrong."""
     op, blocks = region.op, region.blocks
-    contract = op.interface(RegionContract)
+    is_old = op.shape.definition and op.shape.definition.last_release
+    contract = None if is_old else op.interface(RegionContract)
     if len(blocks) > 1 and op.has("SingleBlock"):
         yield Fault(op, "invalid-op", f"a region of '{op.name}' can have only one block", blocks[1])
         return

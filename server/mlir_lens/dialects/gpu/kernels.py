@@ -8,13 +8,13 @@ from mlir_lens.dialects.gpu.directives import ASYNC_TOKEN, read_cooperative, rea
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.indices import constant
-from mlir_lens.interfaces.verification import SymbolUse, types_of
+from mlir_lens.interfaces.verification import RegionContract, SymbolUse, Types, types_of
 from mlir_lens.ir.attributes import UNIT, IntegerAttr, StringAttr, SymbolRefAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.terms import joined, surely_differ
-from mlir_lens.ir.types import I32, INDEX
+from mlir_lens.ir.types import I32, INDEX, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
 
 _AXES = "XYZ"
@@ -139,3 +139,10 @@ class KernelLaunch(SymbolUse):
             passed, wanted = types_of(op.segment("kernelOperands")), signature_of(target).inputs
             if len(passed) != len(wanted) or any(map(surely_differ, passed, wanted)):
                 yield f"passes ({', '.join(map(str, passed))}), but the kernel takes ({joined(wanted)})"
+
+
+@implements("gpu.warp_execute_on_lane_0")
+class WarpBody(RegionContract):
+    def yielded_types(self, region: Region) -> Types:
+        """A yielded vector is spread over the lanes, so its result is smaller."""
+        return [None if isinstance(result.type, VectorType) else result.type for result in region.op.results]
