@@ -172,7 +172,9 @@ class _Tracer:
         value = subject.value if isinstance(subject, Operand) else subject
         # A result is a copy's source only if the op's own buffer for it is replaced.
         sources = self._of_tensor(value) if value and (value is not subject or value in self._buffers) else []
-        self._touch(sources, op, throughout=False)
+        # A new buffer with no copy needs the old one only to ask for its dynamic sizes.
+        if cost.transfer.kind == "copy" or cost.size.factors:
+            self._touch(sources, op, throughout=False)
         if cost.transfer.kind == "allocation":
             links = self._analysis.facts.access(subject).links if isinstance(subject, Operand) else ()
             name = links[0].value.name if links else subject.name

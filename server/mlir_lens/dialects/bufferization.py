@@ -16,6 +16,7 @@ from mlir_lens.interfaces.bufferizable import (
     tensor_type,
     value_of,
 )
+from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.indices import Extent, Mixed, Sized, dynamic_size
 from mlir_lens.interfaces.rewriting import Rewrite, Writer, allocate_result
@@ -26,6 +27,8 @@ from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX, MemRefType, TensorType
 from mlir_lens.syntax.parser import OpParser, syntax
+
+implements("bufferization.clone")(Copies)
 
 
 @syntax("bufferization.alloc_tensor")

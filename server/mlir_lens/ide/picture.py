@@ -123,7 +123,7 @@ class _Painter:
         for allocated in sorted({buffer.allocated for buffer in buffers}, reverse=True):
             paint, words = ("buffer", "allocated") if allocated else ("argument", "from elsewhere")
             self._shapes += [box(paint, x, y - 5, 18, 10, 2), text("label", x + 23, y, words, size=_SMALL)]
-            x += 36 + 6 * len(words)
+            x += 36 + 6.4 * len(words)
         for kind, (words, _) in _MARKS.items():
             if kind in kinds:
                 self._shapes += [mark(kind, x + 5, y, 4), text("label", x + 15, y, words, size=_SMALL)]

@@ -63,7 +63,8 @@ def frame(x: float, y: float, width: float, height: float) -> str:
 
 def thread(x: float, y1: float, y2: float) -> str:
     """From a copy's source to its target."""
-    return f'<path {_paint("copy")} opacity="0.55" d="M{x - 0.6:.1f} {y1:.1f}h1.2V{y2:.1f}h-1.2z"/>'
+    path = f"M{x - 0.6:.1f} {y1:.1f}h1.2V{y2:.1f}h-1.2z"
+    return f'<path {_paint("copy")} opacity="0.55" pointer-events="none" d="{path}"/>'
 
 
 def outline(paint: str, path: str) -> str:

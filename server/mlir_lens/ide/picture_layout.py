@@ -89,8 +89,10 @@ def lay_out(timeline: Timeline) -> Steps[Layout]:
                 strips[index].bars.append(Bar(buffer, range(min(own), max(own) + 1), own, height))
         if not number % STRIDE:
             yield
-    arrange = _in_rows if named_rows else _packed
-    return Layout(ops, places, [*map(arrange, strips)], named_rows)
+    for index, strip in enumerate(strips):
+        strips[index] = _in_rows(strip) if named_rows else _packed(strip)
+        yield
+    return Layout(ops, places, strips, named_rows)
 
 
 def _height_per_byte(buffers: list[Lifetime], named_rows: bool) -> Fraction:
