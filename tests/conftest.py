@@ -13,6 +13,7 @@ tune_interpreter()
 REQUIREMENTS = {
     "needs_mlir": ("MLIR 22's tools", lambda: shutil.which("mlir-opt-22")),
     "needs_shared": ("the test data in ../shared", SHARED.is_dir),
+    "needs_nvim": ("Neovim", lambda: shutil.which("nvim")),
     "needs_browser": (
         "chromium and code-server",
         lambda: shutil.which("chromium") and shutil.which("code-server"),
