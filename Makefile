@@ -8,7 +8,7 @@ NPM := npm --prefix vscode-extension
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 BUNDLED := vscode-extension/bundled
 
-.PHONY: demo test test-extension lint vsix bench
+.PHONY: demo test test-extension lint vsix screenshots bench
 
 demo: .venv/installed
 	$(BIN)/mlir-lens explain examples/tour.mlir
@@ -34,6 +34,10 @@ vsix: $(NODE_MODULES) | $(BIN)/python
 	cp -R examples $(BUNDLED)/examples
 	cp LICENSE vscode-extension/LICENSE
 	$(NPM) run package
+
+# Needs code-server and chromium on PATH.
+screenshots: vsix
+	$(NPM) run screenshots
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py

@@ -1,7 +1,8 @@
-/** A private code-server with nothing in it but the built .vsix. */
+/** A private code-server with nothing in it but the built .vsix, and no mlir-lens on its PATH. */
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import * as os from "node:os";
 import * as path from "node:path";
@@ -35,6 +36,8 @@ export interface Setup {
   restricted?: boolean;
   /** Installed in place of the one that `make vsix` builds. */
   extensions?: string[];
+  /** Device pixels for each CSS pixel. */
+  scale?: number;
 }
 
 export class CodeServer {
@@ -59,7 +62,9 @@ export class CodeServer {
 
     const inHome = (name: string) => path.join(this.home, name);
     const xdg = inHome("xdg");
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: xdg, XDG_CONFIG_HOME: xdg };
+    const folders = (process.env.PATH ?? "").split(path.delimiter);
+    const PATH = folders.filter((folder) => !existsSync(path.join(folder, "mlir-lens"))).join(path.delimiter);
+    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: xdg, XDG_CONFIG_HOME: xdg };
     const flags = ["config", "user-data-dir", "extensions-dir"].map((flag) => `--${flag}=${inHome(flag)}`);
     const packages = extensions ?? [path.join(ROOT, "mlir-lens.vsix")];
     const installs = packages.flatMap((vsix) => ["--install-extension", vsix]);

@@ -34,7 +34,8 @@ export async function withVSCode(setup: Setup, scenario: (code: Workbench) => Pr
   const server = await CodeServer.create();
   try {
     await server.start(setup);
-    const page = await browser.newPage({ viewport: { width: 1400, height: 850 } });
+    const viewport = { width: 1400, height: 850 };
+    const page = await browser.newPage({ viewport, deviceScaleFactor: setup.scale });
     page.setDefaultTimeout(TIMEOUT_MS);
     const code = new Workbench(page, server);
     try {

@@ -59,17 +59,30 @@ export class Workbench {
     });
   }
 
-  /** Opens the light bulb's menu at the cursor and applies the action whose title matches. */
-  async applyCodeAction(title: string | RegExp): Promise<void> {
+  /** Opens the light bulb's menu at the cursor, and gives the action whose title matches. */
+  async openCodeActions(title: string | RegExp): Promise<Locator> {
     const action = this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first();
     await eventually(async () => {
       await this.press("Escape", "Control+.");
       await action.waitFor(BRIEFLY);
     });
+    return action;
+  }
+
+  async applyCodeAction(title: string | RegExp): Promise<void> {
+    const action = await this.openCodeActions(title);
     // A transparent layer covers the menu until the mouse has moved.
     await action.hover({ force: true });
     await this.page.mouse.move(0, 0);
     await action.click();
+  }
+
+  /** Renames what is under the cursor. */
+  async rename(name: string): Promise<void> {
+    await this.press("F2");
+    await this.page.locator("input.rename-input").fill(name);
+    await this.press("Enter");
+    await this.page.locator("input.rename-input").waitFor({ state: "hidden" });
   }
 
   async press(...keys: string[]): Promise<void> {

@@ -12,6 +12,7 @@ import {
 } from "vscode-languageclient/node";
 import { SOURCES } from "../editors";
 import { showNotice } from "../notices";
+import { spaceTables } from "./hoverTables";
 import type { Launch } from "./launch";
 import { failed } from "./protocol";
 import { currentSettings, SECTION } from "./settings";
@@ -55,6 +56,13 @@ export class Connection {
         },
       },
       middleware: {
+        provideHover: async (document, position, token, next) => {
+          const hover = await next(document, position, token);
+          for (const part of hover?.contents ?? []) {
+            if (part instanceof vscode.MarkdownString) part.value = spaceTables(part.value);
+          }
+          return hover;
+        },
         // Lenses run server commands directly, and nobody else would see a refusal.
         executeCommand: async (command, commandArguments, next) => {
           const answer: unknown = await next(command, commandArguments);

@@ -1,7 +1,13 @@
 /** Keeps a server running, in step with the settings, and asks it questions. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, ExecuteCommandRequest } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  LSPErrorCodes,
+  ResponseError,
+} from "vscode-languageclient/node";
 import { Debouncer, Owner } from "../disposables";
 import { plainText } from "../notices";
 import { Connection } from "./connection";
@@ -15,6 +21,7 @@ const MOST_CRASHES = 5;
 const CRASH_WINDOW_MS = 3 * 60 * 1000;
 // The client holds file events back for 250 ms, and the server has to hear of the change first.
 const PROJECT_FILE_DELAY_MS = 500;
+const RETRY_DELAY_MS = 150;
 
 export class Server extends Owner {
   state: State = { kind: "starting" };
@@ -68,9 +75,16 @@ export class Server extends Owner {
     if (this.state.kind === "stopped") return { error: this.state.reason };
     if (!this.connection) return { error: "The server is restarting." };
     const request = { command: `mlir-lens.${name}`, arguments: [argument] };
-    return this.connection.client.sendRequest(ExecuteCommandRequest.type, request).catch(failure) as Promise<
-      Commands[Name]["result"] | Failure
-    >;
+    try {
+      const answer: unknown = await this.connection.client.sendRequest(ExecuteCommandRequest.type, request);
+      return answer as Commands[Name]["result"] | Failure;
+    } catch (error) {
+      // The server drops long work when the user types, and that is no failure to show.
+      const outdated = error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified;
+      if (!outdated) return failure(error);
+      await sleep(RETRY_DELAY_MS);
+      return this.ask(name, argument);
+    }
   }
 
   private async start(): Promise<void> {

@@ -107,7 +107,7 @@ function page(ownFiles: string, styleSheet: string, script: string): string {
 <body>
   <header>
     <p id="note" role="status">Analysing…</p>
-    <label><input id="fit" type="checkbox" checked> Fit to width</label>
+    <label><input id="zoom" type="checkbox"> Zoom in</label>
   </header>
   <main id="picture"></main>
   <script nonce="${nonce}" src="${script}"></script>

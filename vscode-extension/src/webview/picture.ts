@@ -13,7 +13,10 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
   if ("error" in data) {
     note.textContent = picture.hasChildNodes() ? `Out of date: ${data.error}` : data.error;
   } else {
-    note.textContent = "Click a mark to go to its op.";
+    // An edit keeps the reader's place, and another function starts at its top.
+    if (data.title !== document.title) picture.scrollTo(0, 0);
+    document.title = data.title;
+    note.textContent = "Click a bar or a mark to go to its op.";
     picture.replaceChildren(new DOMParser().parseFromString(data.svg, "image/svg+xml").documentElement);
   }
 });
