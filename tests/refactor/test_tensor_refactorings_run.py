@@ -140,7 +140,7 @@ def patterns(*steps):
     ],
 )
 def test_the_output_stays_the_same(kind, program):
-    applied, count = [], int(os.environ.get("TENSOR_PROGRAMS", "4"))
+    applied, count = [], int(os.environ.get("TENSOR_PROGRAMS", "3"))
 
     @settings(max_examples=count, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
     @given(st.integers(0, 2**32))

@@ -3,9 +3,9 @@
 Offered on an op that copies. It gives an op its own `linalg.fill` or `tensor.empty`, moves the late reads
 in front of the write, or slices a loop's own argument where no other iteration can have changed that slice.
 A fix is offered only if the edited text copies fewer bytes and One-Shot Bufferize refuses nothing new. The
-title counts the copies of the function, and in a short file those of the callers that are affected. In a
-function of more than 120 lines it counts the one copy. Either way the function and its callers are checked
-when you pick the fix.
+title counts the copies of the function, and those of affected callers unless they are long. In a function
+of more than 120 lines it counts the one copy. Either way the function and all its callers are checked when
+you pick the fix.
 
 Before:
 

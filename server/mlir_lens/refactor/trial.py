@@ -73,9 +73,10 @@ def try_edits(document: Document, op: Operation, edits: Sequence[TextEdit], thor
     with _edited(document, edits) as scratch:
         root = scratch.source.chunk_at(start.line).root
         tried = [unit_of(scratch.op_at(start))] if units[0].has("IsolatedFromAbove") else [*units_of(root)]
-        affordable = thorough or len(chunk.lines) <= _QUICK_LINES
-        if affordable and _seen_by_callers(document, units[0]) != _seen_by_callers(scratch, tried[0]):
-            units, tried = _with_callers(document, units[0]), _with_callers(scratch, tried[0])
+        if _seen_by_callers(document, units[0]) != _seen_by_callers(scratch, tried[0]):
+            callers = _with_callers(document, units[0], None if thorough else 3 * _QUICK_LINES)
+            if callers:
+                units, tried = callers, _with_callers(scratch, tried[0], None)
         return Trial(_tally(document, units), _tally(scratch, tried))
 
 
@@ -84,10 +85,12 @@ def _seen_by_callers(document: Document, unit: Operation) -> object:
     return callee and callee._replace(assumed=None)
 
 
-def _with_callers(document: Document, function: Operation) -> list[Operation]:
-    """The function, and those that name it or one of them."""
+def _with_callers(document: Document, function: Operation, most_lines: int | None) -> list[Operation]:
+    """The function, and those that name it or one of them. Empty if they are too long together."""
     found = [function]
     for callee in found:
+        if most_lines and sum(unit.height + 1 for unit in found) > most_lines:
+            return []
         naming = map(unit_of, ops_naming(document, callee)) if callee.symbol else ()
         found += [unit for unit in dict.fromkeys(naming) if unit.name and unit not in found]
     return found
