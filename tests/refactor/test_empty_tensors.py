@@ -2,6 +2,8 @@
 
 import pytest
 
+from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.workspace.document import Document
 from refactoring_support import applied, check_declined, check_verifies, offers
 
 ELIMINATE, ALLOCATE = "refactor.rewrite.eliminateEmpty", "refactor.rewrite.emptyToAllocTensor"
@@ -107,6 +109,14 @@ def test_a_tensor_that_is_a_memref_is_not_written_early():
     load = "%v = memref.load %m[%i] : memref<4xf32>"
     store = "%r = bufferization.materialize_in_destination %f in %t : (!half, !half) -> !half"
     check_declined(ELIMINATE, function(view, EMPTY, FILL, load, store), "may read %m")
+
+
+def test_no_copy_is_left_in_a_memref_destination():
+    def copies(text):
+        return [it for it in all_diagnostics(Document(text)) if it.code == "buffer-copy"]
+
+    text = function(EMPTY, FILL, STORE)
+    assert (len(copies(text.replace("$0", ""))), copies(applied(ELIMINATE, text))) == (1, [])
 
 
 def test_all_empties_of_the_function_and_no_others():

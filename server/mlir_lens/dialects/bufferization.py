@@ -101,9 +101,11 @@ class Materialize(Bufferizable, MemoryEffects, SubsetInsertion):
 
     def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
         source, destination = map(value_of, op.operands)
-        same = destination.is_tensor and decisions.representative(source) is decisions.representative(
-            destination
-        )
+        origin = decisions.representative(source)
+        if destination.is_tensor:
+            same = origin is decisions.representative(destination)
+        else:
+            same = origin.op.name == "bufferization.to_tensor" and origin.op.operands[0].value is destination
         return [Transfer("copy", op, op.operands[0], f"it is materialized in {destination.name}", folds=same)]
 
 
