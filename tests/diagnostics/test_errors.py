@@ -9,6 +9,7 @@ from mlir_lens.analysis.verify import walk
 from mlir_lens.ide.diagnostics import all_diagnostics, diagnose
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.project import load_project
 from mlir_lens.workspace.settings import Settings
 from support import ROOT, mlir_opt
 
@@ -87,6 +88,22 @@ def test_unknown_dialects_give_no_error():
           torch.return
         }
     """)
+
+
+def test_an_op_declared_without_ods_may_be_anything(tmp_path):
+    (tmp_path / "mlir-lens.toml").write_text('[ops."my.end"]\nreads = [0]\n[ops."my.loop"]\nreads = [0]')
+    text = """
+        func.func @f(%x: i32) {
+          my.loop %x each %i {
+            %a = arith.addi %b, %i : i32
+            %b = arith.constant 1 : i32
+          }
+          my.and %x : i32
+          my.end %x : i32
+        }
+    """
+    project = load_project(tmp_path / "mlir-lens.toml", Settings())
+    assert found_in(Document(text, project=project), ("error", "warning")) == []
 
 
 def test_an_op_that_is_no_slip_is_only_information():

@@ -95,7 +95,8 @@ def _check(name: str, document: Document) -> _Checked:
 def _text_lines(checked: _Checked) -> Iterator[str]:
     for span, severity, code, message, _ in checked.diagnostics:
         place = styled(f"{checked.name}:{span.start.line + 1}:{span.start.column + 1}:", "bold")
-        yield f"{place} {styled(f'{severity}:', _STYLES[severity])} {styled(message)} {styled(f'[{code}]', 'dim')}"
+        parts = place, styled(f"{severity}:", _STYLES[severity]), styled(message), styled(f"[{code}]", "dim")
+        yield " ".join(parts)
 
 
 def _extent(span: Span) -> Record:

@@ -1,6 +1,7 @@
 """Update an op to MLIR 22's spelling.
 
-Rewrites an op that only an earlier release accepts. It is offered where the new text is sure to mean the same.
+Rewrites an op that only an earlier release accepts. It is offered where the new text is sure to mean
+the same.
 
 Before:
 

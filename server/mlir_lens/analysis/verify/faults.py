@@ -55,8 +55,8 @@ def shown(type_: Type | None) -> str:
 
 
 def is_known(op: Operation) -> bool:
-    """Whether we have both the op's definition and a full reading of its text."""
-    return op.shape.understood and op.shape.definition is not None
+    """Whether we have both the op's ODS and a full reading of its text."""
+    return op.shape.understood and op.shape.definition is not None and not op.has("WithoutODS")
 
 
 def locate(place: Place) -> Span:

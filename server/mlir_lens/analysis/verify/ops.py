@@ -33,7 +33,7 @@ def profile_of(op: Operation, chunk: Chunk) -> Profile:
         flaw = None if broken or violation else _first_flaw(op, op.interface(OwnChecks))
         names_symbols = bool(checked_references(shape))
         is_special = (
-            not (shape.understood and shape.definition)
+            not (shape.definition and is_known(op))
             or shape.definition.parents
             or shape.definition.last_release
             or ContextChecks in shape.interfaces

@@ -22,7 +22,7 @@ def is_guessed(value: Value) -> bool:
     owner = value.owner
     if isinstance(owner, Operation) or (owner.label and owner.label.shape.region_arguments[0]):
         return False
-    return not owner.region.op.shape.understood
+    return not is_known(owner.region.op)
 
 
 def _is_remnant(op: Operation) -> bool:

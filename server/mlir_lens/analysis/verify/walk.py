@@ -66,9 +66,12 @@ class Walk:
                 profile = profiles[shape] = ops.profile_of(op, self._chunk)
                 self._note_aliases(shape, op)
                 self._until_pause -= STRIDE // 8
-            if not shape.understood:
-                ledger.mention(op)
-            elif op.operands and not profile.has_broken_alias and ledger.use(op, visible, in_entry):
+            if (
+                shape.understood
+                and op.operands
+                and not profile.has_broken_alias
+                and ledger.use(op, visible, in_entry)
+            ):
                 self._faulty.add(op)
             if not profile.is_plain:
                 self._inspect(op, previous, profile)
@@ -113,6 +116,8 @@ class Walk:
     def _inspect(self, op: Operation, previous: Operation | None, profile: ops.Profile) -> None:
         shape = op.shape
         if not is_known(op):
+            if not (shape.generic and shape.understood):
+                self._ledger.mention(op)
             self._faults += ops.unknown_op_faults(op, previous, self._chunk)
         if shape.problem or profile.has_broken_alias:
             self._faulty.add(op)

@@ -17,7 +17,7 @@ _SHAPES: dict[type, str] = {list: "a list", dict: "a table", str: "a string"}
 # All that can be said of an op that has no ODS: any operands, results and regions, whose effects count.
 UNDECLARED: Entry = {
     **{key: [{"name": key, "arity": "variadic"}] for key in ("operands", "results", "regions", "successors")},
-    "traits": ["NoTerminator", "RecursiveMemoryEffects"],
+    "traits": ["NoTerminator", "RecursiveMemoryEffects", "WithoutODS"],
 }
 
 
