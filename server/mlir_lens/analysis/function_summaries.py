@@ -31,7 +31,11 @@ def describe_callee(function: Operation, types: BufferTypes, summarize: bool, in
 
 
 def _inferred_result(function: Operation, number: int, stated: MemRefType, types: BufferTypes) -> MemRefType:
-    returned = {types.before_last_cast(op.operands[number], stated) for op in returns_of(function)}
+    try:
+        returned = {types.before_last_cast(op.operands[number], stated) for op in returns_of(function)}
+    except Refusal:
+        # It is reported in the function itself, and callers still have its summary.
+        return stated
     return returned.pop() if len(returned) == 1 else stated
 
 

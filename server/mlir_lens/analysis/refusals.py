@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from mlir_lens.analysis.assumptions import is_unknown
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, ReadOnly
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.analysis.assumptions import is_unknown
 from mlir_lens.interfaces.bufferizable import Refusal, tensor_type
 from mlir_lens.interfaces.effects import own_effects
 from mlir_lens.ir.nodes import Operand, Operation
@@ -32,6 +32,9 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
     if model is None:
         if not options.allow_unknown_ops and _blocks_the_pass(analysis, op):
             yield Refusal(op, f"{op.name} has no bufferization model, and allow-unknown-ops is not set")
+        for result in op.results if options.must_infer_memory_space else ():
+            if result.is_tensor and any(analysis.facts.model(use.op) for use in result.uses):
+                analysis.types.made(result)
         return
     if op.regions and not model.allows_many_blocks and any(len(region.blocks) > 1 for region in op.regions):
         yield Refusal(op, f"{op.name} cannot be bufferized with several blocks in a region")

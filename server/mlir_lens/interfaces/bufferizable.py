@@ -161,9 +161,9 @@ def value_of(operand: Operand) -> Value:
 
 
 def default_space(options: Options, tensor: ShapedType, op: Operation) -> Attribute | None:
-    if options.use_encoding_for_memory_space and isinstance(tensor, TensorType) and tensor.ranked:
+    if options.use_encoding_for_memory_space and isinstance(tensor, TensorType):
         return tensor.encoding
-    if options.must_infer_memory_space or options.use_encoding_for_memory_space:
+    if options.must_infer_memory_space:
         raise Refusal(op, f"nothing tells the memory space of {tensor.text}, and the options give no default")
     return None
 
