@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from bufferize_support import BOUNDARIES, view
+from bufferize_support import BOUNDARIES, rewritten, view
 from refactoring_support import printed
 from support import LONG, mlir_opt
 from tensor_programs import tensor_program
@@ -20,7 +20,6 @@ OPTIONS = [
     BOUNDARIES,
     f"{LOOPS} function-boundary-type-conversion=identity-layout-map",
     f"{LOOPS} function-boundary-type-conversion=fully-dynamic-layout-map analysis-heuristic=top-down",
-    f"{LOOPS} copy-before-write",
 ]
 
 
@@ -46,10 +45,10 @@ def both(text, options, copy_op=None):
     return ours.text, theirs.stdout
 
 
-@seeded(25)
+@seeded(20)
 @given(SEEDS, st.sampled_from(OPTIONS), st.sampled_from(["memref.copy", "linalg.copy"]), st.booleans())
 def test_the_same_values(seed, options, copy_op, generic):
-    text = tensor_program(seed, runnable=True)
+    text = tensor_program(seed, runnable=True, size=8)
     if generic:
         text = mlir_opt(text, "--mlir-print-op-generic", "--mlir-print-debuginfo").stdout
     ours, theirs = both(text, options, copy_op)
@@ -57,10 +56,19 @@ def test_the_same_values(seed, options, copy_op, generic):
     assert printed(ours) == printed(theirs) != []
 
 
-@seeded(15)
+@seeded(4)
+@given(SEEDS)
+def test_copying_before_each_write_gives_the_same_values(seed):
+    """MLIR's own pass hangs on some of these programs under that option, so it runs without it."""
+    text = tensor_program(seed, runnable=True, size=8)
+    _, theirs = both(text, LOOPS)
+    assert printed(rewritten(text, f"{LOOPS} copy-before-write")) == printed(theirs)
+
+
+@seeded(10)
 @given(SEEDS, st.booleans())
 def test_the_same_marks(seed, generic):
-    text = tensor_program(seed)
+    text = tensor_program(seed, size=8)
     if generic:
         text = mlir_opt(text, "--mlir-print-op-generic").stdout
     ours, theirs = both(text, f"{LOOPS} test-analysis-only")

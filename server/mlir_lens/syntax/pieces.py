@@ -70,8 +70,9 @@ def _reading(op: Operation) -> _Reading:
     chunk = chunk_of(op)
     pieces, gap, location = _cut_up(tokens(op), _text_in(chunk)), "", ""
     if pieces[-1].kind == "location":
+        is_apart = pieces[-2].kind == "gap"
         location = pieces.pop().text
-        gap = pieces.pop().text if pieces[-1].kind == "gap" else ""
+        gap = pieces.pop().text if is_apart else ""
     terms = chunk.reader.terms
     last = max((index for index, piece in enumerate(pieces) if piece.kind == "type"), default=None)
     if last is not None and not (op.has("FunctionOpInterface") and not op.shape.generic):

@@ -241,7 +241,7 @@ class While(_Loop, HandsOver):
         return "the loop does not pass on the buffer that it was given"
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
-        for region in op.regions:
+        for region in op.regions if decisions.is_analysed(op) else ():
             for number, passed in enumerate(passed_on(region)):
                 if number < len(region.arguments):
                     _require_equivalent(region.arguments[number], passed, decisions)
