@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mlir_lens.cli.main import UsageError
-from mlir_lens.runtime import tune_interpreter
+from mlir_lens.runtime import on_deep_stack, tune_interpreter
 from mlir_lens.text.files import UnreadableError, decode_lines, read_lines
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.options import OptionError, parse_options
@@ -72,7 +72,7 @@ def for_each_file(
             yield outcome
     if unreadable:
         sys.stdout.flush()
-        raise UsageError("\nmlir-lens: ".join(unreadable))
+        raise UsageError(*unreadable)
 
 
 def _in_processes(attempt: Callable[[str], _Result], names: Sequence[str]) -> Iterator[_Result]:
@@ -80,9 +80,26 @@ def _in_processes(attempt: Callable[[str], _Result], names: Sequence[str]) -> It
 
     from tqdm import tqdm
 
-    with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1), initializer=tune_interpreter) as pool:
+    with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1), initializer=_start_worker) as pool:
+        outcomes = pool.map(on_deep_stack, [partial(attempt, name) for name in names])
         # `disable=None` shows the bar only on a terminal.
-        with tqdm(pool.map(attempt, names), total=len(names), unit="file", leave=False, disable=None) as bar:
+        with tqdm(outcomes, total=len(names), unit="file", leave=False, disable=None) as bar:
             for outcome in bar:
                 bar.clear()
                 yield outcome
+
+
+def _start_worker() -> None:
+    """A worker ends with the command, which may be interrupted, killed, or cut off by a closed pipe."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    tune_interpreter()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()

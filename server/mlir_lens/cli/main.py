@@ -6,7 +6,8 @@ import sys
 from importlib import import_module
 
 from mlir_lens import __version__
-from mlir_lens.runtime import tune_interpreter
+from mlir_lens.runtime import on_deep_stack, tune_interpreter
+from mlir_lens.text.display import printable
 
 # Each module has `add_arguments(parser)` and `run(arguments) -> exit status`, and is imported only if called.
 _COMMANDS = {
@@ -29,7 +30,7 @@ bad call or a file that cannot be read."""
 
 
 class UsageError(Exception):
-    """A bad call or an unreadable file."""
+    """A bad call or an unreadable file. Each argument is one line."""
 
 
 def _parser(called: str | None) -> argparse.ArgumentParser:
@@ -52,14 +53,17 @@ def _parser(called: str | None) -> argparse.ArgumentParser:
 
 def main() -> None:
     tune_interpreter()
+    # The terminal's encoding may lack a character of the file's, or of ours.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = _parser(sys.argv[1] if sys.argv[1:] else None).parse_args()
     try:
-        status = arguments.run(arguments)
+        status = on_deep_stack(lambda: arguments.run(arguments))
         # The server closes its output when it stops.
         if not sys.stdout.closed:
             sys.stdout.flush()
     except UsageError as error:
-        print(f"mlir-lens: {error}", file=sys.stderr)
+        for message in error.args:
+            print(f"mlir-lens: {printable(str(message))}", file=sys.stderr)
         status = 2
     except KeyboardInterrupt:
         status = 130

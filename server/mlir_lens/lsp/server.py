@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Callable, Coroutine
 from inspect import isgeneratorfunction
-from json import JSONDecodeError
 from typing import Any, TypeVar, cast
 
 from lsprotocol import types
@@ -60,11 +59,14 @@ class LensServer(LanguageServer):
 
     def serve(self) -> int:
         logging.basicConfig(stream=sys.stderr, level=logging.WARNING)
-        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)
+        logging.getLogger().handlers[0].addFilter(_is_fault)
         # The thread that reads standard input should not have to wait long for its turn.
         sys.setswitchinterval(0.0005)
         self.start_io()
         return 0 if self.protocol._shutdown else 1
+
+    def shutdown(self) -> None:
+        """pygls would wait here for the thread that reads standard input, which may never return."""
 
     def opened(self, uri: object) -> OpenDocument:
         if not isinstance(uri, str) or uri not in self.documents:
@@ -134,16 +136,22 @@ class LensServer(LanguageServer):
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """A fault is logged and stays with its request. It does not pop up at the user."""
-        if isinstance(error, JSONDecodeError | UnicodeDecodeError):
+        if isinstance(error, _NOT_JSON) and source is JsonRpcException:
             self.protocol.send_error(None, types.ErrorCodes.ParseError, "the message is not JSON")
         elif source.__name__ == "FeatureNotificationError":
-            log.error("A notification failed: %s", getattr(error, "data", None) or error)
+            log.exception("A notification failed")
 
 
 _ORIGIN = {"line": 0, "character": 0}
+# Besides bad syntax: bytes that are not UTF-8, a number of many digits, and very deep nesting.
+_NOT_JSON = (ValueError, RecursionError)
 
 
 def _is_fault(record: logging.LogRecord) -> bool:
-    """pygls logs a traceback even for an error that is the proper answer."""
+    """pygls also logs errors that are the proper answer, and what the protocol says to ignore."""
     error = record.exc_info[1] if record.exc_info else None
-    return not isinstance(error, JsonRpcException) and "Cancel notification" not in str(record.msg)
+    if isinstance(error, JsonRpcException | BrokenPipeError):
+        return False
+    if record.name == "pygls.server" and isinstance(error, _NOT_JSON):
+        return False
+    return error is not None or not record.name.startswith("pygls")

@@ -18,6 +18,8 @@ from mlir_lens.workspace.document import Document
 
 _CallFinder = Callable[[Document, Operation], list[call_hierarchy.Calls]]
 
+# Some JSON readers refuse deep nesting, so what lies deeper is listed side by side.
+_DEEPEST_TREE = 50
 # Only kinds of the protocol's first version, which every client knows.
 _KINDS = {
     "dump": types.SymbolKind.Namespace,
@@ -39,8 +41,12 @@ def _symbol(opened: OpenDocument, entry: Entry) -> Json:
     }
 
 
-def _tree(opened: OpenDocument, entry: Entry) -> Json:
-    return _symbol(opened, entry) | {"children": [_tree(opened, child) for child in entry.children]}
+def _tree(opened: OpenDocument, entry: Entry, depth: int = 1) -> Json:
+    if depth < _DEEPEST_TREE:
+        children = [_tree(opened, child, depth + 1) for child in entry.children]
+    else:
+        children = [_symbol(opened, inner) for inner, _ in flattened(entry.children)]
+    return _symbol(opened, entry) | {"children": children}
 
 
 def _information(item: Entry | Match, container: str, location: Json) -> Json:

@@ -1,5 +1,6 @@
 """Keeps documents, settings and project files in step with the client."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from mlir_lens.lsp.client import Client
+from mlir_lens.lsp.lifetime import exit_with
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.server import LensServer, log
 from mlir_lens.text.positions import Span
@@ -23,7 +25,10 @@ _REFRESHES = {
 
 
 def path_of(uri: str) -> Path | None:
-    path = to_fs_path(uri) if uri.startswith("file:") else None
+    try:
+        path = to_fs_path(uri) if uri.startswith("file:") else None
+    except ValueError:
+        return None
     return Path(path) if path else None
 
 
@@ -40,6 +45,7 @@ class _Synchronizer:
     def initialize(self, params: types.InitializeParams) -> None:
         self._server.client = Client(params.capabilities)
         self._take_settings(params.initialization_options)
+        exit_with(params.process_id)
 
     def initialized(self, _: types.InitializedParams) -> None:
         server = self._server
@@ -84,7 +90,17 @@ class _Synchronizer:
 
     def configured(self, params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and _SECTION in params.settings:
-            self._take_settings(params.settings[_SECTION])
+            self._reconfigure([params.settings[_SECTION]])
+        elif self._server.client.has("workspace.configuration"):
+            # Such a client only says that something changed, and waits to be asked.
+            asked = types.ConfigurationParams([types.ConfigurationItem(section=_SECTION)])
+            self._server.workspace_configuration(
+                asked, lambda found: self._reconfigure(filter(None, found or ()))
+            )
+
+    def _reconfigure(self, sections: Iterable[Any]) -> None:
+        for section in sections:
+            self._take_settings(section)
             self.reload()
 
     def reload(self, _: object = None) -> None:

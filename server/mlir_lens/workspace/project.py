@@ -1,5 +1,6 @@
 """The nearest `mlir-lens.toml`. It comes with the repository, so it can never name a program to run."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Project(NamedTuple):
 
 def find_project_file(path: Path | None) -> Path | None:
     candidates = (folder / PROJECT_FILE for folder in (path.absolute().parents if path else ()))
-    return next((file for file in candidates if file.is_file()), None)
+    return next((file for file in candidates if os.path.isfile(file)), None)
 
 
 def load_project(file: Path | None, user: Settings) -> Project:
@@ -36,7 +37,7 @@ def load_project(file: Path | None, user: Settings) -> Project:
 
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         return Project(builtin_catalog(), file=file, problems=(str(error),))
     settings, problems = read_settings(table, _KEYS)
     if "dialects" not in table and "ops" not in table:
