@@ -8,16 +8,25 @@ so this follows the same order.
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
+from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import Refusal, tensor_type, unknown_buffer_type, value_of
+from mlir_lens.interfaces.bufferizable import Bufferizable, Refusal, tensor_type, unknown_buffer_type, value_of
 from mlir_lens.ir import layouts
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 
 # A type, or the refusal or malformed op that stands in its way.
 _Outcome = MemRefType | Exception
+
+
+class _Prediction(NamedTuple):
+    """It is the same for every view whose horizon is over `low` and at most `high`."""
+
+    outcome: _Outcome
+    low: float = -inf
+    high: float = inf
 
 
 def _unwrap(outcome: _Outcome) -> MemRefType:
@@ -32,6 +41,7 @@ class BufferTypes:
     def __init__(self, decisions: OneShotDecisions) -> None:
         self.decisions = decisions
         self.keeping_type: dict[Value, bool] = {}
+        self.predictions: dict[Value, _Prediction] = {}
         self._made: dict[Value, _Outcome] = {}
         self._required: dict[Operand, MemRefType | None] = {}
 
@@ -104,11 +114,20 @@ class RewriteView:
         self._end = types.decisions.places.end
         self._horizon = inf if op.is_root else self._end(op)
         self._assumed: dict[Value, MemRefType] = {}
-        self._predicted: dict[Value, _Outcome] = {}
+        self._predicted: dict[Value, _Prediction] = {}
+        self._low, self._high = -inf, inf
+
+    def _is_rewritten(self, op: Operation) -> bool:
+        end = self._end(op)
+        if end < self._horizon:
+            self._low = max(self._low, end)
+            return True
+        self._high = min(self._high, end)
+        return False
 
     def of(self, operand: Operand) -> MemRefType:
         decisions = self._types.decisions
-        is_rewritten = self._end(operand.op) < self._horizon and not operand.op.shape.successors
+        is_rewritten = not operand.op.shape.successors and self._is_rewritten(operand.op)
         if is_rewritten and (required := self._types.required(operand)):
             return required
         type_ = self.of_value(value_of(operand))
@@ -123,13 +142,26 @@ class RewriteView:
         if value in self._assumed:
             return self._assumed[value]
         model = self.facts.model(value.op)
-        if model is None or self._end(value.op) < self._horizon:
+        if model is None or self._is_rewritten(value.op):
             return self._types.made(value)
-        predicted = self._predicted
-        if value not in predicted:
-            predicted[value] = LookupError("the value depends on itself")
-            predicted[value] = model.predicted_type(value, self)
-        return _unwrap(predicted[value])
+        outcome, low, high = self._predicted.get(value) or self._predict(value, model)
+        self._low, self._high = max(self._low, low), min(self._high, high)
+        return _unwrap(outcome)
+
+    def _predict(self, value: Value, model: Bufferizable) -> _Prediction:
+        """Views share predictions, or each op would follow a nest of loops or a chain of blocks anew."""
+        shared = {} if self._assumed else self._types.predictions
+        if (known := shared.get(value)) and known.low < self._horizon <= known.high:
+            return known
+        predicted, low, high = self._predicted, self._low, self._high
+        predicted[value] = _Prediction(LookupError("the value depends on itself"))
+        self._low, self._high = -inf, inf
+        try:
+            type_ = model.predicted_type(value, self)
+            predicted[value] = shared[value] = _Prediction(type_, self._low, self._high)
+        finally:
+            self._low, self._high = max(self._low, low), min(self._high, high)
+        return predicted[value]
 
     def keeps_type(self, argument: Value, yielded: Operand) -> bool:
         known = self._types.keeping_type

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import Bufferization, units_of
+from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.ide.amounts import show_cost
@@ -29,11 +30,12 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
     for unit in units_of(module):
         # With function boundaries on, the pass analyses only the module's own functions.
         in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
-        for refusal in _distinct((yield from analysis.survey(unit, refusals_at))):
-            yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
-        for cost in real_copies((yield from analysis.survey(unit, costs_of))):
-            yield _copy_diagnostic(analysis, cost)
-            yield None
+        with confined(unit):
+            for refusal in _distinct((yield from analysis.survey(unit, refusals_at))):
+                yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
+            for cost in real_copies((yield from analysis.survey(unit, costs_of))):
+                yield _copy_diagnostic(analysis, cost)
+                yield None
 
 
 def _distinct(refusals: list[Refusal]) -> list[Refusal]:

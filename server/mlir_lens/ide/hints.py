@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.ide.amounts import show_cost
@@ -34,13 +35,14 @@ def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
     for number, op in enumerate(ops_starting_in(document, span.start.line, span.end.line)):
         if op.has("SymbolTable") or not op.name:
             continue
-        analysis = document.analysis_of(op)
-        if settings.buffer_type_hints:
-            hints += _type_hints(analysis, op)
-        for cost in _shown(costs_of(analysis, op), settings):
-            line = op.line
-            end = Position(line, len(code_of(document.buffer.lines[line]).rstrip()))
-            hints.append(Hint(end, cost_label(cost), reason_for(analysis, cost.transfer).text))
+        with confined(op):
+            analysis = document.analysis_of(op)
+            if settings.buffer_type_hints:
+                hints += _type_hints(analysis, op)
+            for cost in _shown(costs_of(analysis, op), settings):
+                line = op.line
+                end = Position(line, len(code_of(document.buffer.lines[line]).rstrip()))
+                hints.append(Hint(end, cost_label(cost), reason_for(analysis, cost.transfer).text))
         if not number % STRIDE:
             yield
     return hints

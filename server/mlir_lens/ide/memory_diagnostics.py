@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.memory.effects import has_body
 from mlir_lens.analysis.memory.errors import FunctionCheck, MemoryFault, SureEffects
 from mlir_lens.analysis.memory.program import visible_callee
@@ -45,8 +46,9 @@ def memory_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic 
         if not op.has("FunctionOpInterface"):
             pending += op.children[::-1]
         elif has_body(op):
-            checked = yield from checker.check(op)
-            yield from map(_diagnostic, checked.faults)
+            with confined(op):
+                checked = yield from checker.check(op)
+                yield from map(_diagnostic, checked.faults)
             yield None
 
 

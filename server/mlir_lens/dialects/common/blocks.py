@@ -23,7 +23,14 @@ class WithBlocks(Bufferizable):
         if not entering:
             raise Refusal(value.op, f"no branch tells the buffer type of {value.name}")
         first = view.of(entering[0])
-        return view.assuming(value, first, lambda: common_type(value, [*map(view.of, operands)]))
+        try:
+            types = [*map(view.of, entering)]
+            later = [operand for operand in operands if operand not in entering]
+        except LookupError:
+            # A cycle with several entries: a branch that enters may itself depend on the value.
+            types, later = [first], [*operands]
+        # What is worked out under an assumption is not kept, so only the branches back get one.
+        return view.assuming(value, first, lambda: common_type(value, [*types, *map(view.of, later)]))
 
     def layout_reason(self, value: Value, view: TypeView) -> str | None:
         passed = {view.of_value(operand.value) for operand in incoming(value) if operand.value}
