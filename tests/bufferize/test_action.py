@@ -26,12 +26,14 @@ def test_a_module_is_rewritten_whole():
     assert "tensor" not in applied(KIND, ON_MODULE, options=PLAIN)
 
 
-def test_a_called_function_keeps_its_signature_and_spares_its_arguments():
-    assert [offer.title for offer in offers(KIND, ON_CALLEE)] == ["Bufferize the body of @callee"]
-    callee, caller = applied(KIND, ON_CALLEE, options=PLAIN).split("func.func @caller")
-    assert "@callee(%t: tensor<f32>, %x: f32) -> tensor<f32>" in callee
-    assert "memref.copy %t_buffer, %new" in callee
-    assert ON_CALLEE.endswith(caller)
+def test_a_called_function_takes_along_its_callers_and_no_other():
+    assert [offer.title for offer in offers(KIND, ON_CALLEE)] == [
+        "Bufferize @callee with its callers and callees"
+    ]
+    other = "  func.func @other(%t: tensor<f32>) {\n    return\n  }\n}\n"
+    rewritten = applied(KIND, ON_CALLEE.removesuffix("}\n") + other, options=PLAIN)
+    assert rewritten.endswith(other)
+    assert "tensor" not in rewritten.removesuffix(other)
 
 
 @pytest.mark.needs_mlir

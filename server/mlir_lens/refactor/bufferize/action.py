@@ -1,8 +1,8 @@
 """Bufferize.
 
 Rewrites a module or a function from tensors to memrefs, as One-Shot Bufferize would under the options
-that apply, and keeps names, comments and order. A function that is referred to from elsewhere, or that
-passes tensors to others, keeps its signature, so that all calls stay valid.
+that apply, and keeps names, comments and order. A function takes along those that it exchanges
+tensors with through calls, so that both ends of each call agree.
 
 Before:
     $0func.func @set(%row: tensor<4xf32>, %x: f32, %i: index) -> (tensor<4xf32>, f32) {
@@ -24,12 +24,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from mlir_lens.analysis.bufferization import has_tensor_semantics
+from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.bufferizable import Refusal
-from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.callers import ops_naming
+from mlir_lens.refactor.callers import editable_calls, ops_naming
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
@@ -44,31 +45,56 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
             test_analysis_only=False, print_conflicts=False
         )
         what = f"@{op.symbol}" if is_function else "this module"
-        if is_function and options.bufferize_function_boundaries and _shares_tensors(document, op):
-            what = f"the body of {what}"
-            options = options._replace(bufferize_function_boundaries=False)
-        yield Offer(f"Bufferize {what}", partial(_edits, document, op, options))
+        is_joint = is_function and options.bufferize_function_boundaries and _shares_tensors(document, op)
+        title = f"Bufferize {what}{' with its callers and callees' if is_joint else ''}"
+        yield Offer(title, partial(_edits, document, op, options, is_joint))
+
+
+def _tensor_calls(function: Operation) -> list[Operation]:
+    return [op for op in function.walk() if op.has("CallOpInterface") and has_tensor_semantics(op)]
+
+
+def _has_tensor_signature(function: Operation) -> bool:
+    signature = signature_of(function)
+    return any(type_.is_tensor for type_ in signature.inputs + signature.results)
 
 
 def _shares_tensors(document: Document, function: Operation) -> bool:
-    """Whether some call with tensors has only one of its ends in the function."""
-    if any(op.has("CallOpInterface") and has_tensor_semantics(op) for op in function.walk()):
+    """Whether some call with tensors may have only one of its ends in the function."""
+    if _tensor_calls(function):
         return True
-    signature = signature_of(function)
-    return any(type_.is_tensor for type_ in signature.inputs + signature.results) and any(
+    return _has_tensor_signature(function) and any(
         op is not function for op in ops_naming(document, function)
     )
 
 
-def _edits(document: Document, target: Operation, options: Options) -> list[TextEdit]:
+def _connected(document: Document, start: Operation) -> list[Operation]:
+    """The functions that calls with tensors lead to or from."""
+    found = [start]
+    for function in found:
+        calls = editable_calls(document, function) if _has_tensor_signature(function) else []
+        for other in [*map(unit_of, calls), *map(called_function, _tensor_calls(function))]:
+            if other is None or other.name != start.name or other.parent is not start.parent:
+                raise Declined(
+                    f"@{function.symbol} exchanges tensors with something other than a function here."
+                )
+            if other not in found:
+                found.append(other)
+    return found
+
+
+def _edits(document: Document, op: Operation, options: Options, is_joint: bool) -> list[TextEdit]:
     from mlir_lens.refactor.bufferize.engine import bufferize
     from mlir_lens.refactor.bufferize.files import errors_in
 
-    for place, message in errors_in(document, chunk_of(target)):
-        if target.span.touches(place):
+    functions = _connected(document, op) if is_joint else []
+    for place, message in errors_in(document, chunk_of(op)):
+        if any(edited.span.touches(place) for edited in functions or [op]):
             raise Declined(f"Line {place.line + 1} is not valid: {message}.")
     try:
-        changes = bufferize(document, target, options, document.copy_op)
+        changes = bufferize(
+            document, op.block.region.op if is_joint else op, options, document.copy_op, functions
+        )
     except Refusal as refusal:
         raise Declined(
             f"One-Shot Bufferize stops on line {refusal.op.line + 1}: {refusal.message}."

@@ -1,6 +1,6 @@
 """Rewrites a function or a module from tensors to memrefs, as One-Shot Bufferize would."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.facts import MALFORMED
@@ -26,14 +26,20 @@ from mlir_lens.workspace.settings import CopyOp
 _IN_PLACE = InPlace()
 
 
-def bufferize(document: Document, target: Operation, options: Options, copy_op: CopyOp) -> list[Change]:
-    """The changes for a valid function or module. Raises Refusal where the pass would stop."""
-    return finish(bufferize_in_steps(document, target, options, copy_op))
+def bufferize(
+    document: Document, target: Operation, options: Options, copy_op: CopyOp, only: Collection[Operation] = ()
+) -> list[Change]:
+    """The changes for a valid function or module, or `only` some of a module's functions.
+
+    Raises Refusal where the pass would stop.
+    """
+    return finish(bufferize_in_steps(document, target, options, copy_op, only))
 
 
 def bufferize_in_steps(
-    document: Document, target: Operation, options: Options, copy_op: CopyOp
+    document: Document, target: Operation, options: Options, copy_op: CopyOp, only: Collection[Operation] = ()
 ) -> Steps[list[Change]]:
+    units = [unit for unit in _units(target, options) if not only or unit in only]
     chunk = chunk_of(target)
     analysis = (
         document.analysis(chunk) if document.choice(chunk).options == options else Bufferization(options)
@@ -41,8 +47,8 @@ def bufferize_in_steps(
     if options.test_analysis_only or options.print_conflicts:
         from mlir_lens.refactor.bufferize.annotations import annotate
 
-        return annotate(document, analysis, [*_units(target, options)])
-    return (yield from _Rewriter(document, analysis, copy_op, target).changes())
+        return annotate(document, analysis, units)
+    return (yield from _Rewriter(document, analysis, copy_op, target).changes(units))
 
 
 def passed_over(module: Operation, options: Options) -> list[Operation]:
@@ -66,7 +72,6 @@ class _Rewriter:
         self, document: Document, analysis: Bufferization, copy_op: CopyOp, target: Operation
     ) -> None:
         self._document = document
-        self._target = target
         self._globals: dict[Operation, ConstantGlobals] = {}
         self.analysis = analysis
         self.copy_op = copy_op
@@ -74,8 +79,7 @@ class _Rewriter:
         self.values = Values(analysis, self.draft, target)
         self.renamed: dict[Operation, str] = {}
 
-    def changes(self) -> Steps[list[Change]]:
-        units = [*_units(self._target, self.analysis.options)]
+    def changes(self, units: list[Operation]) -> Steps[list[Change]]:
         stand_alone = all(
             unit.has("IsolatedFromAbove") or not (unit.results or unit.regions) for unit in units
         )
