@@ -112,8 +112,12 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
     await code.moveCursor(1);
     await code.lens(COST).click();
     await code.webview().locator("svg", { hasText: COST }).waitFor();
-    await code.webview().locator("[data-line] > .copy").click();
-    await eventually(async () => assert.deepEqual(await code.cursor(), MATMUL));
+    // VS Code hears late that a page took the focus, and may then take it back from the editor.
+    await eventually(async () => {
+      await code.webview().locator("[data-line] > .copy").click({ delay: 400 });
+      await code.page.waitForTimeout(400);
+      assert.deepEqual(await code.cursor(), MATMUL);
+    });
   },
 
   async "the picture follows edits"(code) {

@@ -144,7 +144,7 @@ export class Workbench {
 
   /** The cursor as the status bar has it. */
   async cursor(): Promise<[line: number, column: number]> {
-    const text = await this.page.locator('[id="status.editor.selection"]').innerText();
+    const text = await this.page.locator('[id="status.editor.selection"]').innerText(BRIEFLY);
     const [line = NaN, column = NaN] = text.match(/\d+/g)?.map(Number) ?? [];
     return [line, column];
   }
