@@ -70,6 +70,11 @@ def _named(buffer: Lifetime) -> str:
     return shortened(buffer.name or "unnamed", 80)
 
 
+def _elided(name: str, longest: int) -> str:
+    """Generated names differ at their ends."""
+    return name if len(name) <= longest else f"{name[: longest - 5]}…{name[-4:]}"
+
+
 class _Painter:
     """Paints from the top down; `_y` is how far it has got."""
 
@@ -83,7 +88,7 @@ class _Painter:
         self._y: float = _MARGIN
         labels = map(self._row_label, timeline.lifetimes) if layout.named_rows else ()
         letters = max((len(name) + len(size) + 2 for name, size in labels), default=0)
-        self._left = _MARGIN + LETTER_WIDTH * max(letters, 13) + 8
+        self._left = _MARGIN + LETTER_WIDTH * max(letters, 13 if layout.named_rows else 16) + 8
         self._pitch = (_RIGHT - self._left) / len(layout.strips[0].columns)
         self._usage = [timeline.usage[place] for place in layout.places]
         self._peak_column = self._usage.index(max(self._usage)) if timeline.peak else None
@@ -250,7 +255,7 @@ class _Painter:
 
     @staticmethod
     def _row_label(buffer: Lifetime) -> tuple[str, str]:
-        return shortened(_named(buffer), _LONGEST_NAME), shortened(show_size(buffer.size), _LONGEST_NAME)
+        return _elided(_named(buffer), _LONGEST_NAME), shortened(show_size(buffer.size), _LONGEST_NAME)
 
     def _bar(self, strip: Strip, bar: Bar, y: float) -> str:
         buffer, gap = bar.buffer, min(self._pitch / 8, 4)
@@ -261,7 +266,7 @@ class _Painter:
             shapes += text("label", _MARGIN, middle, name)
             shapes += text("muted", self._left - 8, middle, size, "end", _SMALL)
         elif bar.columns.start == strip.columns.start:
-            shapes += text("label", _MARGIN, middle, shortened(name, 8), size=9)
+            shapes += text("label", _MARGIN, middle, _elided(buffer.name, 11), size=9)
             shapes += text("muted", self._left - 5, middle, shortened(size, 10), "end", 9)
         elif bar.height > 28:
             fitting = [words for words in (f"{name} {size}", size) if 6.5 * len(words) + 6 < width]
