@@ -6,6 +6,7 @@ MLIR_LENS_LONG=1 tries many more programs, and adds the upstream and downstream 
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
@@ -48,19 +49,36 @@ def facts_of(ops):
     }
 
 
+def check(text, options):
+    document = Document(text, Settings(forced_options=options))
+    ours, findings = facts_of(op_records(document)), all_diagnostics(document)
+    answers = subprocess.check_output([SHARED / "oracle/oracle", options, "-"], input=text, text=True)
+    for answer in map(json.loads, answers.splitlines()):
+        assert answer["reached"] != "nothing", answer["errors"]
+        if answer["reached"] != "crash":
+            wanted = facts_of(answer["ops"])
+            assert {key: ours.get(key) for key in wanted} == wanted
+            own = [
+                found
+                for found in findings
+                if answer["first_line"] <= found.span.start.line + 1 <= answer["last_line"]
+            ]
+            codes = {found.code for found in own if found.severity in ("error", "warning")}
+            assert codes == (set() if answer["reached"] == "bufferized" else {"bufferization-failed"})
+
+
 @seed(22)
-@settings(max_examples=3000 if LONG else 40, deadline=None, database=None, suppress_health_check=[*HealthCheck])
+@settings(
+    max_examples=3000 if LONG else 40, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
 @given(st.integers(0, 2**32), st.sampled_from(OPTIONS))
 def test_random_programs(number, options):
-    text = tensor_program(number, size=6)
-    answer = json.loads(subprocess.check_output([SHARED / "oracle/oracle", options, "-"], input=text, text=True))
-    assert answer["reached"] != "nothing", answer["errors"]
-    if answer["reached"] != "crash":
-        document = Document(text, Settings(forced_options=options))
-        wanted, ours = facts_of(answer["ops"]), facts_of(op_records(document))
-        assert {key: ours.get(key) for key in wanted} == wanted
-        codes = {found.code for found in all_diagnostics(document) if found.severity in ("error", "warning")}
-        assert codes == (set() if answer["reached"] == "bufferized" else {"bufferization-failed"})
+    check(tensor_program(number, size=6), options)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_corners(options):
+    check(Path(__file__).with_name("corners.mlir").read_text(), options)
 
 
 @pytest.mark.parametrize("path", ["generated", "models/resnet50.mlir", "models/bert.mlir", *["upstream", "downstream"] * LONG])  # fmt: skip
@@ -69,13 +87,24 @@ def test_corpus(path):
     counts = json.loads(subprocess.check_output([*command, SHARED / "corpus" / path]))
     least = 0.995 if path.endswith("stream") else 1
     assert counts["buffer-type"]["right"] > 0
-    assert {fact: count for fact, count in counts.items() if count.get("right", 0) < least * sum(count.values())} == {}
+    assert {
+        fact: count for fact, count in counts.items() if count.get("right", 0) < least * sum(count.values())
+    } == {}
 
 
-@pytest.mark.parametrize("model", ["resnet50", "bert", *["bert-locs", "bert-tiled", "llama", "llama-tiled"] * LONG])
+@pytest.mark.parametrize(
+    "model", ["resnet50", "bert", *["bert-locs", "bert-tiled", "llama", "llama-tiled"] * LONG]
+)
 def test_counts_of_allocations_and_copies(model):
     text = (SHARED / f"corpus/models/{model}.mlir").read_text()
     output = mlir_opt(text, f"--one-shot-bufferize={BOUNDARIES}").stdout
     document = Document(text)
-    kinds = [t.kind for op in walk(document.chunks[0].statements) for t in transfers_of(document.analysis_of(op), op)]
-    assert (kinds.count("allocation"), kinds.count("copy")) == (output.count("memref.alloc("), output.count("memref.copy "))
+    kinds = [
+        t.kind
+        for op in walk(document.chunks[0].statements)
+        for t in transfers_of(document.analysis_of(op), op)
+    ]
+    assert (kinds.count("allocation"), kinds.count("copy")) == (
+        output.count("memref.alloc("),
+        output.count("memref.copy "),
+    )

@@ -81,6 +81,9 @@ def _yields(op: Operation) -> list[Operation]:
 class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
     is_checked_without_tensors = True
 
+    def read_only_reason(self, value: Value) -> None:
+        return None
+
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
         if value.is_argument:
             return super().sources(value, facts)
