@@ -4,6 +4,8 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+# Where PYTHONDONTWRITEBYTECODE is set, an editable install would compile its source at every start.
+COMPILE := $(BIN)/python -m compileall -q server
 NPM := npm --prefix vscode-extension
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 BUNDLED := vscode-extension/bundled
@@ -40,6 +42,7 @@ screenshots: vsix
 	$(NPM) run screenshots
 
 bench: .venv/installed-dev
+	$(COMPILE)
 	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:
@@ -47,10 +50,12 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(PIP) install --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(PIP) install --editable '.[dev]'
+	$(COMPILE)
 	touch .venv/installed $@
 
 $(NODE_MODULES): vscode-extension/package-lock.json
