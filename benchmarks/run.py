@@ -23,7 +23,14 @@ from server_requests import milliseconds, time_edits, time_requests  # noqa: E40
 TOOL = [sys.executable, "-m", "mlir_lens"]
 PEER = ["mlir-opt-22", "--one-shot-bufferize=bufferize-function-boundaries allow-unknown-ops"]
 COMMANDS = ["explain", "analyze", "check", "bufferize", "picture", "refactor emptyToAllocTensor"]
-COMPARED = ["models/resnet50", "models/bert", "models/llama", "models/llama-tiled", "scale/many-functions", "scale/slice-chain"]
+COMPARED = [
+    "models/resnet50",
+    "models/bert",
+    "models/llama",
+    "models/llama-tiled",
+    "scale/many-functions",
+    "scale/slice-chain",
+]
 RUNS = 3
 
 
@@ -49,7 +56,13 @@ def time_commands(path: Path) -> dict[str, float]:
 
 
 def beside_llvm(name: str) -> dict[str, str]:
-    command = [SHARED / "tools/bench.py", "--json", "--server", " ".join([*TOOL, "serve"]), SHARED / f"corpus/{name}.mlir"]
+    command = [
+        SHARED / "tools/bench.py",
+        "--json",
+        "--server",
+        " ".join([*TOOL, "serve"]),
+        SHARED / f"corpus/{name}.mlir",
+    ]
     runs = [json.loads(subprocess.check_output(command)) for _ in range(RUNS)]
     pairs = {measure: [median(run[measure][side] for run in runs) for side in (0, 1)] for measure in runs[0]}
     return {measure: f"{ours:,.1f} ({peer / ours:.3g}×)" for measure, (ours, peer) in sorted(pairs.items())}

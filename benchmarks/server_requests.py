@@ -7,6 +7,7 @@ from statistics import median
 from time import perf_counter
 
 from inputs import TRANSFORM_SCRIPT
+
 from stdio_client import URI, StdioClient, at, position
 
 CAPABILITIES = {
@@ -45,7 +46,10 @@ def _requests(client: StdioClient, lines: list[str]) -> Iterator[tuple[str, str,
     function = at(*middle(lines, r"(?<=func\.func )(?:private )?@\w"))
     first = max(line - _SCREEN_LINES // 2, 0)
     screen = _DOCUMENT | {"range": {"start": position(first, 0), "end": position(first + _SCREEN_LINES, 0)}}
-    cursor = _DOCUMENT | {"range": {"start": op["position"], "end": op["position"]}, "context": {"diagnostics": []}}
+    cursor = _DOCUMENT | {
+        "range": {"start": op["position"], "end": op["position"]},
+        "context": {"diagnostics": []},
+    }
     layout = {"options": {"tabSize": 2, "insertSpaces": True}}
     for method, params in {
         "hover": op,
@@ -81,7 +85,10 @@ def _requests(client: StdioClient, lines: list[str]) -> Iterator[tuple[str, str,
 
 
 def _command(name: str, place: dict) -> tuple[str, dict]:
-    return "workspace/executeCommand", {"command": f"mlir-lens.{name}", "arguments": [{"uri": URI, "position": place}]}
+    return "workspace/executeCommand", {
+        "command": f"mlir-lens.{name}",
+        "arguments": [{"uri": URI, "position": place}],
+    }
 
 
 def time_requests(text: str) -> dict[str, float]:
@@ -92,7 +99,9 @@ def time_requests(text: str) -> dict[str, float]:
         client.initialize(CAPABILITIES)
         times = {"open to diagnostics": milliseconds(lambda: client.diagnostics(client.open(text)))}
         edited = (middle(lines, r"outs\(")[0], 0)
-        times["edit to diagnostics"] = milliseconds(lambda: client.diagnostics(client.edit(edited, edited, " ")))
+        times["edit to diagnostics"] = milliseconds(
+            lambda: client.diagnostics(client.edit(edited, edited, " "))
+        )
         for name, method, params in _requests(client, lines):
             samples = [milliseconds(partial(client.request, method, params)) for _ in range(_REPEATS)]
             times[name] = max(samples[0], median(samples))

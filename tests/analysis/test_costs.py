@@ -12,7 +12,9 @@ def check(fixture, *reasons, **settings):
     document, _ = open_at(fixture, **settings)
     hints = finish(inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
     lines = enumerate(document.buffer.lines)
-    wanted = [(n, label.strip()) for n, line in lines for label in line.partition("// ")[2].split(";") if label]
+    wanted = [
+        (n, label.strip()) for n, line in lines for label in line.partition("// ")[2].split(";") if label
+    ]
     assert [(hint.position.line, hint.label) for hint in hints] == wanted
     tooltips = " ".join(hint.tooltip for hint in hints)
     assert [reason for reason in reasons if reason not in tooltips] == [], tooltips
@@ -128,12 +130,19 @@ def test_a_slice_updated_in_place_folds_away():
 
 
 def test_three_copies_have_one_root():
-    document = check(tiled(LOOP="  // copy 32 B", SOURCE="%t", UPDATE="  // copy 16 B × 2", INSERT="copy 16 B × 2"))
+    document = check(
+        tiled(LOOP="  // copy 32 B", SOURCE="%t", UPDATE="  // copy 16 B × 2", INSERT="copy 16 B × 2")
+    )
     [report] = explain_chunk(document, document.chunks[0])
     [(root, costs)] = report.copy_causes
-    assert (root.phrase, len(costs)) == ("the slice of %t on line 6, which is not taken from the loop's own %acc", 3)
+    assert (root.phrase, len(costs)) == (
+        "the slice of %t on line 6, which is not taken from the loop's own %acc",
+        3,
+    )
     hints = all_diagnostics(document)
-    assert [(d.severity, d.span.start.line, d.related[-1].span.start.line) for d in hints] == [("hint", n, 5) for n in (4, 6, 7)]
+    assert [(d.severity, d.span.start.line, d.related[-1].span.start.line) for d in hints] == [
+        ("hint", n, 5) for n in (4, 6, 7)
+    ]
     assert [finish(next_copy(document, Position(n, 0))).start.line for n in (0, 4, 7)] == [4, 6, 4]
 
 
@@ -146,7 +155,10 @@ def test_copy_before_write_skips_the_analysis():
     """
     check(fixture, "before every write", options="bufferize-function-boundaries copy-before-write")
     check(fixture, "before every write", options="bufferize-function-boundaries no-analysis-func-filter=f")
-    check(fixture.replace("// copy 16 B", ""), options="bufferize-function-boundaries dialect-filter=func,linalg")
+    check(
+        fixture.replace("// copy 16 B", ""),
+        options="bufferize-function-boundaries dialect-filter=func,linalg",
+    )
 
 
 def test_each_kind_of_hint_can_be_switched():

@@ -23,14 +23,19 @@ def choice(document):
 
 def test_values_are_spelled_as_for_mlir_opt():
     text = "allow-unknown-ops=0 copy-before-write=true dialect-filter=tensor,scf buffer-alignment=16 dump-alias-sets"
-    assert parse_options(text) == Options(copy_before_write=True, dialect_filter=("tensor", "scf"), buffer_alignment=16)
+    assert parse_options(text) == Options(
+        copy_before_write=True, dialect_filter=("tensor", "scf"), buffer_alignment=16
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("alow-unknown-ops", "no option 'alow-unknown-ops'; did you mean 'allow-unknown-ops'"),
-        ("analysis-heuristic=sideways", "one of bottom-up, top-down, bottom-up-from-terminators, not 'sideways'"),
+        (
+            "analysis-heuristic=sideways",
+            "one of bottom-up, top-down, bottom-up-from-terminators, not 'sideways'",
+        ),
         ("buffer-alignment=-1", "must be a number"),
         ("copy-before-write=maybe", "true or false"),
         ("must-infer-memory-space use-encoding-for-memory-space", "exclude each other"),
@@ -57,7 +62,9 @@ def test_a_run_line_applies_to_every_chunk(command):
 
 
 def test_a_bare_pass_has_no_options():
-    assert choice(Document("// RUN: mlir-opt %s --one-shot-bufferize -cse | FileCheck %s")).options == Options()
+    assert (
+        choice(Document("// RUN: mlir-opt %s --one-shot-bufferize -cse | FileCheck %s")).options == Options()
+    )
 
 
 def test_the_order_of_sources(tmp_path):
@@ -87,7 +94,11 @@ def test_options_follow_an_edit():
 def test_a_bad_run_line_is_reported_and_passed_over():
     document = Document('// RUN: mlir-opt -one-shot-bufferize="fast"\n')
     [found] = all_diagnostics(document)
-    assert (found.code, "'fast'" in found.message, choice(document).request.origin) == ("bad-option", True, "default")
+    assert (found.code, "'fast'" in found.message, choice(document).request.origin) == (
+        "bad-option",
+        True,
+        "default",
+    )
 
 
 def test_a_refusal_is_a_warning_only_where_bufferization_was_asked_for():
@@ -96,9 +107,14 @@ def test_a_refusal_is_a_warning_only_where_bufferization_was_asked_for():
 
     assert findings(REFUSED) == [("bufferization-failed", "information")]
     assert findings(f"// RUN: mlir-opt -one-shot-bufferize{REFUSED}") == [("bufferization-failed", "warning")]
-    assert findings(f"module {{\nmodule {{{REFUSED}}}\n}}") == [("nested-bufferization-failed", "information")]
+    assert findings(f"module {{\nmodule {{{REFUSED}}}\n}}") == [
+        ("nested-bufferization-failed", "information")
+    ]
 
 
 def test_a_wrong_setting_costs_only_itself():
     settings, problems = read_settings({"inlayHints": {"copies": "no", "bufferTypes": True}, "tools": 3})
-    assert (settings, problems) == (Settings(buffer_type_hints=True), ["inlayHints.copies must be true or false"])
+    assert (settings, problems) == (
+        Settings(buffer_type_hints=True),
+        ["inlayHints.copies must be true or false"],
+    )

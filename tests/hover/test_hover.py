@@ -39,11 +39,15 @@ def at(fixture, text):
 def check(fixture, *parts, without=(), **settings):
     document, position = open_at(fixture, **settings)
     shown = markdown.to_plain(hover(document, position).markdown)
-    assert [part for part in parts if part not in shown] + [part for part in without if part in shown] == [], shown
+    assert [part for part in parts if part not in shown] + [
+        part for part in without if part in shown
+    ] == [], shown
 
 
 def test_a_value_shows_both_types():
-    check(at(PRODUCTS, "%b$0a ="), "%ba : tensor<64x64xf32> → memref<64x64xf32>", "shares the buffer of %init")
+    check(
+        at(PRODUCTS, "%b$0a ="), "%ba : tensor<64x64xf32> → memref<64x64xf32>", "shares the buffer of %init"
+    )
 
 
 def test_an_op_shows_each_operand_and_why_one_is_copied():
@@ -68,11 +72,17 @@ def test_lines_are_links_in_a_file():
 
 @pytest.mark.parametrize(("use", "effect"), [("%$0m, %m", "0 (source) of memref.copy: read"), ("%m, %$0m", "1 (target) of memref.copy: write")])  # fmt: skip
 def test_effects_belong_to_operands(use, effect):
-    check(f"func.func @f(%m: memref<4xf32>) {{\n  memref.copy {use} : memref<4xf32> to memref<4xf32>\n  return\n}}", effect)
+    check(
+        f"func.func @f(%m: memref<4xf32>) {{\n  memref.copy {use} : memref<4xf32> to memref<4xf32>\n  return\n}}",
+        effect,
+    )
 
 
 def test_an_effect_shows_a_resource_that_is_not_the_default():
-    check("func.func @f() {\n  %m = memref.all$0oca() : memref<f32>\n  return\n}", "allocate (AutomaticAllocationScope")
+    check(
+        "func.func @f() {\n  %m = memref.all$0oca() : memref<f32>\n  return\n}",
+        "allocate (AutomaticAllocationScope",
+    )
 
 
 def test_a_function_sums_up_arguments_and_globals():
@@ -103,7 +113,12 @@ def test_a_layout_is_traced_to_the_boundary_and_names_the_option():
           return
         }
     """
-    check(fixture, "strided<[?], offset: ?>", "on line 2 %s is a slice of %t", "function-boundary-type-conversion=identity")
+    check(
+        fixture,
+        "strided<[?], offset: ?>",
+        "on line 2 %s is a slice of %t",
+        "function-boundary-type-conversion=identity",
+    )
     identity = "bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
     check(fixture, "strided<[1], offset: 2>", without=["Before that"], options=identity)
 
@@ -122,8 +137,17 @@ LOOP = """
 
 def test_a_loop_mismatch_explains_the_layout_and_the_cast():
     options = "bufferize-function-boundaries allow-return-allocs-from-loops"
-    check(at(LOOP, "%re$0st ="), "memref<?xf32, strided<[?], offset: ?>>", "starts %rest as %whole but yields %next", options=options)
-    check(at(LOOP, "= %wh$0ole)"), "A memref.cast before this op turns %whole from memref<?xf32> into", options=options)
+    check(
+        at(LOOP, "%re$0st ="),
+        "memref<?xf32, strided<[?], offset: ?>>",
+        "starts %rest as %whole but yields %next",
+        options=options,
+    )
+    check(
+        at(LOOP, "= %wh$0ole)"),
+        "A memref.cast before this op turns %whole from memref<?xf32> into",
+        options=options,
+    )
 
 
 def test_a_refusal_is_shown_with_what_is_known():

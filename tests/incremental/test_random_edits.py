@@ -24,11 +24,18 @@ SNIPPETS = [
     "\n  scf.if %p {\n", "\n  } else {\n", "\n  %half = tensor.ins", "\n  foo.bar %a {\n    foo.yield\n  }\n",
     "\n!row = tensor<?xi32>\n", "\n!half = !row\n", "\nmodule {\n", "\n  %a = tensor.empty() : !row\n",
 ]  # fmt: skip
-RUN_LINES = ["", "", "bufferize-function-boundaries analysis-heuristic=bottom-up-from-terminators", "allow-unknown-ops"]
+RUN_LINES = [
+    "",
+    "",
+    "bufferize-function-boundaries analysis-heuristic=bottom-up-from-terminators",
+    "allow-unknown-ops",
+]
 
 
 def starting_text(random):
-    text = tensor_program(random.getrandbits(32), size=4) + (ROOT / "examples/tour.mlir").read_text() * (random.random() < 0.2)
+    text = tensor_program(random.getrandbits(32), size=4) + (ROOT / "examples/tour.mlir").read_text() * (
+        random.random() < 0.2
+    )
     if random.random() < 0.4:
         text = f"!row = {ROW}\n!half = {HALF}\n" + text.replace(ROW, "!row").replace(HALF, "!half")
     options = random.choice(RUN_LINES)
@@ -43,12 +50,16 @@ def random_edit(random, lines):
     words = [*re.finditer(r"%\w+|\b\d\b|@f\d", lines[line])]
     if kind < 3 and words:
         word = random.choice(words)
-        others = re.findall(r"%\w+" if word[0][0] == "%" else r"@f\d" if word[0][0] == "@" else r"\b\d\b", "".join(lines))
+        others = re.findall(
+            r"%\w+" if word[0][0] == "%" else r"@f\d" if word[0][0] == "@" else r"\b\d\b", "".join(lines)
+        )
         return Span(Position(line, word.start()), Position(line, word.end())), random.choice(others)
     if kind == 3:
         return Span(start, Position(line + random.choice([1, 1, 1, 3]), 0)), ""
     if kind == 4:
-        return Span(below, below), re.sub(r"%v\d+ =", f"%new{random.randrange(3)} =", lines[max(line - random.randrange(3), 0)])
+        return Span(below, below), re.sub(
+            r"%v\d+ =", f"%new{random.randrange(3)} =", lines[max(line - random.randrange(3), 0)]
+        )
     if kind == 5:
         return Span(here, Position(line, here.column + random.choice([1, 1, 5, 100]))), ""
     return Span(here, here), random.choice(SNIPPETS)
@@ -56,12 +67,22 @@ def random_edit(random, lines):
 
 def knowledge(document):
     tree = [
-        (op.name, op.span, [region.span for region in op.regions], [use.value and use.value.op.span for use in op.operands])
+        (
+            op.name,
+            op.span,
+            [region.span for region in op.regions],
+            [use.value and use.value.op.span for use in op.operands],
+        )
         for chunk in document.chunks
         for op in walk(chunk.statements)
     ]
     hints = finish(inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
-    return {"tree": tree, "facts": [*op_records(document)], "diagnostics": all_diagnostics(document), "hints": hints}
+    return {
+        "tree": tree,
+        "facts": [*op_records(document)],
+        "diagnostics": all_diagnostics(document),
+        "hints": hints,
+    }
 
 
 @pytest.mark.parametrize("seed", range(1500 if LONG else 25))

@@ -21,7 +21,10 @@ def test_an_edit_in_place_equals_splitting_the_edited_text(text, start, end, new
     expected = apply_edits(buffer, [TextEdit(Span(*sorted(map(buffer.clamp, (start, end)))), new)])
     change = buffer.replace(Span(start, end), new)
     assert buffer.lines == split_lines(expected)
-    assert buffer.lines == before[: change.first] + buffer.lines[change.first : change.new_end] + before[change.old_end :]
+    assert (
+        buffer.lines
+        == before[: change.first] + buffer.lines[change.first : change.new_end] + before[change.old_end :]
+    )
 
 
 def test_columns_in_each_encoding():

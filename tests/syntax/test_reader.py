@@ -14,7 +14,9 @@ from tensor_programs import tensor_program
 def check(text, *wanted):
     """Each op as `name`, with `!` if it has a syntax error and `?` for each name that is not defined."""
     ops = [op for chunk in Document(text).chunks for op in walk(chunk.statements)]
-    marks = [op.name + "!" * bool(op.shape.problem) + "?" * sum(not use.value for use in op.operands) for op in ops]
+    marks = [
+        op.name + "!" * bool(op.shape.problem) + "?" * sum(not use.value for use in op.operands) for op in ops
+    ]
     assert marks == [*wanted]
 
 
@@ -42,11 +44,16 @@ def test_a_broken_or_unknown_op_costs_that_op_alone(body, ops):
 def test_an_unbalanced_brace_is_placed_by_indentation(body, ops, column):
     text = in_function(body) * 2
     check(text, *["func.func", *ops, "math.exp", "func.return"] * 2)
-    assert [(fault.row, fault.column) for fault in Document(text).chunks[0].brace_faults] == [(1, column), (6, column)]
+    assert [(fault.row, fault.column) for fault in Document(text).chunks[0].brace_faults] == [
+        (1, column),
+        (6, column),
+    ]
 
 
 def test_chunks_share_nothing():
-    check("%a = arith.constant 1 : i8\n// -----\n%b = arith.addi %a, %a : i8", "arith.constant", "arith.addi??")
+    check(
+        "%a = arith.constant 1 : i8\n// -----\n%b = arith.addi %a, %a : i8", "arith.constant", "arith.addi??"
+    )
 
 
 def test_locations_and_resources_are_passed_over():
@@ -66,7 +73,10 @@ def test_a_name_in_a_string_or_a_comment_is_not_a_use():
 def facts(text):
     keep = ("type", "reads", "writes", "in_place", "copies", "buffer_type")
     return [
-        (op["name"], [[item.get(key) for key in keep] for part in ("operands", "results") for item in op[part]])
+        (
+            op["name"],
+            [[item.get(key) for key in keep] for part in ("operands", "results") for item in op[part]],
+        )
         for op in op_records(Document(text))
     ]
 
@@ -82,12 +92,14 @@ def test_layout_changes_no_fact(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_generic_form_gives_the_same_decisions(seed):
     def decisions(text):
-        return sorted(str(fact) for fact in facts(text) if "tensor<" in str(fact) and fact[0] != "vector.yield")
+        return sorted(
+            str(fact) for fact in facts(text) if "tensor<" in str(fact) and fact[0] != "vector.yield"
+        )
 
     text = tensor_program(seed, size=6)
     assert decisions(mlir_opt(text, "--mlir-print-op-generic").stdout) == decisions(text)
 
 
 def test_a_list_of_results_may_wrap():
-    body = '  %a,\n  %b = arith.addui_extended %p, %p : i1, i1\n  %c = arith.addi %a, %b : i1'
+    body = "  %a,\n  %b = arith.addui_extended %p, %p : i1, i1\n  %c = arith.addi %a, %b : i1"
     check(in_function(body), "func.func", "arith.addui_extended", "arith.addi", "math.exp", "func.return")

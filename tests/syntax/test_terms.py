@@ -33,7 +33,9 @@ def test_printing(text, printed):
 
 @pytest.mark.needs_mlir
 def test_mlir_prints_the_same():
-    output = mlir_opt("\n".join(f'"a.b"() {{x = {text}}} : () -> ()' for text in PRINTED), "--mlir-print-local-scope")
+    output = mlir_opt(
+        "\n".join(f'"a.b"() {{x = {text}}} : () -> ()' for text in PRINTED), "--mlir-print-local-scope"
+    )
     assert [printed for printed in PRINTED.values() if f"{{x = {printed}}}" not in output.stdout] == []
 
 

@@ -17,21 +17,21 @@ from mlir_lens.ir.types import ShapedType
 
 
 class Size(NamedTuple):
-    """`count` times the named `factors`, in bytes; or in elements, if their width is not known."""
+    """`amount` times the named `factors`, in bytes; or in elements, if their width is not known."""
 
-    count: int
+    amount: int
     factors: tuple[str, ...] = ()
     in_bytes: bool = True
 
     @property
     def bytes(self) -> int | None:
-        return self.count if self.in_bytes and not self.factors else None
+        return self.amount if self.in_bytes and not self.factors else None
 
 
 class Repetition(NamedTuple):
-    """An op runs `count` times for the loops whose trip count is known."""
+    """How many `times` an op runs, by the loops whose trip count is known."""
 
-    count: int = 1
+    times: int = 1
     in_unknown_loop: bool = False
 
 
@@ -43,7 +43,7 @@ class Cost(NamedTuple):
     @property
     def known_bytes(self) -> int:
         """The total, with each unknown factor taken as 1."""
-        return self.size.count * self.repetition.count
+        return self.size.amount * self.repetition.times
 
 
 def size_of(item: Operand | Value) -> Size:

@@ -8,7 +8,7 @@ from mlir_lens.text.display import counted, show_bytes
 
 
 def show_size(size: Size) -> str:
-    unit = show_bytes(size.count) if size.in_bytes else counted(size.count, "element")
+    unit = show_bytes(size.amount) if size.in_bytes else counted(size.amount, "element")
     return " × ".join([*size.factors, unit])
 
 

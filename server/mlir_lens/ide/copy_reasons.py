@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly, Unanalysed
-from mlir_lens.interfaces.bufferizable import Transfer
+from mlir_lens.interfaces.bufferizable import Transfer, value_of
 from mlir_lens.interfaces.subsets import SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
@@ -118,34 +118,28 @@ def _slice_root(op: Operation) -> Root:
     return Root(op, phrase, source)
 
 
+def _root_at(value: Value, clause: str) -> Root:
+    return Root(value, f"{value.name} on line {line_of(value)}, which {clause}", value)
+
+
 def _root_of(analysis: Bufferization, cause: Cause, operand: Operand) -> tuple[Root, bool]:
+    """The root, and whether the sentence about `cause` leaves it unsaid."""
     if isinstance(cause, ReadOnly):
-        value = cause.value
-        return Root(value, f"{value.name} on line {line_of(value)}, which {cause.reason}", value), False
+        return _root_at(cause.value, cause.reason), False
     if isinstance(cause, Race):
-        value = cause.definition
-        return Root(value, f"{value.name} on line {line_of(value)}, which threads share", value), False
-    if not isinstance(cause, Conflict):
+        return _root_at(cause.definition, "threads share"), False
+    if isinstance(cause, Unanalysed):
         return Root("options", "the option to copy before every write"), False
-    if cause.read.op.interface(SubsetExtraction) and not analysis.facts.access(cause.read).reads:
-        return _slice_root(cause.read.op), True
-    value = operand.value
-    assert value and cause.read.value
-    for view in (
-        analysis.decisions.lineage(cause.read.value, [cause.definition]) if cause.across_iterations else ()
-    ):
+    read, lineage = cause.read, analysis.decisions.lineage
+    if read.op.interface(SubsetExtraction) and not analysis.facts.access(read).reads:
+        return _slice_root(read.op), True
+    for view in lineage(value_of(read), [cause.definition]) if cause.across_iterations else ():
         if view.defining_op and view.op.interface(SubsetExtraction):
             return _slice_root(view.op), True
+    if analysis.facts.definitions(value_of(operand)):
+        return _root_at(cause.definition, "is needed again after a write"), False
     # Of contents that nobody defined, what matters is that the buffer is shared.
-    shared = (
-        cause.definition if analysis.facts.definitions(value) else analysis.decisions.lineage(value, ())[0]
-    )
-    if shared is cause.definition:
-        return Root(
-            shared, f"{shared.name} on line {line_of(shared)}, which is needed again after a write", shared
-        ), False
-    phrase = f"{shared.name} on line {line_of(shared)}, which is the destination of several ops"
-    return Root(shared, phrase, shared), True
+    return _root_at(lineage(value_of(operand), ())[0], "is the destination of several ops"), True
 
 
 def _why_not_computed_there(analysis: Bufferization, source: Operand) -> Root | None:

@@ -17,7 +17,9 @@ _TOUCHES: tuple[Touch, ...] = ("allocate", "read", "write", "free", "print", "un
 
 
 def effects_on(effects: Sequence[Effect] | None, target: Operand | Value | None) -> str:
-    return escape(", ".join(dict.fromkeys(_show(effect) for effect in effects or () if effect.target is target)))
+    return escape(
+        ", ".join(dict.fromkeys(_show(effect) for effect in effects or () if effect.target is target))
+    )
 
 
 def _show(effect: Effect) -> str:
@@ -27,7 +29,9 @@ def _show(effect: Effect) -> str:
 
 def sums_up_others(op: Operation) -> bool:
     """Whether the op's effects are mainly those of its regions or its callee."""
-    is_container = bool(op.regions) and not op.has("SymbolTable") and not op.has("DestinationStyleOpInterface")
+    is_container = (
+        bool(op.regions) and not op.has("SymbolTable") and not op.has("DestinationStyleOpInterface")
+    )
     return is_container or op.has("CallOpInterface") or op.has("LoopLikeOpInterface")
 
 
@@ -35,7 +39,9 @@ def own_summary(op: Operation, effects: Sequence[Effect] | None) -> str | None:
     """The effects that no operand's row shows."""
     if op.shape.definition is None:
         return "We do not know this op, so its effects are not known."
-    parts = [f"{shown} of {code(value.name)}" for value in op.results if (shown := effects_on(effects, value))]
+    parts = [
+        f"{shown} of {code(value.name)}" for value in op.results if (shown := effects_on(effects, value))
+    ]
     if shown := effects_on(effects, None):
         parts.append(f"{shown} of memory that no operand names")
     if parts:
@@ -55,26 +61,37 @@ def inferred_summary(op: Operation, analysis: Bufferization, uri: str) -> Iterat
     is_function = op.has("FunctionOpInterface") and bool(op.regions)
     arguments = op.regions[0].arguments if is_function else ()
     buffers = {Origin("argument", value): frozenset[Touch]() for value in arguments if is_memref(value)}
-    rows = [[code(origin.name), _touches(kinds) or untouched] for origin, kinds in (buffers | dict(inferred.buffers)).items()]
+    rows = [
+        [code(origin.name), _touches(kinds) or untouched]
+        for origin, kinds in (buffers | dict(inferred.buffers)).items()
+    ]
     rows += _tensor_rows(op, arguments, analysis)
     if rows:
-        yield markdown.table(["buffer", "what the body does" if op.regions else "what the callee does"], rows[:MOST_ROWS])
+        yield markdown.table(
+            ["buffer", "what the body does" if op.regions else "what the callee does"], rows[:MOST_ROWS]
+        )
     sentences = [f"It allocates {counted(len(inferred.allocated), 'buffer')}."] * bool(inferred.allocated)
     if elsewhere := _touches(inferred.at_large - {"unknown"}):
         sentences.append(f"Effects that name no buffer: {elsewhere}.")
     if unknown := inferred.unknown_ops:
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
-        sentences.append(f"The effects of {unknown[0].name} on line {unknown[0].line + 1}{more} are not known.")
+        sentences.append(
+            f"The effects of {unknown[0].name} on line {unknown[0].line + 1}{more} are not known."
+        )
     if sentences or not (rows or any(use.is_tensor for use in op.operands)):
         yield markdown.prose(" ".join(sentences) or "Nothing in it has memory effects.", uri)
 
 
-def _tensor_rows(function: Operation, arguments: Sequence[Value], analysis: Bufferization) -> Iterator[list[str]]:
+def _tensor_rows(
+    function: Operation, arguments: Sequence[Value], analysis: Bufferization
+) -> Iterator[list[str]]:
     tensors = [value for value in arguments if value.is_tensor]
     callee = analysis.as_callee(function) if tensors and analysis.facts.model(function) else None
     if callee and (summary := callee.summary):
         for value in tensors:
-            words = ["read"] * (value.index in summary.read) + ["write in place"] * (value.index in summary.written)
+            words = ["read"] * (value.index in summary.read) + ["write in place"] * (
+                value.index in summary.written
+            )
             for pair in (pair for pair in summary.aliasing if pair[0] == value.index):
                 words.append(f"{'is' if pair in summary.equivalent else 'may be in'} result {pair[1]}")
             yield [code(value.name), ", ".join(words) or "none"]

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.interfaces.effects import Effect, declares_effects, own_effects
+from mlir_lens.interfaces.effects import Effect, declares_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.workspace.document import Document

@@ -1,27 +1,30 @@
 """Hovers on values, operands and ops. The answer comes first, then the reasons."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, costs_of
-from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
 from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
-from mlir_lens.analysis.memory.aliases import known_effects
-from mlir_lens.ide.effect_summaries import MOST_ROWS, effects_on, inferred_summary, own_summary, sums_up_others
-from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.ide.effect_summaries import (
+    MOST_ROWS,
+    effects_on,
+    inferred_summary,
+    own_summary,
+    sums_up_others,
+)
 from mlir_lens.ide.entity_hovers import entity_hover
 from mlir_lens.ide.hints import without_copied_allocations
 from mlir_lens.ide.markdown import code, escape, prose
 from mlir_lens.ide.targets import target_at
 from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
-from mlir_lens.interfaces.effects import Effect, own_effects
+from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import MemRefType
 from mlir_lens.refactor.transform.sequences import sequence_around
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_at, name_span
@@ -29,7 +32,14 @@ from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
 # What MLIR's own documentation calls these operands.
-_ROLES = {"inputs": "input", "outputs": "init", "inits": "init", "initArgs": "init", "operands": "", "results": ""}
+_ROLES = {
+    "inputs": "input",
+    "outputs": "init",
+    "inits": "init",
+    "initArgs": "init",
+    "operands": "",
+    "results": "",
+}
 
 
 class Hover(NamedTuple):
@@ -172,7 +182,11 @@ class _Writer:
 
     def _operand_table(self) -> str | None:
         op = self._op
-        shown = [use for use in op.operands if use.is_tensor or effects_on(self._effects, use) or self._is_plain_memref(use)]
+        shown = [
+            use
+            for use in op.operands
+            if use.is_tensor or effects_on(self._effects, use) or self._is_plain_memref(use)
+        ]
         if not shown or not op.shape.understood:
             return None
         width = 5 if any(use.is_tensor for use in shown) else 4

@@ -168,7 +168,7 @@ class Operation:
         return self.operands[at] if at else ()
 
     def operand(self, name: str) -> Operand:
-        return self.operands[self.shape.segments[name].start]
+        return self.operands[self.shape.segments[name]][0]
 
     @property
     def arguments(self) -> list[Value]:

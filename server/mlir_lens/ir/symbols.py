@@ -13,7 +13,7 @@ def is_doubtful(symbol: Operation) -> bool:
 
 def _symbols(region: Region) -> dict[str, Operation]:
     ops = [op for block in region.blocks for op in block.ops if op.symbol is not None]
-    return {op.symbol or "": op for op in reversed(sorted(ops, key=is_doubtful))}
+    return {op.symbol or "": op for op in sorted(ops, key=is_doubtful)[::-1]}
 
 
 def symbols_in(table: Operation) -> dict[str, Operation]:

@@ -217,7 +217,7 @@ def parse_term(lexemes: Iterable[Lexeme], start: str) -> Term:
             yield token
 
     try:
-        term: Any = parser.parse(tokens(), start)  # type: ignore[arg-type]
+        term: Any = parser.parse(tokens(), start)
     except UnexpectedToken as error:
         found = "end" if error.token.type == "$END" else f"'{error.token}'"
         raise ReadError(f"unexpected {found} in this {start}") from None

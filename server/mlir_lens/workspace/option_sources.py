@@ -47,7 +47,7 @@ class Choice(NamedTuple):
 
 
 def choose(requests: Iterable[Request | None]) -> Choice:
-    rejected = []
+    rejected: list[tuple[Request, str]] = []
     for request in filter(None, requests):
         try:
             return Choice(parse_options(request.text), request, tuple(rejected))

@@ -128,7 +128,11 @@ class OneShotDecisions:
         if len(sources) != 1:
             return False
         source = sources[0].operand
-        return not self.facts.access(source).writes and self.gets_new_buffer(source) and self.copied_view(source) is value
+        return (
+            not self.facts.access(source).writes
+            and self.gets_new_buffer(source)
+            and self.copied_view(source) is value
+        )
 
     def is_replaced(self, operand: Operand) -> bool:
         """Whether the op is handed a new buffer in place of this operand's."""

@@ -52,7 +52,7 @@ class TensorFacts:
     def model(self, op: Operation) -> Bufferizable | None:
         """The op's model, unless it has none or the options leave the op out."""
         model: Any = op.shape.interfaces.get(Bufferizable)
-        return model if model is None or self._allows(op.name) else None  # type: ignore[no-any-return]
+        return model if model is None or self._allows(op.name) else None
 
     def callee(self, call: Operation) -> Callee | None:
         return self.callees.get(call)

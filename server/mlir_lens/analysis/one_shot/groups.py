@@ -70,7 +70,9 @@ class GroupSolver:
         self._rules = ConflictRules(facts, places)
         access = facts.access
         writes = [use for use in self._uses if access(use).writes]
-        reads = [use for use in self._uses if access(use).reads or facts.needs_contents(use)] if writes else []
+        reads = (
+            [use for use in self._uses if access(use).reads or facts.needs_contents(use)] if writes else []
+        )
         self._reads = set(reads)
         self._windows = Windows(reads, writes, facts, places, self._rules)
 
@@ -106,8 +108,8 @@ class GroupSolver:
         for use in sorted(self._uses, key=lambda use: (self._places.end(use.op), use.index)):
             if self._facts.model(use.op):
                 sets = self._sets_around(use)
-                cause = self._read_only(None, sets) if self._facts.access(use).pinned else None
-                if cause := self._interference(None, sets, within=True) or cause:
+                read_only = self._read_only(None, sets) if self._facts.access(use).pinned else None
+                if cause := self._interference(None, sets, within=True) or read_only:
                     self._group.unavoidable[use] = cause
                     return
 

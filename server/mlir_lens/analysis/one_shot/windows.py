@@ -99,15 +99,21 @@ class Windows:
         return _Window(stop, first, place, read.index, harmless, read, definitions) if first < stop else None
 
     def _find_spoilers(self, definitions: tuple[Value, ...]) -> tuple[int, int, tuple[int, ...]]:
-        """The first write that may spoil these, their least depth in loops, and the write that makes them."""
+        """The first write that may spoil these, their least loop depth, and the write that makes them."""
         places, starts, depths = self._places, [], []
         for value in definitions:
             _, loops, _, fork = places.around(value.block.region)
-            starts.append(places.start(fork or value.op) if fork or value.is_argument else places.end(value.op))
+            starts.append(
+                places.start(fork or value.op) if fork or value.is_argument else places.end(value.op)
+            )
             depths.append(len(loops))
         makers = [link.operand for link in self._facts.sources(value)] if len(definitions) == 1 else []
         own = [use for use in makers if use in self.write_number and len(self._facts.access(use).links) == 1]
-        return bisect_left(self._ends, min(starts)), min(depths), tuple(map(self.write_number.__getitem__, own))
+        return (
+            bisect_left(self._ends, min(starts)),
+            min(depths),
+            tuple(map(self.write_number.__getitem__, own)),
+        )
 
     def _find_reach(self, region: Region) -> int:
         """The end of the outermost op around that forks or writes: its writes may precede a read within."""
