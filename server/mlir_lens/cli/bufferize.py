@@ -12,9 +12,10 @@ import sys
 from typing import get_args
 
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
-from mlir_lens.refactor.bufferize.changes import changed_text
+from mlir_lens.cli.terminal import write_source
 from mlir_lens.refactor.bufferize.files import Remark, outcome_of
 from mlir_lens.text.display import printable
+from mlir_lens.text.edits import edited_pieces
 from mlir_lens.workspace.settings import CopyOp
 
 
@@ -43,6 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     for note in (note for outcome in outcomes for note in outcome.notes):
         _report(arguments.file, "note", note)
-    text = changed_text(document.buffer, [change for outcome in outcomes for change in outcome.changes])
-    sys.stdout.buffer.write(text.encode())
+    edits = [change.edit for outcome in outcomes for change in outcome.changes]
+    write_source(edited_pieces(document.buffer, edits))
     return 0

@@ -19,7 +19,7 @@ from mlir_lens.ide.amounts import show_total
 from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.explanation import CauseGroup, FunctionReport, explain_chunk
 from mlir_lens.ide.hints import cost_label
-from mlir_lens.text.display import counted, shortened
+from mlir_lens.text.display import abridged, counted, shortened
 from mlir_lens.workspace.document import Document
 
 _WIDTH = 100
@@ -67,7 +67,7 @@ def _explain(everything: bool, name: str, document: Document) -> tuple[str, bool
 
 def _function(document: Document, report: FunctionReport, everything: bool) -> Iterator[str]:
     function = report.function
-    name = function.name if function.symbol is None else f"@{function.symbol}"
+    name = function.name if function.symbol is None else shortened(f"@{function.symbol}")
     yield ""
     yield styled(f"{name} (line {function.line + 1}): {report.headline}", "bold")
     annotated = everything or len(report.entries) <= _MOST_ANNOTATED
@@ -91,7 +91,7 @@ def _annotated_source(document: Document, report: FunctionReport) -> Iterator[st
             yield styled(f"{'':6} | ", "dim") + styled(
                 f"^ {cost_label(cost)}", "yellow" if is_copy else "cyan"
             )
-            for part in wrap(reason.text, _WIDTH - 11) if is_copy or transfer.out_of_place else ():
+            for part in wrap(abridged(reason.text), _WIDTH - 11) if is_copy or transfer.out_of_place else ():
                 yield styled(f"{'':6} |   ", "dim") + styled(part)
 
 
@@ -106,7 +106,7 @@ def _causes(title: str, noun: str, groups: list[CauseGroup], everything: bool) -
             numbers if everything else numbers[:_MOST_LINES] + ["…"] * bool(numbers[_MOST_LINES:])
         )
         yield styled(f"  {show_total(costs):>10}", "yellow") + styled(
-            f"  {root.phrase.removeprefix('that ')}"
+            f"  {abridged(root.phrase).removeprefix('that ')}"
         )
         yield styled(f"{'':14}{counted(len(costs), noun)} on line{'s' * bool(numbers[1:])} {places}", "dim")
     if rest := [cost for group in groups[len(shown) :] for cost in group.costs]:

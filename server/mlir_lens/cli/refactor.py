@@ -21,17 +21,18 @@ from pathlib import Path
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
 from mlir_lens.cli.main import UsageError
-from mlir_lens.cli.terminal import styled
+from mlir_lens.cli.terminal import styled, write_source
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.refactor.batch import Outcome, apply_at_each, callees_first
 from mlir_lens.refactor.catalog import REFACTORINGS, kind_named
 from mlir_lens.text.buffer import line_length
-from mlir_lens.text.display import printable
+from mlir_lens.text.display import printable, shortened
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 
 _KINDS = ", ".join(kind.rpartition(".")[2] for kind in REFACTORINGS)
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_LONGEST_LINE_SHOWN = 2000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -83,24 +84,25 @@ def _diff(name: str, before: list[str], after: list[str]) -> Iterator[str]:
 
 
 def _print_diff(name: str, before: list[str], after: list[str]) -> None:
-    diff = "".join(_diff(name, before, after))
+    diff = _diff(name, before, after)
     if not sys.stdout.isatty():
-        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))
+        write_source(diff)
         return
-    for line in diff.removesuffix("\n").split("\n"):
-        print(styled(line.removesuffix("\r").expandtabs(), _STYLES.get(line[:1], "")))
+    for line in (line for entry in diff for line in entry.removesuffix("\n").split("\n")):
+        shown = shortened(line.removesuffix("\r"), _LONGEST_LINE_SHOWN).expandtabs()
+        print(styled(shown, _STYLES.get(line[:1], "")))
 
 
-def _replace(path: Path, old: bytes, new: bytes) -> None:
+def _replace(path: Path, old: list[str], new: list[str]) -> None:
     """A reader sees either the old file or the new one. A symbolic link stays one."""
     path = path.resolve()
     with path.open("r+b") as file:
-        if file.read() != old:
+        if any(file.read(len(line)) != line for line in map(str.encode, old)) or file.read(1):
             raise UsageError(f"{path}: the file changed while it was being refactored")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mlir-lens-") as folder:
         draft = Path(folder, path.name)
         with draft.open("wb") as file:
-            file.write(new)
+            file.writelines(map(str.encode, new))
             file.flush()
             os.fsync(file.fileno())
         shutil.copymode(path, draft)
@@ -139,7 +141,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         before, after = (_with_mark(lines, document.path) for lines in (before, document.buffer.lines))
         if arguments.write:
-            _replace(Path(name), "".join(before).encode(), "".join(after).encode())
+            _replace(Path(name), before, after)
             return 0
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from None

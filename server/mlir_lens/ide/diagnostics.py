@@ -11,6 +11,7 @@ from mlir_lens.ide.lit import Expectations, within_split_files
 from mlir_lens.ide.memory_diagnostics import memory_diagnostics
 from mlir_lens.ide.transform_diagnostics import transform_diagnostics
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.text.display import abridged
 from mlir_lens.text.files import BYTECODE_MESSAGE, looks_like_bytecode
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
@@ -40,7 +41,12 @@ def all_diagnostics(document: Document) -> list[Diagnostic]:
 def chunk_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
     for found in _chunk_findings(document, chunk):
         if found is None or not document.is_disabled(found.code):
-            yield found
+            yield found and _abridged(found)
+
+
+def _abridged(found: Diagnostic) -> Diagnostic:
+    related = [place._replace(message=abridged(place.message)) for place in found.related]
+    return found._replace(message=abridged(found.message), related=related)
 
 
 def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:

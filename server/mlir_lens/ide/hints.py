@@ -12,7 +12,7 @@ from mlir_lens.ide.copy_reasons import reason_for
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import name_span, statements_on, value_span
 from mlir_lens.syntax.lexical import code_of
-from mlir_lens.text.display import shortened
+from mlir_lens.text.display import abridged, shortened
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
@@ -42,7 +42,7 @@ def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
             for cost in _shown(costs_of(analysis, op), settings):
                 line = op.line
                 end = Position(line, len(code_of(document.buffer.lines[line]).rstrip()))
-                hints.append(Hint(end, cost_label(cost), reason_for(analysis, cost.transfer).text))
+                hints.append(Hint(end, cost_label(cost), abridged(reason_for(analysis, cost.transfer).text)))
         if not number % STRIDE:
             yield
     return hints

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from mlir_lens.text.display import printable, shortened
+from mlir_lens.text.display import abridged, printable, shortened
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$!#]")
+# The last three would make a link of a bare address.
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$!#]|:(?=//)|(?<=www)\.|(?<=\w)@")
 _ESCAPED = re.compile(
-    r"(`+) ?(.*?) ?\1|\\(.)|\[(line \d+|[\w ]+)\]\([^()\s]*\)|\*\*|^\|[-:|]+\|\n", re.MULTILINE
+    r"^(```+)mlir\n(?P<block>(?s:.*?))\n\1$|(`+) ?(?P<code>.*?) ?\3|\\(?P<escaped>.)"
+    r"|\[(?P<link>[\w ]+)\]\([^()\s]*\)|\*\*|^\|[-:|]+\|\n",
+    re.MULTILINE,
 )
 # What reads better as code in a sentence, and references to lines.
 _NOTABLE = re.compile(
@@ -18,7 +21,7 @@ _NOTABLE = re.compile(
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", printable(text))
+    return _SPECIAL.sub(r"\\\g<0>", printable(abridged(text)))
 
 
 def _fence(text: str, shortest: int) -> str:
@@ -46,7 +49,7 @@ def line_link(uri: str, line: int) -> str:
 
 def prose(sentence: str, uri: str) -> str:
     """A plain sentence, with its names as code and each "line N" as a link."""
-    pieces, done = [], 0
+    pieces, done, sentence = [], 0, abridged(sentence)
     for found in _NOTABLE.finditer(sentence):
         shown = line_link(uri, int(found[0][5:14]) - 1) if found["line"] else code(found[0])
         pieces += [escape(sentence[done : found.start()]), shown]
@@ -65,7 +68,4 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def to_plain(markdown: str) -> str:
     """For clients that show no Markdown."""
-    return _ESCAPED.sub(
-        lambda found: found[2] or found[3] or found[4] or "",
-        markdown.replace("```mlir\n", "").replace("\n```", ""),
-    )
+    return _ESCAPED.sub(lambda found: "".join(found.groupdict("").values()), markdown)

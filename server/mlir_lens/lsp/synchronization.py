@@ -1,5 +1,7 @@
 """Keeps documents, settings and project files in step with the client."""
 
+import asyncio
+import gc
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -41,6 +43,7 @@ class _Synchronizer:
     def __init__(self, server: LensServer) -> None:
         self._server = server
         self._projects: dict[Path | None, Project] = {}
+        self._collection: asyncio.TimerHandle | None = None
 
     def initialize(self, params: types.InitializeParams) -> None:
         self._server.client = Client(params.capabilities)
@@ -87,6 +90,12 @@ class _Synchronizer:
         if opened := self._server.documents.pop(params.text_document.uri, None):
             opened.is_closed = True
             self._announce(opened)
+            # A tree is full of cycles and the collector runs rarely, so the text would stay for long.
+            self._collection = self._collection or asyncio.get_running_loop().call_later(1, self._collect)
+
+    def _collect(self) -> None:
+        self._collection = None
+        gc.collect()
 
     def configured(self, params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and _SECTION in params.settings:

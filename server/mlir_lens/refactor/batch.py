@@ -118,7 +118,7 @@ def edits_between(old: TextBuffer, new: TextBuffer) -> Iterator[TextEdit]:
 
 def edits_at_each(document: Document, ops: Sequence[Operation], kind: str, key: str = "") -> list[TextEdit]:
     """What `apply_at_each` would do, as one list of edits. Raises Declined if that is nothing."""
-    trial = document.with_text(document.buffer.text)
+    trial = document.copy()
     outcomes = [*apply_at_each(trial, ops, kind, key)]
     if all(outcome.reason for outcome in outcomes):
         raise Declined(outcomes[0].reason if outcomes else "There is nothing to change.")

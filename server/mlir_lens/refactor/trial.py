@@ -110,9 +110,9 @@ def _scratch_for(document: Document) -> Document:
     """Taken out of the cache, to which it returns only with the right text."""
     revision, scratch = _SCRATCH.pop(document, (None, None))
     if scratch is None or scratch.settings != document.settings or scratch.project is not document.project:
-        return document.with_text(document.buffer.text)
+        return document.copy()
     if revision != document.revision:
-        scratch.edit(None, document.buffer.text)
+        scratch.edit(None, [*document.buffer.lines])
     return scratch
 
 

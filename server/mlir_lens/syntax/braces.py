@@ -7,6 +7,8 @@ from mlir_lens.syntax.lexical import LIKELY_START, brace_balance, code_of, next_
 _BRACE = pattern(r"[{}]")
 # Mending one brace may take a pass over the text. The reader copes with any that are left.
 _MOST_MENDED = 20
+# A longer line among the resources is a blob, which is not worth searching at each keystroke.
+_WEIGHTS = 10_000
 
 
 class BraceFault(NamedTuple):
@@ -32,10 +34,12 @@ def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFa
         mended[row] = f"{_without_comment(mended[row]).rstrip()} }}\n"
         faults.append(BraceFault(opening.row, opening.column, "this '{' is never closed"))
 
+    in_resources = False
     for row, line in enumerate(lines):
         if len(faults) == abs(balance):
             return mended, faults
-        if "{" not in line and "}" not in line:
+        in_resources = in_resources or line.startswith("{-#")
+        if (in_resources and len(line) > _WEIGHTS) or ("{" not in line and "}" not in line):
             continue
         indent = skip_blank(line, 0)
         for brace in _BRACE.finditer(code_of(line)):

@@ -6,12 +6,12 @@ from bisect import bisect_right
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.incremental import TreeChange
-from mlir_lens.text.buffer import LineChange, TextBuffer, difference, split_lines
+from mlir_lens.text.buffer import LineChange, TextBuffer, difference
 from mlir_lens.text.positions import Span
 
 # Also how the header of a pass dump starts.
 CHUNK_MARKER = "// -----"
-_DUMP_HEADER = re.compile(r"// -----// IR Dump (.{1,2000}?) //-----")
+_DUMP_HEADER = re.compile(r"\ufeff?// -----// IR Dump (.{1,2000}?) //-----")
 
 
 def dump_header(chunk: Chunk) -> re.Match[str] | None:
@@ -31,14 +31,14 @@ class SourceFile:
     def chunk_at(self, line: int) -> Chunk:
         return self.chunks[self._index_at(line)]
 
-    def edit(self, span: Span | None, text: str) -> tuple[LineChange, list[TreeChange]]:
+    def edit(self, span: Span | None, text: str | list[str]) -> tuple[LineChange, list[TreeChange]]:
         """Replace `span`, or with `None` the whole text."""
         if span is None:
-            lines = split_lines(text)
+            lines = TextBuffer(text).lines
             change = difference(self.buffer.lines, lines)
             self.buffer.lines = lines
         else:
-            change = self.buffer.replace(span, text)
+            change = self.buffer.replace(span, "".join(text) if isinstance(text, list) else text)
         return change, self._follow(change) if change.first < max(change.old_end, change.new_end) else []
 
     def _index_at(self, line: int) -> int:

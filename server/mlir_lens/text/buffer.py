@@ -80,8 +80,15 @@ class TextBuffer:
         start, end = span
         if start.line == end.line:
             return self.lines[start.line][start.column : end.column]
-        middle = self.lines[start.line + 1 : end.line]
-        return "".join([self.lines[start.line][start.column :], *middle, self.lines[end.line][: end.column]])
+        return "".join(self.pieces(span))
+
+    def pieces(self, span: Span) -> list[str]:
+        """The span's part of each line. Whole lines are not copied."""
+        start, end = span
+        pieces = self.lines[start.line : end.line + 1]
+        pieces[-1] = pieces[-1][: end.column]
+        pieces[0] = pieces[0][start.column :]
+        return pieces
 
     def replace(self, span: Span, text: str) -> LineChange:
         start, end = sorted(map(self.clamp, span))

@@ -1,6 +1,10 @@
 """Makes a file's text safe and short enough to show."""
 
+import re
+
 LONGEST_SHOWN = 300
+_LONGEST_SENTENCE = 3000
+_WORD = re.compile(r"\S+")
 
 
 def printable(text: str) -> str:
@@ -12,6 +16,13 @@ def printable(text: str) -> str:
 
 def shortened(text: str, longest: int = LONGEST_SHOWN) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def abridged(sentence: str) -> str:
+    """With each huge name or literal cut short, so that the words around it are still there."""
+    if len(sentence) <= LONGEST_SHOWN:
+        return sentence
+    return shortened(_WORD.sub(lambda word: shortened(word[0]), sentence), _LONGEST_SENTENCE)
 
 
 def counted(number: int, noun: str) -> str:

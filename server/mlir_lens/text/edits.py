@@ -17,16 +17,19 @@ def insert(position: Position, text: str) -> TextEdit:
 
 
 def apply_edits(buffer: TextBuffer, edits: Iterable[TextEdit]) -> str:
-    """The edited text. Insertions at one place keep their order."""
+    return "".join(edited_pieces(buffer, edits))
+
+
+def edited_pieces(buffer: TextBuffer, edits: Iterable[TextEdit]) -> list[str]:
+    """The edited text, with no copy of the lines that stay. Insertions at one place keep their order."""
     pieces = []
     done = Position(0, 0)
     for span, text in sorted(edits, key=lambda edit: edit.span):
         if span.start < done:
             raise ValueError(f"edits overlap on line {span.start.line + 1}")
-        pieces += [buffer.slice(Span(done, span.start)), text]
+        pieces += [*buffer.pieces(Span(done, span.start)), text]
         done = span.end
-    pieces.append(buffer.slice(Span(done, buffer.end)))
-    return "".join(pieces)
+    return pieces + buffer.pieces(Span(done, buffer.end))
 
 
 def merged(edits: Iterable[TextEdit]) -> list[TextEdit]:

@@ -52,15 +52,19 @@ class Document:
     def is_disabled(self, rule: str) -> bool:
         return rule in self.settings.disabled_rules or rule in self.project.settings.disabled_rules
 
-    def with_text(self, text: str) -> "Document":
+    def with_text(self, text: str | list[str]) -> "Document":
         """Another document under the same settings, as for trying out an edit."""
         return Document(text, self.settings, self.project, self.path)
+
+    def copy(self) -> "Document":
+        """It shares the strings of the lines, which may hold a model's weights."""
+        return self.with_text([*self.buffer.lines])
 
     def op_at(self, position: Position) -> Operation:
         return op_at(self.source.chunk_at(position.line), position)
 
-    def edit(self, span: Span | None, text: str) -> None:
-        """Replace `span`, or with `None` the whole text."""
+    def edit(self, span: Span | None, text: str | list[str]) -> None:
+        """Replace `span`, or with `None` the whole text. A list has the new text's lines."""
         chunks = self.chunks
         lines, tree_changes = self.source.edit(span, text)
         self.revision += 1

@@ -42,7 +42,7 @@ def _members(module: Operation) -> list[Operation]:
 class Rewriter(Interpreter):
     def __init__(self, document: Document, chunk: Chunk) -> None:
         settings = document.settings._replace(forced_options=DEFAULT_OPTIONS)
-        self.scratch = Document(document.buffer.text, settings, document.project, document.path)
+        self.scratch = Document([*document.buffer.lines], settings, document.project, document.path)
         self._chunk_number = document.chunks.index(chunk)
         # Lists of ops, other than the handles, that have to follow the edits.
         self._in_use: list[Handle] = []
