@@ -12,13 +12,24 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import Bufferizable, Refusal, tensor_type, unknown_buffer_type, value_of
+from mlir_lens.interfaces.bufferizable import (
+    Bufferizable,
+    Refusal,
+    tensor_type,
+    unknown_buffer_type,
+    value_of,
+)
 from mlir_lens.ir import layouts
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 
 # A type, or the refusal or malformed op that stands in its way.
 _Outcome = MemRefType | Exception
+_MOST_ASSUMPTIONS = 32
+
+
+class _TooManyAssumptions(LookupError):
+    """In a nest of loops that each may change their layout, the work grows with the cube of the depth."""
 
 
 class _Prediction(NamedTuple):
@@ -71,6 +82,8 @@ class BufferTypes:
             return model.buffer_type(value, self.view(value.op))
         except (Refusal, *MALFORMED) as error:
             return error
+        except RecursionError:
+            return LookupError("the type depends on too long a chain of others")
 
     def of_value(self, value: Value) -> MemRefType:
         """The type that the value's uses have."""
@@ -159,6 +172,9 @@ class RewriteView:
         try:
             type_ = model.predicted_type(value, self)
             predicted[value] = shared[value] = _Prediction(type_, self._low, self._high)
+        except _TooManyAssumptions as error:
+            shared[value] = _Prediction(error, self._low, self._high)
+            raise
         finally:
             self._low, self._high = max(self._low, low), min(self._high, high)
         return predicted[value]
@@ -183,6 +199,8 @@ class RewriteView:
         return step is not None and step.value is argument
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType:
+        if len(self._assumed) >= _MOST_ASSUMPTIONS:
+            raise _TooManyAssumptions
         outer, self._predicted = self._predicted, {}
         self._assumed[argument] = type_
         try:

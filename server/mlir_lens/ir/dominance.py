@@ -57,18 +57,30 @@ def _immediate_dominators(region: Region) -> dict[Block, Block]:
     return parent
 
 
+def _dominated(region: Region) -> dict[Block, range]:
+    """Numbers the blocks so that those which one dominates make a range, starting with its own number."""
+    parent = derive(region, _immediate_dominators)
+    # A block is listed after its dominator.
+    entry, *others = parent
+    size = dict.fromkeys(parent, 1)
+    for block in reversed(others):
+        size[parent[block]] += size[block]
+    ranges, free = {entry: range(size[entry])}, {entry: 1}
+    for block in others:
+        start = free[parent[block]]
+        free[parent[block]] += size[block]
+        ranges[block], free[block] = range(start, start + size[block]), start + 1
+    return ranges
+
+
 def is_reachable(block: Block) -> bool:
     return block in derive(block.region, _immediate_dominators)
 
 
 def block_dominates(first: Block, second: Block) -> bool:
     """For two blocks of one region. As in MLIR, every block dominates an unreachable one."""
-    parent = derive(first.region, _immediate_dominators)
-    if second not in parent:
-        return True
-    while second is not first and parent[second] is not second:
-        second = parent[second]
-    return second is first
+    dominated = derive(first.region, _dominated)
+    return second not in dominated or dominated[second].start in dominated.get(first, ())
 
 
 def _ancestor_in(region: Region, op: Operation) -> Operation | None:

@@ -202,12 +202,15 @@ def problem_span(shape: Shape, line: int, regions: Sequence[Region] = ()) -> Spa
 
 def op_at(chunk: Chunk, position: Position) -> Operation:
     """The innermost statement whose text touches `position`, or else the root."""
-    op = chunk.root
+    op, below = chunk.root, position.line
     while True:
-        inner = [found for region in op.regions if (found := _statement_at(region, position))]
-        if not inner:
+        below -= op.offset
+        for region in op.regions:
+            if inner := _statement_at(region, (below - region.offset, position.column)):
+                op, below = inner, below - region.offset
+                break
+        else:
             return op
-        op = inner[0]
 
 
 def ops_spelled(within: Operation, name: str) -> Iterator[Operation]:
@@ -222,8 +225,8 @@ def ops_spelled(within: Operation, name: str) -> Iterator[Operation]:
                 yield op
 
 
-def _statement_at(region: Region, position: Position) -> Operation | None:
-    place = (position.line - region.line, position.column)
+def _statement_at(region: Region, place: tuple[int, int]) -> Operation | None:
+    """`place` counts lines from the region's first."""
     for block in region.blocks:
         index = bisect_right(block.ops, place, key=lambda op: (op.offset, op.column))
         if index and place <= ((op := block.ops[index - 1]).offset + op.height, op.end_column):

@@ -29,6 +29,7 @@ LIKELY_START = pattern(
     rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
 )
 _ENDS_BRACKETS = pattern(rf"{CERTAIN_START.pattern}|{_OP_NAME}\s*%")
+_MOST_OPEN_BEFORE_AN_OP = 32
 _STRING_OR_COMMENT = pattern(rf"{ANY_STRING}|//.*+")
 _BRACKET = pattern(rf"{ANY_STRING}|->|<=|//|[][(){{}}<>]")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -105,7 +106,9 @@ def skip_brackets(lines: list[str], row: int, column: int, limit: int) -> tuple[
                 limit = row
                 break
         row, column = next_token(lines, row + 1, 0, limit)
-        if row < limit and _ENDS_BRACKETS.match(lines[row], column):
+        # Or each of a long run of unclosed statements would scan all those after it.
+        ending = LIKELY_START if len(expected) > _MOST_OPEN_BEFORE_AN_OP else _ENDS_BRACKETS
+        if row < limit and ending.match(lines[row], column) and lines[row][column] not in "}^":
             break
     row, column = opening
     raise ReadError(f"this '{lines[row][column]}' is never closed", row, column, column + 1)

@@ -125,7 +125,7 @@ class OpParser(Cursor):
 
     def _note_dictionary_place(self, introduction: str, is_there: bool) -> None:
         # A dictionary in angle brackets holds properties.
-        if self.tokens and self.lines[self.end_row][self.end_column - 1] != "<":
+        if self.tokens and not self.lines[self.end_row].endswith("<", 0, self.end_column):
             self.dictionary_places.append((is_there, len(self.tokens), introduction))
 
     def successor(self) -> None:

@@ -1,6 +1,7 @@
 """Reads runs of statements and their regions into ops. Rows count from the start of the chunk."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from mlir_lens.ir.definitions import Catalog
@@ -24,6 +25,7 @@ from mlir_lens.syntax.terms import Terms
 
 _FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD}) *\(")
 _FUNCTION_END = pattern(r"\s*(\}(?: loc\([^{}/]*\))?)\s*(?://|$)")
+_HEADER_END = pattern(r"(?:[)}]|[^-]>|->\s*[!\w.]+)\s*\{$")
 _CONTINUATION = pattern(r"%[\w$.]+\s*:|[{()\-!]|attributes\b|\w+\s*[<,)]")
 _FUNCTION_TRAITS = frozenset({"FunctionOpInterface", "IsolatedFromAbove"})
 _BRACE = pattern(r"[{}]")
@@ -142,11 +144,14 @@ class Reader:
         if not header or not definition or not definition.traits >= _FUNCTION_TRAITS:
             return None
         last = self._body_opening(row, column)
-        if last is None or last in self.reusable:
+        if last is None or last in self.reusable or not _is_one_header(lines[row : last + 1]):
             return None
         depth = 1
         while depth > 0 and last + 1 < limit:
             last += 1
+            # Another op may open on the line where this one closes.
+            if depth == 1 and 0 <= lines[last].find("}") < lines[last].rfind("{") and _dips(lines[last]):
+                return None
             depth += balances[last]
         end = _FUNCTION_END.match(lines[last])
         if depth or not end or not starts_statement(lines, *next_token(lines, last + 1, 0, limit), limit):
@@ -267,6 +272,17 @@ class Reader:
                 if not depth:
                     return row, brace.start()
         return self._limit, 0
+
+
+def _is_one_header(lines: list[str]) -> bool:
+    """Rather than a declaration with another op after it."""
+    code = "".join(map(code_of, lines)).rstrip()
+    return code.count("@") == 1 and _HEADER_END.search(code[-60:]) is not None
+
+
+def _dips(line: str) -> bool:
+    """Whether it closes a brace of an earlier line."""
+    return -1 in accumulate(1 if brace == "{" else -1 for brace in _BRACE.findall(code_of(line)))
 
 
 def _stray(message: str, column: int) -> Shape:

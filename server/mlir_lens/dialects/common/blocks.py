@@ -29,6 +29,8 @@ class WithBlocks(Bufferizable):
         except LookupError:
             # A cycle with several entries: a branch that enters may itself depend on the value.
             types, later = [first], [*operands]
+        if not later:
+            return common_type(value, types)
         # What is worked out under an assumption is not kept, so only the branches back get one.
         return view.assuming(value, first, lambda: common_type(value, [*types, *map(view.of, later)]))
 

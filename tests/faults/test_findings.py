@@ -1,0 +1,59 @@
+"""Inputs that fuzzing and probing found, and faults of ours that have to stay in one function."""
+
+import pytest
+
+from extreme_files import T, chained_blocks, nested_loops
+from mlir_lens.analysis.buffer_types import RewriteView
+from mlir_lens.analysis.steps import finish
+from mlir_lens.ide import bufferization_diagnostics, hints
+from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.selection import selections
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.workspace.document import Document
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "func.func private @f() func.func @g() {\n  return\n}\n",
+        "func.func private @f() -> i1 module {\n  return\n}\n",
+        "func.func @f() {\n} func.func @g() {\n  return\n}\n",
+    ],
+)
+def test_an_op_that_starts_on_a_functions_first_or_last_line(text):
+    assert len([*op_records(Document(text))]) == 3
+
+
+@pytest.mark.parametrize("make", [chained_blocks, nested_loops])
+def test_predicting_types_takes_linear_work(make, monkeypatch):
+    calls, made = [], RewriteView.made
+
+    def counted(view, value):
+        calls.append(value)
+        assert len(calls) < 100 * 50
+        return made(view, value)
+
+    monkeypatch.setattr(RewriteView, "made", counted)
+    document = Document(make(100))
+    values = [value for op in op_records(document) for value in op["arguments"] if value["type"] == T]
+    assert len([value for value in values if "buffer_type" in value]) > 100
+    assert all_diagnostics(document) == []
+
+
+def test_a_fault_in_one_function_is_logged_and_costs_no_other(monkeypatch, caplog):
+    function = f"func.func @NAME(%t: {T}, %x: f32, %i: index) -> ({T}, {T}) {{\n  %u = tensor.insert %x into %t[%i] : {T}\n  return %t, %u : {T}, {T}\n}}\n"
+    document, real = Document(function.replace("NAME", "f") + function.replace("NAME", "g")), hints.costs_of
+    for module in (hints, bufferization_diagnostics):
+        monkeypatch.setattr(
+            module, "costs_of", lambda analysis, op: 1 / 0 if op.line == 1 else real(analysis, op)
+        )
+    assert [found.span.start.line for found in all_diagnostics(document)] == [5]
+    shown = finish(hints.inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
+    assert [hint.position.line for hint in shown] == [5]
+    assert [record.exc_info[0] for record in caplog.records] == [ZeroDivisionError] * 2
+
+
+def test_the_tokens_of_an_op_whose_region_is_never_closed():
+    document = Document("func.func @f() {\n" + "scf.if %p {\n" * 30)
+    assert selections(document, Position(29, 3))
