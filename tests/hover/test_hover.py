@@ -102,6 +102,7 @@ def test_a_tensor_function_sums_up_its_arguments():
           return %r : tensor<4xf32>
         }
         """,
+        "Becomes (memref<4xf32, strided<[?], offset: ?>>, f32, index) -> memref<4xf32, strided<[?], offset: ?>>",
         "| %t | read, write in place, is result 0 |",
     )
 
@@ -152,6 +153,13 @@ def test_a_loop_mismatch_explains_the_layout_and_the_cast():
 
 def test_a_refusal_is_shown_with_what_is_known():
     check(at(LOOP, "scf.yi$0eld"), "| 0 | %next |", "would stop here: %next is not the buffer of %rest")
+
+
+def test_a_constant_is_read_only():
+    check(
+        "%c$0 = arith.constant dense<1> : tensor<2xi8>",
+        "%c is a constant, so its buffer is never written in place",
+    )
 
 
 def test_a_memory_space_is_traced():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.memory.facts import Origin, Touch
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.ide import markdown
@@ -46,7 +46,7 @@ def own_summary(op: Operation, effects: Sequence[Effect] | None) -> str | None:
         parts.append(f"{shown} of memory that no operand names")
     if parts:
         return f"Effects: {'; '.join(parts)}."
-    if effects or op.regions or sums_up_others(op) or any(operand.is_tensor for operand in op.operands):
+    if effects or op.regions or sums_up_others(op) or has_tensor_semantics(op):
         return None
     return "This op does not declare its memory effects." if effects is None else "No memory effects."
 
@@ -73,13 +73,18 @@ def inferred_summary(op: Operation, analysis: Bufferization, uri: str) -> Iterat
     sentences = [f"It allocates {counted(len(inferred.allocated), 'buffer')}."] * bool(inferred.allocated)
     if elsewhere := _touches(inferred.at_large - {"unknown"}):
         sentences.append(f"Effects that name no buffer: {elsewhere}.")
-    if unknown := inferred.unknown_ops:
+    # What an op with a model does to tensors is known, though it may declare no effects.
+    if unknown := [other for other in inferred.unknown_ops if not _is_modelled(other, analysis)]:
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
         sentences.append(
             f"The effects of {unknown[0].name} on line {unknown[0].line + 1}{more} are not known."
         )
     if sentences or not (rows or any(use.is_tensor for use in op.operands)):
         yield markdown.prose(" ".join(sentences) or "Nothing in it has memory effects.", uri)
+
+
+def _is_modelled(op: Operation, analysis: Bufferization) -> bool:
+    return not op.has("CallOpInterface") and analysis.facts.model(op) is not None
 
 
 def _tensor_rows(

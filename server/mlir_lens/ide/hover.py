@@ -24,7 +24,9 @@ from mlir_lens.ide.markdown import code, escape, prose
 from mlir_lens.ide.targets import target_at
 from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import FunctionType
 from mlir_lens.refactor.transform.sequences import sequence_around
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_at, name_span
@@ -84,6 +86,8 @@ class _Writer:
         yield from map(self._cost_sentence, own)
         if not own and len(sources) == 1 and self._analysis.facts.model(value.op):
             yield self._prose(f"It shares the buffer of {sources[0].name}, with no copy.")
+        if value.is_tensor and (reason := self._analysis.facts.read_only_reason(value)):
+            yield self._prose(f"{value.name} {reason}, so its buffer is never written in place.")
         if effects := effects_on(self._effects, value):
             yield f"Effect of {code(self._op.name)} on it: {effects}."
         yield from self._type_notes(value)
@@ -109,7 +113,9 @@ class _Writer:
     def op(self) -> Iterator[str | None]:
         op, analysis = self._op, self._analysis
         results = [self._typed(result) for result in op.results[:MOST_ROWS]]
-        yield f"**{escape(op.name)}**" + (f" → {results[0]}" if len(results) == 1 else "")
+        title = f"**{escape(op.name)}**" + ("" if op.symbol is None else f" {code('@' + op.symbol)}")
+        yield title + (f" → {results[0]}" if len(results) == 1 else "")
+        yield self._bufferized_signature()
         yield "\n".join(f"- {result}" for result in results) if results[1:] else None
         yield self._operand_table()
         yield from map(self._cost_sentence, self._costs[:MOST_ROWS])
@@ -131,6 +137,17 @@ class _Writer:
             for paragraph in (definition.summary, *definition.description.split("\n\n")):
                 yield escape(" ".join(paragraph.split()))
         yield self._footer(bool(tensors) or op.has("FunctionOpInterface"))
+
+    def _bufferized_signature(self) -> str | None:
+        op = self._op
+        is_bufferized = op.has("FunctionOpInterface") and self._analysis.facts.model(op)
+        callee = self._analysis.as_callee(op) if is_bufferized else None
+        if callee is None or not any(callee.argument_types + callee.result_types):
+            return None
+        old = signature_of(op)
+        inputs = [new or type_ for new, type_ in zip(callee.argument_types, old.inputs, strict=True)]
+        results = [new or type_ for new, type_ in zip(callee.result_types, old.results, strict=True)]
+        return f"Becomes {code(FunctionType(inputs, results).text)}"
 
     def _prose(self, sentence: str | None) -> str | None:
         return prose(sentence, self._document.uri) if sentence else None

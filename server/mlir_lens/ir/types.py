@@ -219,7 +219,6 @@ class MemRefType(ShapedType):
 INDEX = IndexType("index")
 NONE = Type("none")
 I1 = IntegerType(1)
-I8 = IntegerType(8)
 I32 = IntegerType(32)
 I64 = IntegerType(64)
 

@@ -171,7 +171,7 @@ class OneShotDecisions:
         return known[value]
 
     def lineage(self, value: Value, known: Container[Value]) -> list[Value]:
-        """`value` and its first sources back to a known one, oldest first, so that recursion stays shallow."""
+        """`value` and its first sources back to a known one. Taken oldest first, they need no recursion."""
         chain: dict[Value, None] = {}
         current: Value | None = value
         while current and current not in known and current not in chain:

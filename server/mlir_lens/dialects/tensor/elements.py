@@ -106,7 +106,7 @@ class Empty(_GivenSizes):
 @implements("tensor.concat")
 class Concat(Allocating):
     def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
-        why = f"{op.name} copies each input into a new tensor"
+        why = f"{op.name} builds a new tensor from its inputs"
         return [
             *super().transfers(op, decisions, view),
             *(Transfer("copy", op, use, why) for use in op.operands if use.is_tensor),

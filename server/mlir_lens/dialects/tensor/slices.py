@@ -59,7 +59,7 @@ class _Insertion(Bufferizable, SubsetInsertion):
         return op.operands[0], Subset(op.operands[1], slice_of(op))
 
     def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
-        why = f"{op.name} copies it into {op.operands[1].name}"
+        why = f"{op.name} has to put it into {op.operands[1].name}"
         return [Transfer("copy", op, op.operands[0], why, folds=_is_already_there(op, decisions))]
 
 
