@@ -5,7 +5,7 @@ import pytest
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import declares_effects
-from mlir_lens.refactor.editing import replace_uses
+from mlir_lens.refactor.toolkit.editing import replace_uses
 from mlir_lens.syntax.layout import name_at, repeated_spans
 from op_fixtures import effects, find
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mlir_lens.refactor import out_params
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.out_params import action as out_params
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import TextEdit, apply_edits, merged
 from mlir_lens.text.positions import span_on_line

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mlir_lens.refactor import editing
-from mlir_lens.refactor.names import Names, is_defined_once
+from mlir_lens.refactor.toolkit import editing
+from mlir_lens.refactor.toolkit.names import Names, is_defined_once
 from mlir_lens.text.edits import apply_edits, merged
 from refactoring_support import at_cursor, fixture
 

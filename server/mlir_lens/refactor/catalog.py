@@ -9,7 +9,7 @@ from types import ModuleType
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer, Offers
-from mlir_lens.refactor.legibility import require_legible
+from mlir_lens.refactor.toolkit.legibility import require_legible
 from mlir_lens.text.edits import TextEdit, merged
 from mlir_lens.workspace.document import Document
 
@@ -18,14 +18,14 @@ REFACTORINGS: dict[str, str] = {
     # One line each, in the order of the menu.
     "quickfix.opName": "fix_op_name",
     "quickfix.updateSpelling": "update_spelling",
-    "quickfix.removeCopy": "remove_copy",
+    "quickfix.removeCopy": "remove_copy.action",
     "quickfix.materializeYield": "materialize_yield",
-    "refactor.rewrite.eliminateEmpty": "eliminate_empty",
+    "refactor.rewrite.eliminateEmpty": "eliminate_empty.action",
     "refactor.rewrite.emptyToAllocTensor": "empty_to_alloc_tensor",
     "refactor.rewrite.hoistAllocation": "hoist_allocation",
-    "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args",
+    "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args.action",
     "refactor.rewrite.addIterArg": "add_iter_arg",
-    "refactor.rewrite.outParams": "out_params",
+    "refactor.rewrite.outParams": "out_params.action",
     "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
     "refactor.rewrite.bufferize": "bufferize.action",
 }

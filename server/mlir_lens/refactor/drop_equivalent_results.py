@@ -42,9 +42,9 @@ from mlir_lens.interfaces.functions import returns_of, signature_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.scopes import lookup
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.callers import editable_calls, editable_returns, is_function, signature_note
-from mlir_lens.refactor.returned_buffers import before_cast
-from mlir_lens.refactor.signatures import SignatureChange
+from mlir_lens.refactor.out_params.returned_buffers import before_cast
+from mlir_lens.refactor.toolkit.callers import editable_calls, editable_returns, is_function, signature_note
+from mlir_lens.refactor.toolkit.signatures import SignatureChange
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -24,8 +24,8 @@ from itertools import islice
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
-from mlir_lens.refactor.legibility import unit_of
-from mlir_lens.refactor.listings import listing_at, token_after
+from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.listings import listing_at, token_after
 from mlir_lens.syntax.layout import name_span, ops_spelled
 from mlir_lens.text.edits import TextEdit, insert
 from mlir_lens.workspace.document import Document

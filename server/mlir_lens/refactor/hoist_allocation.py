@@ -48,8 +48,8 @@ from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.dominance import is_reachable
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.editing import insert_after, insert_before
-from mlir_lens.refactor.motion import Motion, Varies, described, needed_ahead, written_type
+from mlir_lens.refactor.toolkit.editing import insert_after, insert_before
+from mlir_lens.refactor.toolkit.motion import Motion, Varies, described, needed_ahead, written_type
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

@@ -39,12 +39,12 @@ from mlir_lens.interfaces.bufferizable import tensor_type, value_of
 from mlir_lens.interfaces.indices import Extent
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.editing import insert_before, replace_operand
-from mlir_lens.refactor.iter_args import is_for
-from mlir_lens.refactor.legibility import require_legible
-from mlir_lens.refactor.motion import described, written_type
-from mlir_lens.refactor.names import Names
-from mlir_lens.refactor.trial import is_quick_to_try, try_edits
+from mlir_lens.refactor.toolkit.editing import insert_before, replace_operand
+from mlir_lens.refactor.toolkit.iter_args import is_for
+from mlir_lens.refactor.toolkit.legibility import require_legible
+from mlir_lens.refactor.toolkit.motion import described, written_type
+from mlir_lens.refactor.toolkit.names import Names
+from mlir_lens.refactor.toolkit.trial import is_quick_to_try, try_edits
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

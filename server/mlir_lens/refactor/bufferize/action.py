@@ -30,7 +30,7 @@ from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.callers import editable_calls, ops_naming
+from mlir_lens.refactor.toolkit.callers import editable_calls, ops_naming
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

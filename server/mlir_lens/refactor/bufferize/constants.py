@@ -7,8 +7,8 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import symbols_in
 from mlir_lens.ir.terms import LONGEST_TEXT, is_abbreviated
 from mlir_lens.ir.types import FloatType, MemRefType
-from mlir_lens.refactor import editing
 from mlir_lens.refactor.bufferize.changes import Change
+from mlir_lens.refactor.toolkit import editing
 from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.workspace.document import Document

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.ir.nodes import Block, Operation, Value
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.refactor import editing
 from mlir_lens.refactor.bufferize.changes import Change
+from mlir_lens.refactor.toolkit import editing
 from mlir_lens.syntax.layout import label_span, own_spans
 from mlir_lens.syntax.pieces import NAME_KINDS, Pieces, location_of
 from mlir_lens.text.edits import TextEdit

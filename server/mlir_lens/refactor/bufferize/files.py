@@ -6,9 +6,9 @@ from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.interfaces.bufferizable import Refusal
-from mlir_lens.refactor import editing
 from mlir_lens.refactor.bufferize.changes import Change, Rewritten, changed_text, source_lines
 from mlir_lens.refactor.bufferize.engine import bufferize_in_steps, passed_over
+from mlir_lens.refactor.toolkit import editing
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.syntax.source import dump_header

@@ -8,7 +8,7 @@ from mlir_lens.interfaces.rewriting import Buffer
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.terms import Term, is_abbreviated
 from mlir_lens.refactor.bufferize.draft import Draft
-from mlir_lens.refactor.names import Names, stem_of
+from mlir_lens.refactor.toolkit.names import Names, stem_of
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.lexical import pattern
 

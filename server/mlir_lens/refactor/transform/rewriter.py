@@ -9,12 +9,12 @@ from mlir_lens.interfaces.transforms import Handle
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.batch import end_of, moved_by
 from mlir_lens.refactor.bufferize.engine import bufferize
-from mlir_lens.refactor.eliminate_empty import elimination_edits
-from mlir_lens.refactor.empty_destinations import redirections_of
+from mlir_lens.refactor.eliminate_empty.action import elimination_edits
+from mlir_lens.refactor.eliminate_empty.destinations import redirections_of
 from mlir_lens.refactor.empty_to_alloc_tensor import conversion_edits, empties_in, is_empty
 from mlir_lens.refactor.hoist_allocation import Hoist, allocations_in, hoisting_edits, loop_hoists
-from mlir_lens.refactor.legibility import unit_of
-from mlir_lens.refactor.motion import is_inside
+from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.motion import is_inside
 from mlir_lens.refactor.transform.interpreter import Interpreter
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.edits import TextEdit, apply_edits, merged

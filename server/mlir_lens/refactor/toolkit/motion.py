@@ -7,8 +7,8 @@ from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.interfaces.indices import Extent, IndexFormula
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value, walk
 from mlir_lens.ir.types import ShapedType
-from mlir_lens.refactor.editing import remove, replace_operand, statement_of
-from mlir_lens.refactor.names import Names, stem_of
+from mlir_lens.refactor.toolkit.editing import remove, replace_operand, statement_of
+from mlir_lens.refactor.toolkit.names import Names, stem_of
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import tokens, value_span
 from mlir_lens.text.edits import TextEdit

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.editing import indentation_of, indentation_step, replace_operand
+from mlir_lens.refactor.toolkit.editing import indentation_of, indentation_step, replace_operand
 from mlir_lens.syntax.layout import operand_span, tokens, value_span
 from mlir_lens.text.buffer import indentation
 from mlir_lens.text.edits import TextEdit, insert

@@ -12,7 +12,7 @@ from mlir_lens.interfaces.indices import Extent, Mixed
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX, ShapedType
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.names import Names
+from mlir_lens.refactor.toolkit.names import Names
 
 
 class OfArgument(NamedTuple):

@@ -68,9 +68,9 @@ from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.batch import callees_first, edits_at_each
-from mlir_lens.refactor.callers import is_function, signature_note
-from mlir_lens.refactor.out_param_edits import RESULT_MARK, edits_for
-from mlir_lens.refactor.out_param_plans import convertible_results, plan_for
+from mlir_lens.refactor.out_params.edits import RESULT_MARK, edits_for
+from mlir_lens.refactor.out_params.plans import convertible_results, plan_for
+from mlir_lens.refactor.toolkit.callers import is_function, signature_note
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -7,10 +7,10 @@ from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import returns_of, signature_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FunctionType, Type
-from mlir_lens.refactor import editing
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.legibility import unit_of
-from mlir_lens.refactor.listings import (
+from mlir_lens.refactor.toolkit import editing
+from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.listings import (
     Listing,
     append_items,
     bare_listing,
@@ -18,7 +18,7 @@ from mlir_lens.refactor.listings import (
     listing_at,
     token_after,
 )
-from mlir_lens.refactor.names import Names, stem_of
+from mlir_lens.refactor.toolkit.names import Names, stem_of
 from mlir_lens.syntax.cursor import Token, TokenKind
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.refactor.names import Names
+from mlir_lens.refactor.toolkit.names import Names
 from mlir_lens.syntax.layout import label_span, name_span, operand_span, repeated_spans, slot_spans
 from mlir_lens.syntax.lexical import code_of
 from mlir_lens.syntax.source import CHUNK_MARKER

@@ -83,12 +83,12 @@ from mlir_lens.analysis.costs import costs_of, real_copies
 from mlir_lens.interfaces.bufferizable import Transfer
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.copies.carried_slices import slice_the_argument
-from mlir_lens.refactor.copies.fix import Fix
-from mlir_lens.refactor.copies.late_reads import read_first
-from mlir_lens.refactor.copies.own_destinations import own_destination, own_destination_for_writer
-from mlir_lens.refactor.legibility import require_legible
-from mlir_lens.refactor.trial import Trial, is_quick_to_try, try_edits
+from mlir_lens.refactor.remove_copy.carried_slices import slice_the_argument
+from mlir_lens.refactor.remove_copy.fix import Fix
+from mlir_lens.refactor.remove_copy.late_reads import read_first
+from mlir_lens.refactor.remove_copy.own_destinations import own_destination, own_destination_for_writer
+from mlir_lens.refactor.toolkit.legibility import require_legible
+from mlir_lens.refactor.toolkit.trial import Trial, is_quick_to_try, try_edits
 from mlir_lens.text.display import counted
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

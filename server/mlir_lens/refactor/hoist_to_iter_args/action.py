@@ -55,8 +55,9 @@ from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.places import AccessesPlace
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.editing import add_results, indentation_step, insert_after, insert_before
-from mlir_lens.refactor.iter_args import (
+from mlir_lens.refactor.hoist_to_iter_args.round_trips import Proof, RoundTrip, RoundTrips
+from mlir_lens.refactor.toolkit.editing import add_results, indentation_step, insert_after, insert_before
+from mlir_lens.refactor.toolkit.iter_args import (
     Carried,
     append_iter_arg,
     body_of,
@@ -66,9 +67,8 @@ from mlir_lens.refactor.iter_args import (
     require_editable,
     yielded_to,
 )
-from mlir_lens.refactor.motion import Motion, Spellings, written_type
-from mlir_lens.refactor.names import stem_of
-from mlir_lens.refactor.round_trips import Proof, RoundTrip, RoundTrips
+from mlir_lens.refactor.toolkit.motion import Motion, Spellings, written_type
+from mlir_lens.refactor.toolkit.names import stem_of
 from mlir_lens.syntax.layout import operand_span
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

@@ -6,7 +6,7 @@ from itertools import count
 
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.refactor.legibility import unit_of
+from mlir_lens.refactor.toolkit.legibility import unit_of
 
 
 def stem_of(value: Value | None, fallback: str) -> str:

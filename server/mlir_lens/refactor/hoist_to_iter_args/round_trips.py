@@ -15,8 +15,8 @@ from mlir_lens.interfaces.indices import Extent, Mixed
 from mlir_lens.interfaces.places import AccessesPlace, Place
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.iter_args import body_of, yielded_to
-from mlir_lens.refactor.motion import Varies, described, needed_ahead
+from mlir_lens.refactor.toolkit.iter_args import body_of, yielded_to
+from mlir_lens.refactor.toolkit.motion import Varies, described, needed_ahead
 
 
 class RoundTrip(NamedTuple):

@@ -9,10 +9,10 @@ from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.copies.fix import Fix
-from mlir_lens.refactor.editing import insert_before
-from mlir_lens.refactor.motion import Motion, described
-from mlir_lens.refactor.reordering import memrefs_behind, require_untouched, with_inputs
+from mlir_lens.refactor.remove_copy.fix import Fix
+from mlir_lens.refactor.toolkit.editing import insert_before
+from mlir_lens.refactor.toolkit.motion import Motion, described
+from mlir_lens.refactor.toolkit.reordering import memrefs_behind, require_untouched, with_inputs
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -15,7 +15,7 @@ from mlir_lens.ir.dominance import is_available, reaches
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.callers import is_public
+from mlir_lens.refactor.toolkit.callers import is_public
 
 _HOW_IT_ESCAPES = {
     "stored": "is stored by {}",

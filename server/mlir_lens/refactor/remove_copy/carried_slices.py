@@ -12,10 +12,10 @@ from mlir_lens.interfaces.indices import AtMost, Mixed, constant, mixed
 from mlir_lens.interfaces.subsets import Slice, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.copies.fix import Fix
-from mlir_lens.refactor.editing import replace_operand
-from mlir_lens.refactor.iter_args import is_for, yielded_to
-from mlir_lens.refactor.motion import described, is_inside
+from mlir_lens.refactor.remove_copy.fix import Fix
+from mlir_lens.refactor.toolkit.editing import replace_operand
+from mlir_lens.refactor.toolkit.iter_args import is_for, yielded_to
+from mlir_lens.refactor.toolkit.motion import described, is_inside
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from mlir_lens.refactor.editing import end_of_line, ends_line, erase, starts_line
+from mlir_lens.refactor.toolkit.editing import end_of_line, ends_line, erase, starts_line
 from mlir_lens.syntax.lexical import STRING, next_token, pattern, skip_brackets
 from mlir_lens.text.buffer import indentation
 from mlir_lens.text.edits import TextEdit, insert

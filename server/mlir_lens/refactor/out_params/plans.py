@@ -9,9 +9,9 @@ from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import MemRefType, ShapedType, TensorType
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.callers import editable_calls, editable_returns
-from mlir_lens.refactor.result_sizes import KnownSize, dynamic_sizes
-from mlir_lens.refactor.returned_buffers import ReturnedBuffer, returned_buffer
+from mlir_lens.refactor.out_params.result_sizes import KnownSize, dynamic_sizes
+from mlir_lens.refactor.out_params.returned_buffers import ReturnedBuffer, returned_buffer
+from mlir_lens.refactor.toolkit.callers import editable_calls, editable_returns
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.workspace.document import Document
 

@@ -13,10 +13,10 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FloatType, IntegerType
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.draft import host_of
-from mlir_lens.refactor.copies.fix import Fix
-from mlir_lens.refactor.editing import insert_before, remove, replace_operand
-from mlir_lens.refactor.motion import described, written_type
-from mlir_lens.refactor.names import Names, stem_of
+from mlir_lens.refactor.remove_copy.fix import Fix
+from mlir_lens.refactor.toolkit.editing import insert_before, remove, replace_operand
+from mlir_lens.refactor.toolkit.motion import described, written_type
+from mlir_lens.refactor.toolkit.names import Names, stem_of
 from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit

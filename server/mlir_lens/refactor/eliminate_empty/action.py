@@ -32,11 +32,17 @@ from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ir.dominance import is_available
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
-from mlir_lens.refactor.editing import comments_within, insert_before, remove, remove_span, replace_operand
-from mlir_lens.refactor.empty_destinations import Redirection, redirections_of
+from mlir_lens.refactor.eliminate_empty.destinations import Redirection, redirections_of
 from mlir_lens.refactor.empty_to_alloc_tensor import is_empty
-from mlir_lens.refactor.motion import Motion, written_type
-from mlir_lens.refactor.names import stem_of
+from mlir_lens.refactor.toolkit.editing import (
+    comments_within,
+    insert_before,
+    remove,
+    remove_span,
+    replace_operand,
+)
+from mlir_lens.refactor.toolkit.motion import Motion, written_type
+from mlir_lens.refactor.toolkit.names import stem_of
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit

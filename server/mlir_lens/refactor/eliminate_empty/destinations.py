@@ -13,8 +13,13 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import ShapedType, Type
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.draft import host_of
-from mlir_lens.refactor.motion import described
-from mlir_lens.refactor.reordering import memrefs_behind, needed_before, require_reached, require_untouched
+from mlir_lens.refactor.toolkit.motion import described
+from mlir_lens.refactor.toolkit.reordering import (
+    memrefs_behind,
+    needed_before,
+    require_reached,
+    require_untouched,
+)
 from mlir_lens.workspace.document import Document
 
 

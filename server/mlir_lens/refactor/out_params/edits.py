@@ -5,10 +5,10 @@ from mlir_lens.interfaces.functions import result_attributes, returns_of
 from mlir_lens.ir.attributes import DictionaryAttr
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType
-from mlir_lens.refactor.names import is_defined_once
-from mlir_lens.refactor.out_param_plans import OutParam, Plan
-from mlir_lens.refactor.result_sizes import SizesAtCall
-from mlir_lens.refactor.signatures import SignatureChange
+from mlir_lens.refactor.out_params.plans import OutParam, Plan
+from mlir_lens.refactor.out_params.result_sizes import SizesAtCall
+from mlir_lens.refactor.toolkit.names import is_defined_once
+from mlir_lens.refactor.toolkit.signatures import SignatureChange
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

@@ -1,0 +1,1 @@
+"""Eliminates a `tensor.empty`: `destinations` proves where it can be, and `action` writes it."""

@@ -1,0 +1,1 @@
+"""Turns results into out-params: `plans` proves what can be, and `edits` writes it."""

@@ -1,0 +1,1 @@
+"""What several refactorings share: text edits, names, moving ops, changing signatures, trying an edit."""
