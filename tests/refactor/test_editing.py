@@ -2,7 +2,8 @@
 
 import pytest
 
-from mlir_lens.refactor.toolkit import editing
+from mlir_lens.refactor.toolkit import editing, results
+from mlir_lens.refactor.toolkit.motion import Motion
 from mlir_lens.refactor.toolkit.names import Names, is_defined_once
 from mlir_lens.text.edits import apply_edits, merged
 from refactoring_support import at_cursor, fixture
@@ -32,7 +33,7 @@ def test_insertion(insert, before, after):
 
 def test_insertion_into_an_empty_block():
     check(
-        lambda document, op: editing.insert_at_end(document, op.regions[0].blocks[0], ["t.new"]),
+        lambda document, op: editing.insert_at_start(document, op.regions[0].blocks[0], ["t.new"]),
         "$0affine.for %i = 0 to 4 {\n}\n",
         "affine.for %i = 0 to 4 {\n  t.new\n}\n",
     )
@@ -53,8 +54,12 @@ def test_removal_keeps_comments(before, after):
 
 
 def test_a_moved_op_takes_its_comments_along():
+    def move_out(document, op):
+        motion = Motion(document, op)
+        return [editing.insert_before(document, op.parent, [motion.take(op)]), *motion.edits()]
+
     check(
-        lambda document, op: editing.move_before(document, op, op.parent),
+        move_out,
         """
         affine.for %i = 0 to 4 {
           // above
@@ -82,7 +87,7 @@ def test_a_moved_op_takes_its_comments_along():
     ],
 )
 def test_adding_a_result(before, after):
-    check(lambda document, op: editing.add_results(document, op, Names(op), ["a"])[1], before, after)
+    check(lambda document, op: results.add_results(document, op, Names(op), ["a"])[1], before, after)
 
 
 @pytest.mark.parametrize(
@@ -98,8 +103,9 @@ def test_adding_a_result(before, after):
 )
 def test_dropping_the_first_result(before, after):
     def drop(document, op):
-        renamed = editing.rename_uses(editing.names_after_dropping(op, [0]))
-        return editing.drop_result_names(document, op, [0]) + renamed
+        spelled = results.names_after_dropping(op, [0])
+        renamed = [edit for pair in spelled.items() for edit in editing.replace_uses(*pair)]
+        return results.drop_result_names(document, op, [0]) + renamed
 
     check(drop, before, after)
 

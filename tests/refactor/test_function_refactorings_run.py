@@ -1,9 +1,5 @@
-"""Random programs print the same before and after each action on a function.
+"""Random programs print the same before and after each action on a function."""
 
-REFACTORING_EXAMPLES sets how many programs of each kind are tried.
-"""
-
-import os
 from random import Random
 
 import pytest
@@ -11,9 +7,10 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from refactoring_support import check_same_output
+from support import LONG
 
 KINDS = ["refactor.rewrite.outParams", "refactor.rewrite.dropEquivalentResults"]
-EXAMPLES = int(os.environ.get("REFACTORING_EXAMPLES", "4"))
+EXAMPLES = 160 if LONG else 4
 INPUTS = "($T, i1, index, memref<$T>)"
 seeded = settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None)
 pytestmark = pytest.mark.needs_mlir

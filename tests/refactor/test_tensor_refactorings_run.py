@@ -1,6 +1,5 @@
-"""Random tensor programs print the same before and after each action. TENSOR_PROGRAMS=N runs N of each."""
+"""Random tensor programs print the same before and after each action."""
 
-import os
 from random import Random
 
 import pytest
@@ -8,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from refactoring_support import BUFFERIZE, outcomes, printed
-from support import mlir_opt
+from support import LONG, mlir_opt
 from tensor_programs import tensor_program
 
 pytestmark = pytest.mark.needs_mlir
@@ -140,7 +139,7 @@ def patterns(*steps):
     ],
 )
 def test_the_output_stays_the_same(kind, program):
-    applied, count = [], int(os.environ.get("TENSOR_PROGRAMS", "3"))
+    applied, count = [], 120 if LONG else 3
 
     @settings(max_examples=count, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
     @given(st.integers(0, 2**32))

@@ -1,6 +1,6 @@
 """Index values and sizes as linear forms, to tell when two are surely equal."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from mlir_lens.interfaces.indices import Extent, Formula, IndexFormula, Mixed, Sized, constant
 from mlir_lens.interfaces.subsets import Slice
@@ -90,3 +90,16 @@ class IndexValues:
             if factor.keys() <= {1}:
                 return {term: n * factor[1] for term, n in other.items()} if factor else {}
         return {(expr.operator, frozenset(left.items()), frozenset(right.items())): 1}
+
+
+def is_never_negative(scaled: Iterable[tuple[int, Linear]]) -> bool:
+    """Whether the sum of the forms, each times its factor, surely is at least 0. Sizes never are less."""
+    total: Linear = {}
+    for factor, form in scaled:
+        for term, coefficient in form.items():
+            total[term] = total.get(term, 0) + factor * coefficient
+    return all(n == 0 or (n > 0 and (term == 1 or _is_size(term))) for term, n in total.items())
+
+
+def _is_size(term: Hashable) -> bool:
+    return isinstance(term, tuple) and isinstance(term[0], Value)

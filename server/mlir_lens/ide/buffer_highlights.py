@@ -3,8 +3,8 @@
 from typing import Literal
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.memory.program import memory_of
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.ir.nodes import Operand, Value
 from mlir_lens.syntax.layout import operand_span, value_span
 from mlir_lens.text.positions import Span

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, costs_of
-from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
@@ -24,6 +23,7 @@ from mlir_lens.ide.markdown import code, escape, prose
 from mlir_lens.ide.targets import target_at
 from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FunctionType

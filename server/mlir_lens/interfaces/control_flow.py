@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.ir.dominance import predecessors
+from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.ir.interface import Interface
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
 
@@ -25,6 +25,14 @@ class RegionFlow(Interface):
     def trip_count(self, op: Operation) -> int | None:
         """How often a region that repeats runs, if the text tells."""
         return None
+
+
+class CountedLoop(Interface):
+    """The body's arguments are the counters and then what is carried, which the last operands start."""
+
+    def steps(self, op: Operation) -> Sequence[Mixed]:
+        """One for each counter."""
+        raise NotImplementedError
 
 
 class Branch(Interface):

@@ -42,3 +42,11 @@ def declares_effects(op: Operation) -> bool:
     """Whether MLIR's own passes know the effects of `op`."""
     model = op.interface(MemoryEffects)
     return model.seen_by_passes if model else op.has("RecursiveMemoryEffects")
+
+
+def known_effects(op: Operation) -> Sequence[Effect] | None:
+    """The op's own effects, or `None` if they are unknown or the op is malformed."""
+    try:
+        return own_effects(op) if op.shape.understood else None
+    except LookupError:
+        return None

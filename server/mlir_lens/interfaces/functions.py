@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from mlir_lens.interfaces.bufferizable import default_space
 from mlir_lens.interfaces.options import Options, converted
 from mlir_lens.ir import layouts
-from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr, keyword_of
+from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.symbols import referent
 from mlir_lens.ir.types import FunctionType, MemRefType, TensorType, Type
 
@@ -57,3 +57,15 @@ def boundary_type(
     if stated:
         return layouts.shaped_like(type_, stated, space)
     return converted(type_, options.function_boundary_type_conversion, space)
+
+
+def has_body(function: Operation) -> bool:
+    return bool(function.regions and function.regions[0].blocks)
+
+
+def is_parameter(value: Value) -> bool:
+    return value.is_argument and value.op.has("FunctionOpInterface") and value in value.block.region.arguments
+
+
+def is_public(function: Operation) -> bool:
+    return keyword_of(function.attributes.get("sym_visibility")) in (None, "public")

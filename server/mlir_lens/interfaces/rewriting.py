@@ -160,3 +160,10 @@ def define_result(result: Value, out: Writer, op_text: str) -> None:
     buffer = Buffer(out.name_for(result), out.type_of(result))
     out.emit(f"{buffer.name} = {op_text} : {out.spell(buffer.type)}")
     out.bind(result, buffer)
+
+
+def host_of(op: Operation) -> Operation:
+    """The op beside which statements for `op` can stand."""
+    parent = op.block.region.op
+    form = parent.interface(Rewrite)
+    return host_of(parent) if form and not form.admits_new_ops else op

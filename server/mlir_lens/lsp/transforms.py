@@ -43,8 +43,8 @@ def register(server: LensServer) -> None:
 
     @server.document_command(_APPLY)
     def apply(opened: OpenDocument, position: Position) -> Json | None:
-        from mlir_lens.refactor.batch import edits_between
         from mlir_lens.refactor.transform.running import transformed
+        from mlir_lens.text.differences import edits_between
 
         try:
             if not server.client.has("workspace.apply_edit"):

@@ -28,3 +28,7 @@ class Offer(NamedTuple):
 
 # Each module of this package named in `catalog.REFACTORINGS` has a function `offers` of this type.
 Offers = Callable[[Document, Operation], Iterable[Offer]]
+
+
+def described(op: Operation, starts_sentence: bool = False) -> str:
+    return f"{'The' if starts_sentence else 'the'} {op.name} on line {op.line + 1}"

@@ -35,10 +35,12 @@ from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.toolkit.editing import add_results, insert_before, replace_operand
+from mlir_lens.refactor.toolkit.editing import insert_before, replace_operand
 from mlir_lens.refactor.toolkit.iter_args import Carried, append_iter_arg, body_of, is_for, require_editable
-from mlir_lens.refactor.toolkit.motion import is_inside, written_type
+from mlir_lens.refactor.toolkit.motion import is_inside
 from mlir_lens.refactor.toolkit.names import Names, stem_of
+from mlir_lens.refactor.toolkit.results import add_results
+from mlir_lens.refactor.toolkit.statements import written_type
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -1,7 +1,6 @@
 """Applies one kind of refactoring at many ops in turn, each proved on the text that the last one left."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mlir_lens.interfaces.functions import called_function
@@ -9,7 +8,7 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.catalog import actions_at
 from mlir_lens.syntax.layout import name_span
-from mlir_lens.text.buffer import TextBuffer, line_length
+from mlir_lens.text.differences import edits_between, end_of, moved_by
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
@@ -42,18 +41,6 @@ def callees_first(units: Sequence[Operation]) -> list[Operation]:
             callees = [called_function(op) for op in unit.walk() if op.has("CallOpInterface")]
             pending += [(unit, True), *((callee, False) for callee in reversed(callees) if callee)]
     return ordered
-
-
-def end_of(start: Position, text: str) -> Position:
-    lines, column = TextBuffer(text).end
-    return Position(start.line + lines, column if lines else start.column + column)
-
-
-def moved_by(place: Position, span: Span, new_end: Position) -> Position | None:
-    if place < span.end:
-        return place if place < span.start else None
-    column = place.column + (new_end.column - span.end.column if place.line == span.end.line else 0)
-    return Position(place.line + new_end.line - span.end.line, column)
 
 
 def _successor(
@@ -92,28 +79,6 @@ def apply_at_each(
             break
         else:
             yield from refusals[:1]
-
-
-def _shared_start(first: str, second: str) -> int:
-    shortest = min(len(first), len(second))
-    return next((column for column in range(shortest) if first[column] != second[column]), shortest)
-
-
-def _narrowed(line: int, old: str, new: str) -> TextEdit:
-    """An edit of one line that leaves out what stays at either end."""
-    old, new = old[: line_length(old)], new[: line_length(new)]
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    return TextEdit(Span(Position(line, head), Position(line, len(old) - tail)), new[head : len(new) - tail])
-
-
-def edits_between(old: TextBuffer, new: TextBuffer) -> Iterator[TextEdit]:
-    for tag, first, end, new_first, new_end in SequenceMatcher(None, old.lines, new.lines).get_opcodes():
-        if tag == "replace" and end - first == new_end - new_first:
-            yield from map(_narrowed, range(first, end), old.lines[first:end], new.lines[new_first:new_end])
-        elif tag != "equal":
-            span = Span(old.clamp(Position(first, 0)), old.clamp(Position(end, 0)))
-            yield TextEdit(span, "".join(new.lines[new_first:new_end]))
 
 
 def edits_at_each(document: Document, ops: Sequence[Operation], kind: str, key: str = "") -> list[TextEdit]:

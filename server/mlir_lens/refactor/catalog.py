@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from types import ModuleType
 
+from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer, Offers
 from mlir_lens.refactor.toolkit.legibility import require_legible
@@ -29,8 +30,8 @@ REFACTORINGS: dict[str, str] = {
     "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
     "refactor.rewrite.bufferize": "bufferize.action",
 }
-# What reading an operand, a type or a region that a malformed op lacks can raise.
-_MALFORMED = (LookupError, ValueError, AttributeError, TypeError, AssertionError, StopIteration)
+# Edits also read a malformed op's text, and take for granted the types and tokens that it may lack.
+_MALFORMED = (*MALFORMED, AttributeError, TypeError, AssertionError, StopIteration)
 
 log = logging.getLogger(__name__)
 

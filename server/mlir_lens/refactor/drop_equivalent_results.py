@@ -33,18 +33,15 @@ After:
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from mlir_lens.analysis.memory.aliases import is_parameter
-from mlir_lens.analysis.memory.effects import has_body
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import is_memref
-from mlir_lens.interfaces.functions import returns_of, signature_of
+from mlir_lens.interfaces.functions import has_body, is_parameter, returns_of, signature_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.scopes import lookup
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.out_params.returned_buffers import before_cast
 from mlir_lens.refactor.toolkit.callers import editable_calls, editable_returns, is_function, signature_note
-from mlir_lens.refactor.toolkit.signatures import SignatureChange
+from mlir_lens.refactor.toolkit.signatures import SignatureChange, before_cast
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

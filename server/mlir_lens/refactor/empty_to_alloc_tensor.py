@@ -24,31 +24,23 @@ from itertools import islice
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
-from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.empties import EMPTY, empties_in, is_empty
+from mlir_lens.refactor.toolkit.legibility import isolated_around
 from mlir_lens.refactor.toolkit.listings import listing_at, token_after
-from mlir_lens.syntax.layout import name_span, ops_spelled
+from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.edits import TextEdit, insert
 from mlir_lens.workspace.document import Document
 
-_EMPTY = "tensor.empty"
 _ALLOC_TENSOR = "bufferization.alloc_tensor"
-
-
-def is_empty(op: Operation) -> bool:
-    return op.name == _EMPTY and op.shape.understood
-
-
-def empties_in(op: Operation) -> Iterator[Operation]:
-    return filter(is_empty, ops_spelled(op, _EMPTY))
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if is_empty(op):
-        yield Offer(f"Turn this {_EMPTY} into {_ALLOC_TENSOR}", partial(conversion_edits, document, [op]))
-        unit = unit_of(op)
+        yield Offer(f"Turn this {EMPTY} into {_ALLOC_TENSOR}", partial(conversion_edits, document, [op]))
+        unit = isolated_around(op)
         if [*islice(empties_in(unit), 1, 2)]:
             where = f"@{unit.symbol}" if unit.symbol else "the module"
-            title = f"Turn every {_EMPTY} of {where} into {_ALLOC_TENSOR}"
+            title = f"Turn every {EMPTY} of {where} into {_ALLOC_TENSOR}"
             yield Offer(title, lambda: conversion_edits(document, empties_in(unit)), key="all")
 
 

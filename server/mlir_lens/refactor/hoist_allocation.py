@@ -39,17 +39,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from mlir_lens.analysis.memory.aliases import known_effects
 from mlir_lens.analysis.memory.facts import Escape
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.buffers import HandsOver, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.dominance import is_reachable
 from mlir_lens.ir.nodes import Operation, Value
-from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.action import Declined, Offer, described
 from mlir_lens.refactor.toolkit.editing import insert_after, insert_before
-from mlir_lens.refactor.toolkit.motion import Motion, Varies, described, needed_ahead, written_type
+from mlir_lens.refactor.toolkit.motion import Motion, Varies, needed_ahead
+from mlir_lens.refactor.toolkit.statements import written_type
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
@@ -181,17 +182,16 @@ def _frees(buffer: Value) -> list[Operation]:
     memory, name = memory_of(buffer.op), _name(buffer)
     for escape in memory.escapes(buffer):
         raise Declined(_escape_reason(name, escape))
-    frees = []
     for alias in memory.derived(buffer):
         if alias.is_argument and alias.block.region is buffer.block.region:
             raise Declined(f"{name} is passed on as {alias.name}, which may outlive the next allocation.")
-        for op in dict.fromkeys(use.op for use in alias.uses):
-            if any(access.kind == "free" and access.value is alias for access in memory.own_accesses(op)):
-                if op.results or len(op.operands) != 1 or len(known_effects(op) or ()) != 1:
-                    raise Declined(f"{name} is freed by {described(op)}, which cannot move with it.")
-                if not memory.must_alias(alias, buffer):
-                    raise Declined(f"{described(op, True)} may free {name} or another buffer.")
-                frees.append(op)
+    frees = []
+    for op, _, _, freed in memory.frees(buffer):
+        if op.results or len(op.operands) != 1 or len(known_effects(op) or ()) != 1:
+            raise Declined(f"{name} is freed by {described(op)}, which cannot move with it.")
+        if not (freed and memory.must_alias(freed, buffer)):
+            raise Declined(f"{described(op, True)} may free {name} or another buffer.")
+        frees.append(op)
     frees.sort(key=lambda op: (op.operands[0].type != buffer.type, op.shape.generic))
     if frees and frees[0].operands[0].type != buffer.type and frees[0].shape.generic:
         raise Declined(f"{name} is freed under another type by an op in generic form.")

@@ -36,14 +36,14 @@ from mlir_lens.analysis.index_values import IndexValues, Linear
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.dialects.scf.loops import YIELD_NOT_EQUIVALENT, passed_on
 from mlir_lens.interfaces.bufferizable import tensor_type, value_of
+from mlir_lens.interfaces.control_flow import CountedLoop
 from mlir_lens.interfaces.indices import Extent
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.action import Declined, Offer, described
 from mlir_lens.refactor.toolkit.editing import insert_before, replace_operand
-from mlir_lens.refactor.toolkit.iter_args import is_for
 from mlir_lens.refactor.toolkit.legibility import require_legible
-from mlir_lens.refactor.toolkit.motion import described, written_type
 from mlir_lens.refactor.toolkit.names import Names
+from mlir_lens.refactor.toolkit.statements import materialization, written_type
 from mlir_lens.refactor.toolkit.trial import is_quick_to_try, try_edits
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit
@@ -51,7 +51,7 @@ from mlir_lens.workspace.document import Document
 
 
 class _Stray(NamedTuple):
-    """`passed` is not the buffer of `argument`, which the loop starts as `initial`."""
+    """`passed` is not the buffer of `argument`, which a counted loop starts as `initial`."""
 
     passed: Operand
     argument: Value
@@ -87,12 +87,13 @@ def _is_refused(analysis: Bufferization, loop: Operation) -> bool:
 
 def _strays(analysis: Bufferization, loop: Operation) -> Iterator[_Stray]:
     representative = analysis.decisions.representative
-    initial = loop.segment("initArgs") if is_for(loop) else loop.operands
+    counted = loop.interface(CountedLoop)
+    counters = len(counted.steps(loop)) if counted else 0
     for region in loop.regions:
-        arguments = region.arguments[is_for(loop) :]
+        arguments = region.arguments[counters:]
         for number, (passed, argument) in enumerate(zip(passed_on(region), arguments, strict=False)):
             if passed.is_tensor and representative(value_of(passed)) is not representative(argument):
-                yield _Stray(passed, argument, initial[number] if number < len(initial) else None)
+                yield _Stray(passed, argument, loop.operands[number - len(arguments)] if counted else None)
 
 
 def _require_fixable(analysis: Bufferization, loop: Operation, strays: Sequence[_Stray]) -> None:
@@ -106,7 +107,7 @@ def _require_fixable(analysis: Bufferization, loop: Operation, strays: Sequence[
         for dimension in (number for number, size in enumerate(tensor_type(passed).shape) if size is None):
             same: list[Linear] = [{(argument, dimension): 1}]
             # Each iteration keeps the size that the loop starts with, so the argument has it too.
-            same += [indices.linear(Extent(initial, dimension))] if initial and is_for(loop) else []
+            same += [indices.linear(Extent(initial, dimension))] if initial else []
             if indices.linear(Extent(passed, dimension)) not in same:
                 raise Declined(
                     f"Dimension {dimension} of {passed.name} may differ from that of {argument.name}."
@@ -139,10 +140,7 @@ def _edits(document: Document, strays: Sequence[_Stray], set_aside: bool) -> lis
                 source = names.derived(passed.value, "saved")
                 saved.append(f"{source} = bufferization.alloc_tensor() copy({passed.name}) : {type_}")
             name = names.derived(argument, "next")
-            stored.append(
-                f"{name} = bufferization.materialize_in_destination {source} in {argument.name}"
-                f" : ({type_}, {type_}) -> {type_}"
-            )
+            stored.append(materialization(name, source, argument.name, type_))
             edits += replace_operand(passed, name)
         edits.append(insert_before(document, end, [text + location_of(end) for text in saved + stored]))
     return edits

@@ -1,6 +1,6 @@
 """Which values may be which buffers, and how a buffer escapes. Everything is worked out on demand."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
@@ -14,8 +14,8 @@ from mlir_lens.interfaces.buffers import (
     is_memref,
 )
 from mlir_lens.interfaces.control_flow import Branch, RegionFlow
-from mlir_lens.interfaces.effects import Effect, MemoryEffects, own_effects
-from mlir_lens.interfaces.functions import argument_attributes
+from mlir_lens.interfaces.effects import Effect, MemoryEffects, known_effects
+from mlir_lens.interfaces.functions import argument_attributes, is_parameter
 from mlir_lens.ir.dominance import predecessors
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType, MemRefType, VectorType
@@ -24,24 +24,12 @@ _STACK = "AutomaticAllocationScopeResource"
 _PLAIN_DATA = (IntegerType, FloatType, IndexType, ComplexType, VectorType)
 
 
-def known_effects(op: Operation) -> Sequence[Effect] | None:
-    """The op's own effects, or `None` if they are unknown or the op is malformed."""
-    try:
-        return own_effects(op) if op.shape.understood else None
-    except LookupError:
-        return None
-
-
 def target_value(effect: Effect) -> Value | None:
     return effect.target.value if isinstance(effect.target, Operand) else effect.target
 
 
 def leaves_region(op: Operation) -> bool:
     return op.has("Terminator") and not op.shape.successors
-
-
-def is_parameter(value: Value) -> bool:
-    return value.is_argument and value.op.has("FunctionOpInterface") and value in value.block.region.arguments
 
 
 def runs_on_the_spot(op: Operation, within: Operation) -> bool:

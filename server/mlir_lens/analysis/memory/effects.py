@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.analysis.memory.aliases import Aliases, known_effects, target_value
+from mlir_lens.analysis.memory.aliases import Aliases, target_value
 from mlir_lens.analysis.memory.facts import Access, FunctionSummary, InferredEffects, Origin, Touch
 from mlir_lens.interfaces.buffers import Prints, is_memref
-from mlir_lens.interfaces.functions import returns_of
+from mlir_lens.interfaces.effects import known_effects
+from mlir_lens.interfaces.functions import has_body, returns_of
 from mlir_lens.ir.nodes import Operation, Value
 
 
@@ -26,6 +27,12 @@ class Memory(Aliases):
         """Those of the op and of all within it, in the order of the text."""
         for inner in op.walk():
             yield from self.own_accesses(inner)
+
+    def frees(self, value: Value) -> Iterator[Access]:
+        """By which its function may free the value, or one derived from it."""
+        for alias in self.derived(value):
+            for op in dict.fromkeys(use.op for use in alias.uses):
+                yield from (it for it in self.own_accesses(op) if it.kind == "free" and it.value is alias)
 
     def may_touch(self, access: Access, value: Value) -> bool:
         """Whether the access may reach the value's buffer."""
@@ -49,7 +56,7 @@ class Memory(Aliases):
                 if access.kind == "unknown":
                     unknown_ops.append(access.op)
             for origin in access.origins:
-                if not _is_allocated_in(origin, op):
+                if not (origin.is_allocated and origin.starts_in(op)):
                     buffers[origin] = buffers.get(origin, frozenset()) | {access.kind}
         return InferredEffects(buffers, frozenset(at_large), allocated, unknown_ops)
 
@@ -92,16 +99,7 @@ class Memory(Aliases):
         yield from (Access(call, kind) for kind in sorted(at_large))
 
 
-def has_body(function: Operation) -> bool:
-    return bool(function.regions and function.regions[0].blocks)
-
-
 def _only_declares(op: Operation) -> bool:
     if op.has("FunctionOpInterface"):
         return has_body(op)
     return op.has("Symbol") or op.has("SymbolTable")
-
-
-def _is_allocated_in(origin: Origin, op: Operation) -> bool:
-    source = origin.source
-    return origin.is_allocated and isinstance(source, Value) and (source.op is op or op.encloses(source.op))

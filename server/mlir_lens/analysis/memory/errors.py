@@ -4,11 +4,11 @@ from collections import ChainMap
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mlir_lens.analysis.memory.aliases import Aliases, known_effects, leaves_region
+from mlir_lens.analysis.memory.aliases import Aliases, leaves_region
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.interfaces.buffers import OnlyHints, global_named_by, is_constant_global, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.interfaces.effects import EffectKind
+from mlir_lens.interfaces.effects import EffectKind, known_effects
 from mlir_lens.ir.dominance import block_dominates, is_reachable, predecessors, reverse_postorder
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.types import ShapedType
@@ -97,7 +97,7 @@ class FunctionCheck:
         if runs is None:
             return {}
         for (origin, kind), use in outcomes[0].items() if runs > 1 else ():
-            if kind == "free" and isinstance(origin.source, Value) and _is_from_outside(origin.source, op):
+            if kind == "free" and isinstance(origin.source, Value) and not origin.starts_in(op):
                 message = f"{use.name} is freed in each of the loop's {runs} iterations"
                 self.faults.append(MemoryFault("double-free", use, message, [_where_from(origin)]))
         return outcomes[0]
@@ -219,10 +219,6 @@ def _ways_into(block: Block) -> list[Block]:
 
 def _is_constant(origin: Origin) -> bool:
     return isinstance(origin.source, Operation) and is_constant_global(origin.source)
-
-
-def _is_from_outside(value: Value, op: Operation) -> bool:
-    return value.op is not op and not op.encloses(value.op)
 
 
 def _common(outcomes: Sequence[_Done]) -> _Done:

@@ -24,6 +24,10 @@ class Origin(NamedTuple):
     def is_allocated(self) -> bool:
         return self.kind in ("heap", "stack")
 
+    def starts_in(self, op: Operation) -> bool:
+        source = self.source
+        return isinstance(source, Value) and (source.op is op or op.encloses(source.op))
+
     @property
     def name(self) -> str:
         source = self.source

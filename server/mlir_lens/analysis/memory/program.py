@@ -4,15 +4,16 @@
     memory.origins(value)           where its buffer may come from
     memory.may_alias(a, b)          also must_alias, and sharing(value) for all with a common origin
     memory.escapes(value)           returned, yielded, stored, converted, or given to something unknown
+    memory.frees(value)             the accesses that may free it
     memory.effects(op)              the sum for a loop, a call or a function
     memory.accesses(op)             the same op by op; may_touch(access, value) relates one to a buffer
 
 The answers are in `facts`. Values that are compared belong to one function.
 """
 
-from mlir_lens.analysis.memory.effects import Memory, has_body
+from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import FunctionSummary, InferredEffects
-from mlir_lens.interfaces.functions import called_function, returns_of
+from mlir_lens.interfaces.functions import called_function, has_body, returns_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import chunk_of
 

@@ -14,7 +14,7 @@ from mlir_lens.interfaces.bufferizable import (
     value_of,
 )
 from mlir_lens.interfaces.buffers import CarriedValues, Handover, HandsOver, pairwise_handovers
-from mlir_lens.interfaces.control_flow import RegionFlow, trips
+from mlir_lens.interfaces.control_flow import CountedLoop, RegionFlow, trips
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.interfaces.verification import RegionContract, Types, types_of
@@ -129,7 +129,10 @@ class _Loop(Bufferizable, RegionFlow):
 
 
 @implements("scf.for")
-class For(_Loop, CarriedValues):
+class For(_Loop, CarriedValues, CountedLoop):
+    def steps(self, op: Operation) -> Sequence[Operand]:
+        return op.segment("step")
+
     def trip_count(self, op: Operation) -> int | None:
         numbers, type_ = [*map(constant, op.operands[:3])], op.operands[0].type
         # A literal that sets the sign bit stands for another number than it spells.

@@ -5,7 +5,7 @@ from math import prod
 from mlir_lens.dialects.directives import read_index_list
 from mlir_lens.dialects.scf.loops import bind_assignments, read_assignments
 from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle, Facts, TypeView
-from mlir_lens.interfaces.control_flow import RegionFlow, trips
+from mlir_lens.interfaces.control_flow import CountedLoop, RegionFlow, trips
 from mlir_lens.interfaces.indices import Mixed, constant, mixed
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
 from mlir_lens.interfaces.verification import RegionContract, Types
@@ -95,11 +95,14 @@ class Parallel(_ParallelLoop):
 
 
 @implements("scf.forall")
-class Forall(DestinationStyle, _ParallelLoop):
+class Forall(DestinationStyle, _ParallelLoop, CountedLoop):
     destination = "outputs"
 
     def bounds(self, op: Operation) -> list[list[Mixed]]:
         return [mixed(op, f"static{bound}", f"dynamic{bound}") for bound in _BOUNDS]
+
+    def steps(self, op: Operation) -> list[Mixed]:
+        return self.bounds(op)[-1]
 
     def read_only_reason(self, value: Value) -> None:
         return None

@@ -85,12 +85,10 @@ def _connected(document: Document, start: Operation) -> list[Operation]:
 
 def _edits(document: Document, op: Operation, options: Options, is_joint: bool) -> list[TextEdit]:
     from mlir_lens.refactor.bufferize.engine import bufferize
-    from mlir_lens.refactor.bufferize.files import errors_in
+    from mlir_lens.refactor.bufferize.files import require_valid
 
     functions = _connected(document, op) if is_joint else []
-    for place, message in errors_in(document, chunk_of(op)):
-        if any(edited.span.touches(place) for edited in functions or [op]):
-            raise Declined(f"Line {place.line + 1} is not valid: {message}.")
+    require_valid(document, functions or [op])
     try:
         changes = bufferize(
             document, op.block.region.op if is_joint else op, options, document.copy_op, functions

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from mlir_lens.interfaces.buffers import is_constant_global
 from mlir_lens.ir.attributes import Attribute, ElementsAttr, IntegerAttr, TypeAttr, show_name
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import symbols_in
@@ -42,7 +43,7 @@ class ConstantGlobals:
         self._symbols: dict[tuple[object, ...], str] = {}
         self.changes: list[Change] = []
         for name, op in symbols_in(module).items():
-            if op.name == "memref.global" and "constant" in op.attributes:
+            if is_constant_global(op):
                 self._adopt(name, op)
 
     def _adopt(self, name: str, op: Operation) -> None:

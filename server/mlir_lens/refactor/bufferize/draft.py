@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from mlir_lens.interfaces.rewriting import Rewrite
+from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.ir.nodes import Block, Operation, Value
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.refactor.bufferize.changes import Change
@@ -13,13 +13,6 @@ from mlir_lens.syntax.pieces import NAME_KINDS, Pieces, location_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
-
-
-def host_of(op: Operation) -> Operation:
-    """The op beside which statements for `op` can stand."""
-    parent = op.block.region.op
-    form = parent.interface(Rewrite)
-    return host_of(parent) if form and not form.admits_new_ops else op
 
 
 def names_by_slot(op: Operation, operands: Sequence[str], result: str = "") -> dict[int, str]:

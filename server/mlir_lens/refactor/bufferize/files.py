@@ -1,15 +1,18 @@
 """Bufferizes a whole file, each chunk under its own options."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.changes import Change, Rewritten, changed_text, source_lines
 from mlir_lens.refactor.bufferize.engine import bufferize_in_steps, passed_over
 from mlir_lens.refactor.toolkit import editing
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.syntax.source import dump_header
 from mlir_lens.text.positions import Position
@@ -31,6 +34,13 @@ class Outcome(NamedTuple):
 
 def errors_in(document: Document, chunk: Chunk) -> list[Remark]:
     return finish(_errors_in_steps(document, chunk))
+
+
+def require_valid(document: Document, ops: Sequence[Operation]) -> None:
+    """The ops are of one chunk. Nothing can be proved of IR that is not valid."""
+    for place, message in errors_in(document, chunk_of(ops[0])):
+        if any(op.is_root or op.span.touches(place) for op in ops):
+            raise Declined(f"Line {place.line + 1} is not valid: {message}.")
 
 
 def _errors_in_steps(document: Document, chunk: Chunk) -> Steps[list[Remark]]:

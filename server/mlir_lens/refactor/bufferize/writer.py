@@ -9,15 +9,16 @@ from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.interfaces.bufferizable import Callee, Refusal, Transfer, tensor_type, value_of
 from mlir_lens.interfaces.indices import Mixed
-from mlir_lens.interfaces.rewriting import Buffer, Index, Rewrite
+from mlir_lens.interfaces.rewriting import Buffer, Index, Rewrite, host_of
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.terms import Term
 from mlir_lens.ir.types import MemRefType
 from mlir_lens.refactor.bufferize.constants import ConstantGlobals, alignment_attribute
-from mlir_lens.refactor.bufferize.draft import Draft, host_of, names_by_slot, render
+from mlir_lens.refactor.bufferize.draft import Draft, names_by_slot, render
 from mlir_lens.refactor.bufferize.values import Values, spell, to_tensor
+from mlir_lens.refactor.toolkit.statements import buffer_copy
 from mlir_lens.syntax.pieces import Pieces, find_kind, label_pieces, location_of, pieces_of
 from mlir_lens.workspace.settings import CopyOp
 
@@ -200,11 +201,9 @@ class OpWriter:
 
     def copy(self, source: Buffer, target: Buffer) -> None:
         self._settle("copy")
+        copy_op = self._around.copy_op if source.type.ranked and target.type.ranked else "memref.copy"
         first, second = self.spell(source.type), self.spell(target.type)
-        if self._around.copy_op == "linalg.copy" and source.type.ranked and target.type.ranked:
-            self.emit(f"linalg.copy ins({source.name} : {first}) outs({target.name} : {second})")
-        else:
-            self.emit(f"memref.copy {source.name}, {target.name} : {first} to {second}")
+        self.emit(buffer_copy(copy_op, source.name, first, target.name, second))
 
     def cast(self, buffer: Buffer, type_: MemRefType, name: str) -> Buffer:
         self.emit(f"{name} = memref.cast {buffer.name} : {self.spell(buffer.type)} to {self.spell(type_)}")

@@ -33,7 +33,6 @@ from mlir_lens.ir.dominance import is_available
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
 from mlir_lens.refactor.eliminate_empty.destinations import Redirection, redirections_of
-from mlir_lens.refactor.empty_to_alloc_tensor import is_empty
 from mlir_lens.refactor.toolkit.editing import (
     comments_within,
     insert_before,
@@ -41,8 +40,10 @@ from mlir_lens.refactor.toolkit.editing import (
     remove_span,
     replace_operand,
 )
-from mlir_lens.refactor.toolkit.motion import Motion, written_type
+from mlir_lens.refactor.toolkit.empties import is_empty
+from mlir_lens.refactor.toolkit.motion import Motion
 from mlir_lens.refactor.toolkit.names import stem_of
+from mlir_lens.refactor.toolkit.statements import written_type
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit

@@ -6,14 +6,13 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.interfaces.bufferizable import Link, tensor_type, value_of
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.ir.attributes import is_true
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import ShapedType, Type
-from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.bufferize.draft import host_of
-from mlir_lens.refactor.toolkit.motion import described
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.reordering import (
     memrefs_behind,
     needed_before,

@@ -56,7 +56,7 @@ from mlir_lens.interfaces.places import AccessesPlace
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.hoist_to_iter_args.round_trips import Proof, RoundTrip, RoundTrips
-from mlir_lens.refactor.toolkit.editing import add_results, indentation_step, insert_after, insert_before
+from mlir_lens.refactor.toolkit.editing import indentation_step, insert_after, insert_before
 from mlir_lens.refactor.toolkit.iter_args import (
     Carried,
     append_iter_arg,
@@ -67,8 +67,10 @@ from mlir_lens.refactor.toolkit.iter_args import (
     require_editable,
     yielded_to,
 )
-from mlir_lens.refactor.toolkit.motion import Motion, Spellings, written_type
+from mlir_lens.refactor.toolkit.motion import Motion, Spellings
 from mlir_lens.refactor.toolkit.names import stem_of
+from mlir_lens.refactor.toolkit.results import add_results
+from mlir_lens.refactor.toolkit.statements import written_type
 from mlir_lens.syntax.layout import operand_span
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from mlir_lens.analysis.index_values import IndexValues
+from mlir_lens.analysis.index_values import IndexValues, is_never_negative
 from mlir_lens.analysis.memory.aliases import runs_on_the_spot
 from mlir_lens.analysis.memory.facts import Access
 from mlir_lens.analysis.memory.program import memory_of
@@ -14,9 +14,9 @@ from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.indices import Extent, Mixed
 from mlir_lens.interfaces.places import AccessesPlace, Place
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.iter_args import body_of, yielded_to
-from mlir_lens.refactor.toolkit.motion import Varies, described, needed_ahead
+from mlir_lens.refactor.toolkit.motion import Varies, needed_ahead
 
 
 class RoundTrip(NamedTuple):
@@ -229,11 +229,8 @@ class RoundTrips:
         offset, size, stride = (part[dimension] for part in place.slice)
         step = self._constant(stride, 0)
         # limit - (offset + (size - 1) * stride + 1)
-        room: dict[Hashable, int] = {1: step - 1}
-        for item, factor in ((limit, 1), (offset, -1), (size, -step)):
-            for term, coefficient in self._indices.linear(item).items():
-                room[term] = room.get(term, 0) + factor * coefficient
-        return step > 0 and room.pop(1) >= 0 and not any(room.values())
+        room = ((1, limit), (-1, offset), (-step, size), (1, step - 1))
+        return step > 0 and is_never_negative((factor, self._indices.linear(item)) for factor, item in room)
 
     def _constant(self, item: Mixed, otherwise: int) -> int:
         form = self._indices.linear(item)

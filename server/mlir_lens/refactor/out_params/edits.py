@@ -3,12 +3,13 @@
 from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import result_attributes, returns_of
 from mlir_lens.ir.attributes import DictionaryAttr
-from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType
 from mlir_lens.refactor.out_params.plans import OutParam, Plan
 from mlir_lens.refactor.out_params.result_sizes import SizesAtCall
 from mlir_lens.refactor.toolkit.names import is_defined_once
 from mlir_lens.refactor.toolkit.signatures import SignatureChange
+from mlir_lens.refactor.toolkit.statements import buffer_copy, materialization
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
@@ -62,24 +63,20 @@ def _parameter(change: SignatureChange, out: OutParam, name: str, marked: bool) 
 
 def _filling(change: SignatureChange, out: OutParam, name: str, place: int) -> list[str]:
     """What the function's return number `place` has to do first."""
-
-    def typed(value: Value) -> str:
-        return f"{change.spelling(value)} : {change.type_text(change.function, out.number, value.type)}"
-
     type_ = change.type_text(change.function, out.number, out.type)
     if out.buffer is None:
         use, result = out.returned[place], change.names(change.function).fresh("result")
         change.replace_operand(use, result)
-        operands = f"{change.spelling(value_of(use))} in {name} : ({type_}, {type_}) -> {type_}"
-        return [f"{result} = bufferization.materialize_in_destination {operands}"]
+        return [materialization(result, change.spelling(value_of(use)), name, type_)]
     if out.buffer.replaced:
         return []
-    source = value_of(out.buffer.given[place])
-    if change.document.copy_op == "linalg.copy" and isinstance(out.type.element, _LINALG_ELEMENTS):
-        copy = f"linalg.copy ins({typed(source)}) outs({name} : {type_})"
-    else:
-        copy = f"memref.copy {change.spelling(source)}, {name} : {type_} to {type_}"
-    return [copy, f"memref.dealloc {typed(out.buffer.freed[place])}"]
+    source, freed = value_of(out.buffer.given[place]), out.buffer.freed[place]
+    copy_op = change.document.copy_op if isinstance(out.type.element, _LINALG_ELEMENTS) else "memref.copy"
+    freed_type = change.type_text(change.function, out.number, freed.type)
+    return [
+        buffer_copy(copy_op, change.spelling(source), type_, name, type_),
+        f"memref.dealloc {change.spelling(freed)} : {freed_type}",
+    ]
 
 
 def _edit_call(change: SignatureChange, plan: Plan, call: Operation) -> None:

@@ -9,13 +9,13 @@ from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.program import memory_of, visible_callee
 from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import is_memref
-from mlir_lens.interfaces.functions import returns_of
+from mlir_lens.interfaces.functions import is_public, returns_of
 from mlir_lens.ir.attributes import Attribute, IntegerAttr
 from mlir_lens.ir.dominance import is_available, reaches
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
-from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.toolkit.callers import is_public
+from mlir_lens.refactor.action import Declined, described
+from mlir_lens.refactor.toolkit.signatures import before_cast
 
 _HOW_IT_ESCAPES = {
     "stored": "is stored by {}",
@@ -36,11 +36,6 @@ class ReturnedBuffer(NamedTuple):
     attributes: Mapping[str, Attribute]
     replaced: Sequence[Value] = ()
     freed: Sequence[Value] = ()
-
-
-def before_cast(use: Operand) -> Operand:
-    cast = value_of(use).defining_op
-    return cast.operands[0] if cast and cast.name == "memref.cast" else use
 
 
 def returned_buffer(returned: Sequence[Operand]) -> ReturnedBuffer:
@@ -72,10 +67,6 @@ def _is_plain(use: Operand) -> bool:
     return isinstance(use.type, MemRefType) and use.type.ranked and use.type.layout is None
 
 
-def _at(op: Operation) -> str:
-    return f"{op.name} on line {op.line + 1}"
-
-
 def _in_text_order(origins: frozenset[Origin]) -> list[Origin]:
     return sorted(
         origins, key=lambda o: ((o.source.op if isinstance(o.source, Value) else o.source).span, o.name)
@@ -95,7 +86,9 @@ def _sources(memory: Memory, use: Operand) -> list[Value]:
         if origin.kind == "stack":
             raise Declined(f"{use.name} may be on the stack, which ends with the function.")
         if origin.kind == "unknown":
-            raise Declined(f"{use.name} comes from {_at(origin.source.op)}, and may not be a new buffer.")
+            raise Declined(
+                f"{use.name} comes from {described(origin.source.op)}, and may not be a new buffer."
+            )
         sources.append(origin.source)
     for other in filter(is_memref, use.op.operands):
         if other is not use and not origins.isdisjoint(memory.origins(value_of(other))):
@@ -110,13 +103,6 @@ def _sources(memory: Memory, use: Operand) -> list[Value]:
     return sources
 
 
-def _frees(memory: Memory, source: Value) -> Iterator[Operation]:
-    for alias in memory.derived(source):
-        for op in (use.op for use in alias.uses):
-            if any(access.kind == "free" and access.value is alias for access in memory.own_accesses(op)):
-                yield op
-
-
 def _can_replace(memory: Memory, allocations: Sequence[Value]) -> bool:
     """Whether each call runs one of them, once, and returns it. Then the caller may as well run it."""
     blocks = [value.block for value in allocations]
@@ -128,14 +114,14 @@ def _can_replace(memory: Memory, allocations: Sequence[Value]) -> bool:
         return False
     for value in allocations:
         places = {escape.use.index for escape in memory.escapes(value) if escape.kind == "returned"}
-        if len(places) > 1 or any(_frees(memory, value)):
+        if len(places) > 1 or any(memory.frees(value)):
             return False
     return True
 
 
 def _require_no_escape(memory: Memory, sources: Sequence[Value]) -> None:
     for escape in (escape for source in sources for escape in memory.escapes(source) if escape.loses_track):
-        raise Declined(f"{escape.use.name} {_HOW_IT_ESCAPES[escape.kind].format(_at(escape.use.op))}.")
+        raise Declined(f"{escape.use.name} {_HOW_IT_ESCAPES[escape.kind].format(described(escape.use.op))}.")
 
 
 def _block_in(function: Operation, op: Operation) -> Block:
@@ -144,10 +130,10 @@ def _block_in(function: Operation, op: Operation) -> Block:
 
 def _require_not_freed(memory: Memory, sources: Sequence[Value], use: Operand) -> None:
     end = use.op.block
-    for free in (free for source in sources for free in _frees(memory, source)):
+    for free in (free.op for source in sources for free in memory.frees(source)):
         block = _block_in(end.region.op, free)
         if block is end or reaches(block, end):
-            raise Declined(f"{use.name} may have been freed by {_at(free)}.")
+            raise Declined(f"{use.name} may have been freed by {described(free)}.")
 
 
 def _views_between(memory: Memory, value: Value) -> bool:
@@ -182,7 +168,7 @@ def _allocations_behind(
                 yield source.op
             else:
                 raise Declined(
-                    f"{use.name} comes from {_at(source.op)}, for which memref.alloc cannot stand in."
+                    f"{use.name} comes from {described(source.op)}, for which memref.alloc cannot stand in."
                 )
 
 

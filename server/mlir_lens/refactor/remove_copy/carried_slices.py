@@ -3,19 +3,20 @@
 That is the same data if no other iteration has put anything into the slice by then.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
-from mlir_lens.analysis.index_values import IndexValues, Linear
+from mlir_lens.analysis.index_values import IndexValues, Linear, is_never_negative
 from mlir_lens.interfaces.bufferizable import value_of
-from mlir_lens.interfaces.indices import AtMost, Mixed, constant, mixed
+from mlir_lens.interfaces.control_flow import CountedLoop
+from mlir_lens.interfaces.indices import AtMost, Mixed, constant
 from mlir_lens.interfaces.subsets import Slice, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.remove_copy.fix import Fix
 from mlir_lens.refactor.toolkit.editing import replace_operand
-from mlir_lens.refactor.toolkit.iter_args import is_for, yielded_to
-from mlir_lens.refactor.toolkit.motion import described, is_inside
+from mlir_lens.refactor.toolkit.iter_args import yielded_to
+from mlir_lens.refactor.toolkit.motion import is_inside
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
@@ -53,19 +54,14 @@ def _edits(proven: dict[Operand, Value]) -> list[TextEdit]:
     return [edit for use, argument in proven.items() for edit in replace_operand(use, argument.name)]
 
 
-def _is_forall(op: Operation) -> bool:
-    return op.name == "scf.forall" and op.shape.understood
-
-
 def _slice_taken(op: Operation) -> Slice | None:
     extraction = op.interface(SubsetExtraction)
     return extraction.extracted(op).slice if extraction else None
 
 
 def _arguments_started_by(value: Value) -> Iterator[Value]:
-    """Both kinds of loop end their operands and their arguments with what they carry."""
     for use in value.uses:
-        if is_for(use.op) or _is_forall(use.op):
+        if use.op.interface(CountedLoop):
             yield use.op.regions[0].arguments[use.index - len(use.op.operands)]
 
 
@@ -80,7 +76,7 @@ def _innermost_equal(argument: Value, extraction: Operation) -> Value | None:
 
 def _writes_into(argument: Value) -> list[Slice] | None:
     """All the slices by which one iteration changes what it carries, or `None` if it does anything else."""
-    if _is_forall(argument.op):
+    if argument.op.has("HasParallelRegion"):
         end = argument.block.terminator
         inserting = [use.op for use in argument.uses if end and end.encloses(use.op)]
         places = [model.inserted(op)[1].slice for op in inserting if (model := op.interface(SubsetInsertion))]
@@ -91,7 +87,7 @@ def _writes_into(argument: Value) -> list[Slice] | None:
         if value.is_argument or value in seen or not argument.op.encloses(op):
             return None
         seen.add(value)
-        if is_for(op) or _is_forall(op):
+        if op.interface(CountedLoop):
             inner = _writes_into(op.regions[0].arguments[value.index - len(op.results)])
             earlier = op.operands[value.index - len(op.results)]
         elif insertion := op.interface(SubsetInsertion):
@@ -108,13 +104,11 @@ def _writes_into(argument: Value) -> list[Slice] | None:
 
 def _never_meet(loop: Operation, read: Slice, write: Slice) -> bool:
     """Whether `read` misses `write` of every earlier iteration, and in a parallel loop of every later one."""
-    counters = loop.regions[0].arguments
-    if is_for(loop):
-        return _lies_behind(loop, counters[0], loop.operands[2], read, write)
-    steps = mixed(loop, "staticStep", "dynamicStep")
-    return IndexValues().same_slice(read, write) and all(
-        _lies_behind(loop, counter, step, read, write) for counter, step in zip(counters, steps, strict=False)
-    )
+    model = loop.interface(CountedLoop)
+    if model is None or (loop.has("HasParallelRegion") and not IndexValues().same_slice(read, write)):
+        return False
+    counters = zip(loop.regions[0].arguments, model.steps(loop), strict=False)
+    return all(_lies_behind(loop, counter, step, read, write) for counter, step in counters)
 
 
 def _lies_behind(loop: Operation, counter: Value, step: Mixed, read: Slice, write: Slice) -> bool:
@@ -130,8 +124,7 @@ def _lies_behind(loop: Operation, counter: Value, step: Mixed, read: Slice, writ
         if pace <= 0 or second.pop(counter, 0) != pace or not (is_fixed(first) and is_fixed(second)):
             continue
         for most in _upper_bounds(indices, size) if constant(stride) == constant(their_stride) == 1 else ():
-            gap = _sum([(1, first), (pace, indices.linear(step)), (-1, second), (-1, most)])
-            if gap.keys() <= {1} and gap.get(1, 0) >= 0:
+            if is_never_negative([(1, first), (pace, indices.linear(step)), (-1, second), (-1, most)]):
                 return True
     return False
 
@@ -141,8 +134,3 @@ def _upper_bounds(indices: IndexValues, size: Mixed) -> Iterator[Linear]:
     op = value_of(size).defining_op if isinstance(size, Operand) else None
     if op and (model := op.interface(AtMost)):
         yield from map(indices.of_formula, model.bounds(op))
-
-
-def _sum(scaled: Sequence[tuple[int, Linear]]) -> Linear:
-    terms = {term for _, form in scaled for term in form}
-    return {term: n for term in terms if (n := sum(factor * form.get(term, 0) for factor, form in scaled))}

@@ -7,16 +7,17 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.one_shot.conflicts import Conflict
 from mlir_lens.interfaces.bufferizable import Bufferizable, View, tensor_type, value_of
+from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, ElementsAttr
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FloatType, IntegerType
-from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.bufferize.draft import host_of
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.remove_copy.fix import Fix
 from mlir_lens.refactor.toolkit.editing import insert_before, remove, replace_operand
-from mlir_lens.refactor.toolkit.motion import described, written_type
+from mlir_lens.refactor.toolkit.empties import is_empty
 from mlir_lens.refactor.toolkit.names import Names, stem_of
+from mlir_lens.refactor.toolkit.statements import written_type
 from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.pieces import location_of
 from mlir_lens.text.edits import TextEdit
@@ -127,7 +128,10 @@ def _spent(use: Operand, kept: Container[Value]) -> Iterator[Operation]:
     """The fill and the `tensor.empty` under it, if they served this use alone."""
     value = value_of(use)
     op = value.defining_op
-    if op and value.uses == [use] and value not in kept and op.name in ("linalg.fill", "tensor.empty"):
+    if op is None or value.uses != [use] or value in kept:
+        return
+    if op.has("LinalgFillOpInterface"):
         yield op
-        if op.name == "linalg.fill":
-            yield from _spent(op.operands[1], kept)
+        yield from _spent(op.operands[1], kept)
+    elif is_empty(op):
+        yield op

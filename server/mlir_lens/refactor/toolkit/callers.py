@@ -2,10 +2,8 @@
 
 from collections import Counter
 
-from mlir_lens.analysis.memory.effects import has_body
 from mlir_lens.analysis.memory.program import visible_callee
-from mlir_lens.interfaces.functions import returns_of, signature_of
-from mlir_lens.ir.attributes import keyword_of
+from mlir_lens.interfaces.functions import has_body, is_public, returns_of, signature_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import references_in, resolve
 from mlir_lens.refactor.action import Declined
@@ -17,10 +15,6 @@ from mlir_lens.workspace.document import Document
 
 def is_function(op: Operation) -> bool:
     return op.name == "func.func" and op.shape.understood
-
-
-def is_public(function: Operation) -> bool:
-    return keyword_of(function.attributes.get("sym_visibility")) in (None, "public")
 
 
 def signature_note(function: Operation) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
-from mlir_lens.refactor.action import Declined
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.editing import indentation_of, indentation_step, replace_operand
 from mlir_lens.syntax.layout import operand_span, tokens, value_span
 from mlir_lens.text.buffer import indentation
@@ -42,7 +42,7 @@ def require_editable(loop: Operation) -> None:
     end = body_of(loop).terminator
     for op in filter(None, (loop, end)):
         if op.shape.generic:
-            raise Declined(f"The {op.name} on line {op.line + 1} is in generic form.")
+            raise Declined(f"{described(op, True)} is in generic form.")
     if len(end.operands if end else ()) != len(loop.results) or (end and end.name != "scf.yield"):
         raise Declined("The loop does not yield one value for each of its results.")
 

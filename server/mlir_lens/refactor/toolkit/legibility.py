@@ -10,13 +10,13 @@ from mlir_lens.syntax.chunk import Chunk, chunk_of
 _KNOWN: WeakKeyDictionary[Chunk, tuple[tuple[int, int], dict[int, str | None]]] = WeakKeyDictionary()
 
 
-def unit_of(op: Operation) -> Operation:
+def isolated_around(op: Operation) -> Operation:
     """The function, module or other op that is isolated from above, and is `op` or holds it."""
     return next(outer for outer in (op, *op.ancestors()) if outer.has("IsolatedFromAbove"))
 
 
 def require_legible(op: Operation) -> None:
-    chunk, unit = chunk_of(op), unit_of(op)
+    chunk, unit = chunk_of(op), isolated_around(op)
     state = (chunk.revision, chunk.first_line)
     if chunk not in _KNOWN or _KNOWN[chunk][0] != state:
         _KNOWN[chunk] = (state, {})

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from mlir_lens.analysis.memory.aliases import known_effects
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.indices import Extent, IndexFormula
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value, walk
 from mlir_lens.ir.types import ShapedType
-from mlir_lens.refactor.toolkit.editing import remove, replace_operand, statement_of
+from mlir_lens.refactor.toolkit.editing import remove, replace_operand, replace_uses, statement_of
 from mlir_lens.refactor.toolkit.names import Names, stem_of
-from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.layout import tokens, value_span
+from mlir_lens.syntax.layout import value_span
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
@@ -24,10 +23,6 @@ class Varies(Exception):
     def __init__(self, use: Operand) -> None:
         super().__init__(use.name)
         self.use = use
-
-
-def described(op: Operation, starts_sentence: bool = False) -> str:
-    return f"{'The' if starts_sentence else 'the'} {op.name} on line {op.line + 1}"
 
 
 def is_inside(value: Value, op: Operation) -> bool:
@@ -62,18 +57,6 @@ def needed_ahead(uses: Iterable[Operand], outer: Operation) -> list[Operation]:
                 needed.add(value.op)
                 pending += [operand.value for operand in value.op.operands]
     return sorted(needed, key=lambda op: op.span.start)
-
-
-def written_type(document: Document, value: Value) -> str:
-    """The value's type as the text around it spells it, which may be by an alias."""
-    if value.type is None:
-        raise LookupError("the value has no type")
-    terms = chunk_of(value.op).reader.terms
-    for op in [value.op, *(use.op for use in value.uses[:1])]:
-        for text in (document.buffer.slice(span) for kind, span in tokens(op) if kind == "type"):
-            if "\n" not in text and "\r" not in text and terms.type(text) == value.type:
-                return text
-    return value.type.text
 
 
 class Motion:
@@ -132,13 +115,8 @@ class Motion:
     def edits(self, overridden_by: Sequence[TextEdit] = ()) -> list[TextEdit]:
         """The removals and the new spellings in the ops that stay, with the edits that go before those."""
         taken = {edit.span for edit in overridden_by}
-        respelled = [
-            edit
-            for value, name in self._spelled.items()
-            for use in value.uses
-            if use.op not in self._gone and use.name != name
-            for edit in replace_operand(use, name)
-        ]
+        gone = {use for op in self._gone for use in op.operands}
+        respelled = [edit for pair in self._spelled.items() for edit in replace_uses(*pair, gone)]
         return [*self._gone.values(), *overridden_by, *(edit for edit in respelled if edit.span not in taken)]
 
 

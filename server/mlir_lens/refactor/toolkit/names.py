@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.nodes import Operation, Region, Value
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.legibility import isolated_around
 
 
 def stem_of(value: Value | None, fallback: str) -> str:
@@ -19,10 +19,7 @@ class Names:
     """Hands out names that are free throughout the function around `op`. Use one for a whole edit."""
 
     def __init__(self, op: Operation) -> None:
-        unit = unit_of(op)
-        # MLIR's parser lets no name of a function repeat one of the regions around it.
-        owners = [*unit.walk(), *unit.ancestors()]
-        self._taken = {name for owner in owners for region in owner.regions for name in region.names}
+        self._taken = {name for region in _regions_sharing_names(op) for name in region.names}
         self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
 
     def fresh(self, stem: str) -> str:
@@ -40,6 +37,11 @@ class Names:
 
 def is_defined_once(value: Value) -> bool:
     """Whether nothing else in its function has its name, so that it can move to any region there."""
-    name, unit = base_name(value.name), unit_of(value.op)
-    owners = [*unit.walk(), *unit.ancestors()]
-    return sum(name in region.names for owner in owners for region in owner.regions) <= 1
+    name = base_name(value.name)
+    return sum(name in region.names for region in _regions_sharing_names(value.op)) <= 1
+
+
+def _regions_sharing_names(op: Operation) -> list[Region]:
+    """MLIR's parser lets no name of a function repeat one of the regions around it."""
+    unit = isolated_around(op)
+    return [region for owner in (*unit.walk(), *unit.ancestors()) for region in owner.regions]

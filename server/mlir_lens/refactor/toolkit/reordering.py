@@ -12,8 +12,7 @@ from mlir_lens.interfaces.subsets import SubsetInsertion
 from mlir_lens.ir.dominance import is_available, is_before
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.scopes import base_name
-from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.toolkit.motion import described
+from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.names import is_defined_once
 
 # More would be a new schedule, and no longer an edit that a reader can check.

@@ -9,7 +9,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FunctionType, Type
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.toolkit import editing
-from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.legibility import isolated_around
 from mlir_lens.refactor.toolkit.listings import (
     Listing,
     append_items,
@@ -19,6 +19,7 @@ from mlir_lens.refactor.toolkit.listings import (
     token_after,
 )
 from mlir_lens.refactor.toolkit.names import Names, stem_of
+from mlir_lens.refactor.toolkit.results import drop_result_names, names_after_dropping
 from mlir_lens.syntax.cursor import Token, TokenKind
 from mlir_lens.syntax.layout import tokens
 from mlir_lens.text.edits import TextEdit
@@ -73,10 +74,10 @@ class SignatureChange:
         self._signatures = {op: _signature_text(document, op) for op in (function, *calls)}
         self._rewritten = {end.operands[number] for end in returns_of(function) for number in dropped}
         for call in calls:
-            self.stand_ins.update(editing.names_after_dropping(call, dropped))
+            self.stand_ins.update(names_after_dropping(call, dropped))
 
     def names(self, op: Operation) -> Names:
-        unit = unit_of(op)
+        unit = isolated_around(op)
         if unit not in self._names:
             self._names[unit] = Names(unit)
         return self._names[unit]
@@ -146,13 +147,12 @@ class SignatureChange:
             for op in self._signatures:
                 edits += self._drop_result_types(op)
             for call in self.calls:
-                edits += editing.drop_result_names(self.document, call, self.dropped)
+                edits += drop_result_names(self.document, call, self.dropped)
             for end in returns_of(self.function):
                 edits += self._drop_returned(end)
         for value in self.stand_ins:
             if (name := self.spelling(value)) != value.name:
-                for use in set(value.uses) - self._rewritten:
-                    edits += editing.replace_operand(use, name)
+                edits += editing.replace_uses(value, name, self._rewritten)
         return edits
 
     def _drop_result_types(self, op: Operation) -> list[TextEdit]:
@@ -185,3 +185,9 @@ class SignatureChange:
                 return
         for listing in listings:
             yield from drop_items(document, listing, self.dropped)
+
+
+def before_cast(use: Operand) -> Operand:
+    """The operand of the `memref.cast` that made the value, which a caller can repeat. Else `use`."""
+    cast = value_of(use).defining_op
+    return cast.operands[0] if cast and cast.name == "memref.cast" else use

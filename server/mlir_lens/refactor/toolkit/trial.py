@@ -17,10 +17,10 @@ from mlir_lens.analysis.steps import finish
 from mlir_lens.interfaces.bufferizable import Refusal
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.batch import end_of
 from mlir_lens.refactor.toolkit.callers import ops_naming
 from mlir_lens.refactor.toolkit.editing import text_of
 from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.text.differences import end_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document

@@ -7,16 +7,17 @@ from typing import NamedTuple
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.transforms import Handle
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.refactor.batch import end_of, moved_by
 from mlir_lens.refactor.bufferize.engine import bufferize
 from mlir_lens.refactor.eliminate_empty.action import elimination_edits
 from mlir_lens.refactor.eliminate_empty.destinations import redirections_of
-from mlir_lens.refactor.empty_to_alloc_tensor import conversion_edits, empties_in, is_empty
+from mlir_lens.refactor.empty_to_alloc_tensor import conversion_edits
 from mlir_lens.refactor.hoist_allocation import Hoist, allocations_in, hoisting_edits, loop_hoists
-from mlir_lens.refactor.toolkit.legibility import unit_of
+from mlir_lens.refactor.toolkit.empties import empties_in, is_empty
+from mlir_lens.refactor.toolkit.legibility import isolated_around
 from mlir_lens.refactor.toolkit.motion import is_inside
 from mlir_lens.refactor.transform.interpreter import Interpreter
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.text.differences import end_of, moved_by
 from mlir_lens.text.edits import TextEdit, apply_edits, merged
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
@@ -69,7 +70,7 @@ class Rewriter(Interpreter):
         hoists = [
             it for hoist in loop_hoists(allocations_in(target)) if (it := _as_mlir_would(hoist, target))
         ]
-        by_function = groupby(hoists, lambda hoist: unit_of(hoist.allocation))
+        by_function = groupby(hoists, lambda hoist: isolated_around(hoist.allocation))
         self._edit([edit for _, some in by_function for edit in hoisting_edits(self.scratch, [*some])])
 
     def _eliminate_within(self, target: Operation) -> None:

@@ -3,7 +3,7 @@
 from mlir_lens.interfaces.transforms import Stop
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.bufferize.files import errors_in
+from mlir_lens.refactor.bufferize.files import require_valid
 from mlir_lens.refactor.transform.interpreter import Interpreter
 from mlir_lens.refactor.transform.rewriter import Rewriter
 from mlir_lens.refactor.transform.sequences import is_entry_point, sequence_around, sequences_in
@@ -26,10 +26,9 @@ def transformed(document: Document, cursor: Position) -> TextBuffer:
 
 
 def rewriter_for(document: Document, sequence: Operation) -> Rewriter:
-    """Raises Declined unless the IR is valid, since nothing can be proved of any other."""
+    """Raises Declined unless the IR is valid."""
     chunk = chunk_of(sequence)
-    for place, message in errors_in(document, chunk):
-        raise Declined(f"Line {place.line + 1} is not valid: {message}.")
+    require_valid(document, [chunk.root])
     return Rewriter(document, chunk)
 
 
