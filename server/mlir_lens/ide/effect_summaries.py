@@ -12,7 +12,6 @@ from mlir_lens.interfaces.effects import Effect
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.text.display import counted
 
-MOST_ROWS = 24
 _TOUCHES: tuple[Touch, ...] = ("allocate", "read", "write", "free", "print", "unknown")
 
 
@@ -66,10 +65,10 @@ def inferred_summary(op: Operation, analysis: Bufferization, uri: str) -> Iterat
         for origin, kinds in (buffers | dict(inferred.buffers)).items()
     ]
     rows += _tensor_rows(op, arguments, analysis)
+    # A model reads hundreds of constant globals, which should not crowd out the rest.
+    rows.sort(key=lambda row: row[1] == "read" and "@" in row[0])
     if rows:
-        yield markdown.table(
-            ["buffer", "what the body does" if op.regions else "what the callee does"], rows[:MOST_ROWS]
-        )
+        yield markdown.table(["buffer", "what the body does" if op.regions else "what the callee does"], rows)
     sentences = [f"It allocates {counted(len(inferred.allocated), 'buffer')}."] * bool(inferred.allocated)
     if elsewhere := _touches(inferred.at_large - {"unknown"}):
         sentences.append(f"Effects that name no buffer: {elsewhere}.")

@@ -11,7 +11,6 @@ from mlir_lens.ide import markdown
 from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
 from mlir_lens.ide.effect_summaries import (
-    MOST_ROWS,
     effects_on,
     inferred_summary,
     own_summary,
@@ -19,7 +18,7 @@ from mlir_lens.ide.effect_summaries import (
 )
 from mlir_lens.ide.entity_hovers import entity_hover
 from mlir_lens.ide.hints import without_copied_allocations
-from mlir_lens.ide.markdown import code, escape, prose
+from mlir_lens.ide.markdown import MOST_ROWS, code, escape, prose
 from mlir_lens.ide.targets import target_at
 from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.buffers import is_memref
@@ -207,9 +206,8 @@ class _Writer:
         if not shown or not op.shape.understood:
             return None
         width = 5 if any(use.is_tensor for use in shown) else 4
-        rows = [self._operand_row(use)[:width] for use in shown[:MOST_ROWS]]
-        table = markdown.table(["#", "operand", "role", "access", "buffer"][:width], rows)
-        return table + (f"\n\n… and {len(shown) - MOST_ROWS} more." if shown[MOST_ROWS:] else "")
+        rows = [self._operand_row(use)[:width] for use in shown]
+        return markdown.table(["#", "operand", "role", "access", "buffer"][:width], rows)
 
     def _is_plain_memref(self, operand: Operand) -> bool:
         """What a loop or a call does to a memref stands in its summary instead."""

@@ -1,12 +1,13 @@
 """Markdown in which the file's own text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from mlir_lens.text.display import abridged, printable, shortened
 
 # The last three would make a link of a bare address.
+MOST_ROWS = 24
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$!#]|:(?=//)|(?<=www)\.|(?<=\w)@")
 _ESCAPED = re.compile(
     r"^(```+)mlir\n(?P<block>(?s:.*?))\n\1$|(`+) ?(?P<code>.*?) ?\3|\\(?P<escaped>.)"
@@ -57,13 +58,16 @@ def prose(sentence: str, uri: str) -> str:
     return "".join([*pieces, escape(sentence[done:])])
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The cells are Markdown already."""
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """The cells are Markdown already. A long table ends with the count of the rows left out."""
+    rows, left_out = rows[:MOST_ROWS], len(rows) - MOST_ROWS
     lines = [
         "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row) + " |"
         for row in (header, *rows)
     ]
-    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
+    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]]) + (
+        f"\n\n… and {left_out:,} more." * (left_out > 0)
+    )
 
 
 def to_plain(markdown: str) -> str:
