@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from mlir_lens.analysis.bufferization import units_of
+from mlir_lens.analysis.bufferization import Bufferization, units_of
+from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of
 from mlir_lens.analysis.lifetimes import timeline_of
 from mlir_lens.analysis.steps import finish
@@ -39,18 +40,20 @@ def explain_chunk(document: Document, chunk: Chunk) -> Iterator[FunctionReport]:
     """A report for each function that has tensors."""
     analysis = document.analysis(chunk)
     for unit in units_of(chunk.root):
-        costs = finish(analysis.survey(unit, costs_of))
-        if costs or any(argument.is_tensor for argument in unit.arguments):
-            timeline = finish(timeline_of(analysis, unit))
-            entries = [
-                Explained(cost, reason_for(analysis, cost.transfer))
-                for cost in without_copied_allocations(costs)
-            ]
-            copies = [e for e in entries if e.cost.transfer.kind == "copy" and not e.cost.transfer.folds]
-            allocations = [
-                e for e in entries if e.cost.transfer.kind != "copy" and e.cost.transfer.out_of_place
-            ]
-            yield FunctionReport(unit, headline(timeline), entries, _by_cause(copies), _by_cause(allocations))
+        with confined(unit):
+            yield from _report(analysis, unit)
+
+
+def _report(analysis: Bufferization, unit: Operation) -> Iterator[FunctionReport]:
+    costs = finish(analysis.survey(unit, costs_of))
+    if costs or any(argument.is_tensor for argument in unit.arguments):
+        timeline = finish(timeline_of(analysis, unit))
+        entries = [
+            Explained(cost, reason_for(analysis, cost.transfer)) for cost in without_copied_allocations(costs)
+        ]
+        copies = [e for e in entries if e.cost.transfer.kind == "copy" and not e.cost.transfer.folds]
+        allocations = [e for e in entries if e.cost.transfer.kind != "copy" and e.cost.transfer.out_of_place]
+        yield FunctionReport(unit, headline(timeline), entries, _by_cause(copies), _by_cause(allocations))
 
 
 def _by_cause(entries: list[Explained]) -> list[CauseGroup]:

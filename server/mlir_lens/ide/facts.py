@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.memory.aliases import known_effects
+from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.interfaces.effects import Effect, declares_effects
+from mlir_lens.interfaces.effects import Effect, declares_effects, known_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.workspace.document import Document
@@ -21,8 +21,9 @@ def op_records(document: Document) -> Iterator[Record]:
         analysis = document.analysis(chunk)
         for op in walk(chunk.statements):
             if op.name:
-                analysis.settle(op)
-                yield _op(op, analysis)
+                with confined(op):
+                    analysis.settle(op)
+                    yield _op(op, analysis)
 
 
 def diagnostic_record(diagnostic: Diagnostic) -> Record:

@@ -31,7 +31,8 @@ def ops_starting_in(document: Document, first: int, last: int) -> Iterator[Opera
 
 
 def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
-    settings, hints = document.settings, []
+    settings = document.settings
+    hints: list[Hint] = []
     for number, op in enumerate(ops_starting_in(document, span.start.line, span.end.line)):
         if op.has("SymbolTable") or not op.name:
             continue

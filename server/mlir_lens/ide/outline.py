@@ -9,6 +9,7 @@ from mlir_lens.ide.targets import defines_symbol, symbol_span
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
+from mlir_lens.syntax.lexical import code_of
 from mlir_lens.syntax.marks import excerpt
 from mlir_lens.syntax.source import dump_header
 from mlir_lens.text.buffer import line_length
@@ -78,8 +79,10 @@ def symbol_entry(document: Document, symbol: Operation, children: Sequence[Entry
 def header_end(op: Operation) -> Position:
     """Where the op's first region opens, or else where the op ends."""
     if not op.is_read:
-        chunk = chunk_of(op)
-        return Position(op.line, chunk.lines[op.line - chunk.first_line].rindex("{"))
+        reader = chunk_of(op).reader
+        first = reader.row_of(op)
+        row = next(row for row in range(first, first + op.height) if reader.balances[row])
+        return Position(op.line + row - first, code_of(reader.lines[row]).rindex("{"))
     return op.regions[0].span.start if op.regions else op.span.end
 
 

@@ -10,7 +10,7 @@ from mlir_lens.ir.scopes import visible_regions
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.lexical import SUFFIX, VALUE, WORD, code_of, pattern
+from mlir_lens.syntax.lexical import SUFFIX, VALUE, WORD, ReadError, code_of, pattern
 from mlir_lens.syntax.marks import LONG_LINE
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.syntax.statements import read_statement
@@ -89,12 +89,13 @@ def operand_at(op: Operation, name: Span) -> tuple[Shape, int] | None:
         return parser
 
     def region_at(opening: int, brace: int, dialect: str) -> Region:
+        if (opening, brace) not in regions:
+            raise ReadError("with the value, there is a region that the op does not have", opening)
         return regions[opening, brace]
 
     try:
         shape, parser = read_statement(start, chunk.catalog)
-    except KeyError:
-        # With the value, the text reads as having a region that the op does not have.
+    except ReadError:
         return None
     index = next(
         (n for n, (slot, _) in enumerate(shape.operands) if parser.names[slot] == _PLACEHOLDER), None

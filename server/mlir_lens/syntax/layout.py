@@ -225,9 +225,15 @@ def ops_spelled(within: Operation, name: str) -> Iterator[Operation]:
                 yield op
 
 
+def _start_of(block: Block) -> tuple[int, int]:
+    return (block.label.offset, block.label.column) if block.label else (0, 0)
+
+
 def _statement_at(region: Region, place: tuple[int, int]) -> Operation | None:
     """`place` counts lines from the region's first."""
-    for block in region.blocks:
+    started = bisect_right(region.blocks, place, key=_start_of)
+    # An op touches the place where the next block's label starts.
+    for block in region.blocks[max(started - 2, 0) : started]:
         index = bisect_right(block.ops, place, key=lambda op: (op.offset, op.column))
         if index and place <= ((op := block.ops[index - 1]).offset + op.height, op.end_column):
             return op

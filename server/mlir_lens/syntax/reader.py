@@ -25,7 +25,12 @@ from mlir_lens.syntax.terms import Terms
 
 _FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD}) *\(")
 _FUNCTION_END = pattern(r"\s*(\}(?: loc\([^{}/]*\))?)\s*(?://|$)")
-_HEADER_END = pattern(r"(?:[)}]|[^-]>|->\s*[!\w.]+)\s*\{$")
+_PARENTHESES = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
+_ANGLES = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
+_PLAIN_SIGNATURE = pattern(
+    rf"[^(]*+{_PARENTHESES}\s*(?:->\s*(?:{_PARENTHESES}|[!\w.]++(?:{_ANGLES})?)\s*)?"
+    r"(?:attributes\s*\{[^{}]*+\}\s*)?\{\s*"
+)
 _CONTINUATION = pattern(r"%[\w$.]+\s*:|[{()\-!]|attributes\b|\w+\s*[<,)]")
 _FUNCTION_TRAITS = frozenset({"FunctionOpInterface", "IsolatedFromAbove"})
 _BRACE = pattern(r"[{}]")
@@ -276,8 +281,7 @@ class Reader:
 
 def _is_one_header(lines: list[str]) -> bool:
     """Rather than a declaration with another op after it."""
-    code = "".join(map(code_of, lines)).rstrip()
-    return code.count("@") == 1 and _HEADER_END.search(code[-60:]) is not None
+    return _PLAIN_SIGNATURE.fullmatch("".join(map(code_of, lines))) is not None
 
 
 def _dips(line: str) -> bool:

@@ -46,6 +46,14 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         row = min(error.row, parser.end_row)
         shape.problem = Problem(error.message, after, row - ends[after], error.start, error.end)
         return shape, parser
+    except Exception:
+        # A fault of ours costs what we know of this op, and is no error in the file.
+        import logging
+
+        logging.getLogger(__name__).exception("A statement could not be read")
+        parser = start()
+        parser.repeatable = False
+        return _recover(parser, catalog)[0], parser
 
 
 def _lacks_attributes(shape: Shape) -> bool:

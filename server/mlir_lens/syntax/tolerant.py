@@ -9,7 +9,7 @@ from mlir_lens.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr
 from mlir_lens.ir.shapes import Named, Shape
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax import lexical
-from mlir_lens.syntax.cursor import Cursor
+from mlir_lens.syntax.cursor import Cursor, TokenKind
 from mlir_lens.syntax.lexical import VALUE, VALUE_NAME, WORD, ReadError, next_token, pattern, skip_brackets
 from mlir_lens.syntax.parser import LABEL, OpParser
 from mlir_lens.text.buffer import indentation
@@ -205,7 +205,14 @@ class _LooseOp:
             return False
         if parser.text.find("%", start, end) >= 0 or parser.text.find("@", start, end) >= 0:
             return False
-        parser.move_past(row, end, "type" if parser.at_type() else "attribute")
+        kind: TokenKind = "type" if parser.at_type() else "attribute"
+        if kind == "type" and parser.tokens is not None:
+            # Whoever gets a type's token may read it.
+            try:
+                parser.terms.type(parser.text[start:end])
+            except ReadError:
+                kind = "other"
+        parser.move_past(row, end, kind)
         return True
 
     def _close(self) -> str:
