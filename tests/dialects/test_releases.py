@@ -7,7 +7,7 @@ from mlir_lens.dialects.constraints import constraint_violations
 from mlir_lens.dialects.releases.fixes import outdated
 from mlir_lens.dialects.releases.forms import EARLIER_TABLES, earlier_forms
 from mlir_lens.dialects.releases.names import is_of_another_release
-from mlir_lens.dialects.releases.successors import SUCCESSORS
+from mlir_lens.dialects.releases.respellings import RESPELLINGS
 from mlir_lens.dialects.table import Table
 from mlir_lens.syntax.source import SourceFile
 from mlir_lens.text.edits import apply_edits
@@ -160,7 +160,7 @@ def test_names_of_other_releases_are_told_from_misspellings():
 
 def test_every_earlier_form_loads():
     stored = [key for path in EARLIER_TABLES.iterdir() for key in Table(path.read_bytes()).names]
-    for name in {*SUCCESSORS, *[key.partition("@")[0] for key in stored]}:
+    for name in {*RESPELLINGS, *[key.partition("@")[0] for key in stored]}:
         forms = earlier_forms(builtin_catalog(), name)
         assert forms
         for form in forms:

@@ -12,13 +12,10 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import (
-    Bufferizable,
-    Refusal,
-    tensor_type,
-    unknown_buffer_type,
-    value_of,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.interfaces.bufferization_records import Refusal
+from mlir_lens.interfaces.required import tensor_type, value_of
+from mlir_lens.interfaces.type_conversion import unknown_buffer_type
 from mlir_lens.ir import layouts
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType

@@ -10,7 +10,7 @@ from mlir_lens.analysis.function_summaries import describe_callee
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions, unit_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.steps import STRIDE, Steps
-from mlir_lens.interfaces.bufferizable import Callee
+from mlir_lens.interfaces.bufferization_records import Callee
 from mlir_lens.interfaces.functions import called_function, returns_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, Value, walk

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import Refusal, Transfer, relocation
+from mlir_lens.interfaces.bufferization_records import Refusal, Transfer, relocation
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir import layouts

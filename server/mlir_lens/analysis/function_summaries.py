@@ -3,7 +3,7 @@
 from mlir_lens.analysis.buffer_types import BufferTypes
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import Callee, Refusal, Summary
+from mlir_lens.interfaces.bufferization_records import Callee, Refusal, Summary
 from mlir_lens.interfaces.functions import argument_attributes, boundary_type, returns_of, signature_of
 from mlir_lens.ir.attributes import keyword_of
 from mlir_lens.ir.nodes import Operation, Value

@@ -6,8 +6,9 @@ from mlir_lens.analysis.assumptions import is_unknown
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, ReadOnly
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.bufferizable import Refusal, tensor_type
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.effects import own_effects
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.ir.nodes import Operand, Operation
 
 

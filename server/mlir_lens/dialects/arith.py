@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.common.checks import stated
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Bufferizable,
-    Decisions,
-    Facts,
-    Link,
-    Refusal,
-    TypeView,
-    View,
-    common_type,
-    default_space,
-    tensor_type,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal
 from mlir_lens.interfaces.indices import Formula, IndexFormula
+from mlir_lens.interfaces.required import stated, tensor_type
 from mlir_lens.interfaces.rewriting import Rewrite, Writer, define_result
+from mlir_lens.interfaces.standard_models import View
+from mlir_lens.interfaces.type_conversion import common_type, default_space
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.affine import Dim, combine
@@ -29,7 +20,7 @@ from mlir_lens.syntax.parser import OpParser, syntax
 
 
 @implements("arith.constant")
-class Constant(Bufferizable):
+class Constant(Bufferizable, Rewrite):
     def read_only_reason(self, value: Value) -> str:
         return "is a constant"
 
@@ -37,11 +28,31 @@ class Constant(Bufferizable):
         tensor = tensor_type(value)
         return layouts.identity(tensor, default_space(view.facts.options, tensor, value.op))
 
+    def write(self, op: Operation, out: Writer) -> None:
+        literal = leading_attribute(attribute_text(op, "value"), typed=False)
+        symbol = out.constant_global(out.type_of(op.results[0]), literal, op.attributes["value"])
+        define_result(op.results[0], out, f"memref.get_global {symbol}")
+
 
 @implements("arith.index_cast")
-class IndexCast(View):
+class IndexCast(View, Rewrite):
     def buffer_type(self, value: Value, view: TypeView) -> MemRefType:
         return view.of(value.op.operands[0]).with_element(tensor_type(value).element)
+
+
+def _widths(op: Operation) -> tuple[Type, Type, int]:
+    """The element types of a cast, and how many bits it gains."""
+    source, result = element_of(stated(op.operands[0])), element_of(stated(op.results[0]))
+    if source.bits is None or result.bits is None:
+        raise LookupError("the width is not known")
+    return source, result, result.bits - source.bits
+
+
+@checks("arith.index_cast", "arith.index_castui")
+def check_index_cast(op: Operation) -> Iterator[str]:
+    source, result, _ = _widths(op)
+    if (source == INDEX) == (result == INDEX):
+        yield f"casts between index and an integer, not from {source} to {result}"
 
 
 @syntax("arith.select")
@@ -57,7 +68,7 @@ def read_select(parser: OpParser) -> None:
 
 
 @implements("arith.select")
-class Select(Bufferizable):
+class Select(Bufferizable, Rewrite):
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(links=(Link(operand, operand.op.results[0], definite=False),))
 
@@ -89,25 +100,6 @@ class IndexArithmetic(IndexFormula):
         return Formula(combine("*" if op.name == "arith.muli" else "+", Dim(0), second), op.operands, 2)
 
 
-@implements("arith.constant")
-class ConstantForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        literal = leading_attribute(attribute_text(op, "value"), typed=False)
-        symbol = out.constant_global(out.type_of(op.results[0]), literal, op.attributes["value"])
-        define_result(op.results[0], out, f"memref.get_global {symbol}")
-
-
-implements("arith.index_cast", "arith.select")(Rewrite)
-
-
-def _widths(op: Operation) -> tuple[Type, Type, int]:
-    """The element types of a cast, and how many bits it gains."""
-    source, result = element_of(stated(op.operands[0])), element_of(stated(op.results[0]))
-    if source.bits is None or result.bits is None:
-        raise LookupError("the width is not known")
-    return source, result, result.bits - source.bits
-
-
 @checks("arith.extf", "arith.extsi", "arith.extui")
 def check_extension(op: Operation) -> Iterator[str]:
     source, result, gained = _widths(op)
@@ -127,10 +119,3 @@ def check_bitcast(op: Operation) -> Iterator[str]:
     source, result, gained = _widths(op)
     if gained:
         yield f"has to keep the width, but {source} and {result} differ in it"
-
-
-@checks("arith.index_cast", "arith.index_castui")
-def check_index_cast(op: Operation) -> Iterator[str]:
-    source, result, _ = _widths(op)
-    if (source == INDEX) == (result == INDEX):
-        yield f"casts between index and an integer, not from {source} to {result}"

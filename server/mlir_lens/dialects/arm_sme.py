@@ -6,7 +6,7 @@ from mlir_lens.syntax.formats.reading import Reading
 
 
 @infers_types("arm_sme.outerproduct")
-def outer_product(op: Reading) -> None:
+def infer_outer_product(op: Reading) -> None:
     row = op.type_of("lhs")
     if isinstance(row, VectorType):
         for name in ("result", "acc"):

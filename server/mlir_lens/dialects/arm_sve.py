@@ -8,7 +8,7 @@ _PREDICATE_LANES = 16
 
 
 @infers_types("arm_sve.convert_to_svbool")
-def full_predicate(op: Reading) -> None:
+def infer_full_predicate(op: Reading) -> None:
     mask = op.type_of("source")
     if isinstance(mask, VectorType) and mask.shape:
         op.infer("result", VectorType([*mask.shape[:-1], _PREDICATE_LANES], mask.element, mask.scalable))

@@ -18,7 +18,7 @@ unwraps("async.runtime.load", operand="storage", name="async.value")
 
 
 @syntax("async.execute")
-def execute(parser: OpParser) -> None:
+def read_execute(parser: OpParser) -> None:
     def unwrapped() -> Named:
         use = parser.use()
         parser.expect("as")

@@ -2,24 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.dialects.common.checks import ranked, sized_by, sizes_conflict
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Allocating,
-    Bufferizable,
-    Decisions,
-    Facts,
-    Link,
-    Refusal,
-    Transfer,
-    TypeView,
-    tensor_type,
-    value_of,
-)
+from mlir_lens.dialects.common.checks import sized_by, sizes_conflict
+from mlir_lens.dialects.common.sizes import GivenSizes
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal, Transfer
 from mlir_lens.interfaces.buffers import Copies
-from mlir_lens.interfaces.effects import Effect, MemoryEffects
-from mlir_lens.interfaces.indices import Extent, Mixed, Sized, dynamic_size
+from mlir_lens.interfaces.effects import Effect, MemoryEffects, on_memrefs
+from mlir_lens.interfaces.indices import Extent, Mixed
+from mlir_lens.interfaces.required import ranked, tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Rewrite, Writer, allocate_result
+from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import Attribute, is_true
@@ -46,7 +38,8 @@ def read_alloc_tensor(parser: OpParser) -> None:
 
 
 @implements("bufferization.alloc_tensor")
-class AllocTensor(Allocating, Sized):
+class AllocTensor(Allocating, GivenSizes, Rewrite):
+    segment = "dynamic_sizes"
     vanishes_unused = True
 
     def defines_contents(self, result: Value) -> bool:
@@ -54,7 +47,7 @@ class AllocTensor(Allocating, Sized):
 
     def size(self, result: Value, dimension: int) -> Mixed | Extent:
         copied = result.op.segment("copy")
-        return Extent(copied[0], dimension) if copied else dynamic_size(result, "dynamic_sizes", dimension)
+        return Extent(copied[0], dimension) if copied else super().size(result, dimension)
 
     def space(self, result: Value, view: TypeView) -> Attribute | None:
         if stated := result.op.attributes.get("memory_space"):
@@ -72,18 +65,33 @@ class AllocTensor(Allocating, Sized):
             *(Transfer("copy", op, use, "copy(…) asks for it") for use in op.segment("copy") if made),
         ]
 
+    def write(self, op: Operation, out: Writer) -> None:
+        if out.owes("allocation"):
+            buffer = allocate_result(op.results[0], out)
+            for copied in op.segment("copy"):
+                out.copy(out.buffer(copied), buffer)
+
+
+@checks("bufferization.alloc_tensor")
+def check_alloc_tensor(op: Operation) -> Iterator[str]:
+    if not op.segment("copy"):
+        yield from sized_by("dynamic_sizes")(op)
+    elif op.segment("dynamic_sizes"):
+        yield "takes its sizes from the tensor that it copies, so it cannot be given any"
+
 
 @implements("bufferization.dealloc_tensor")
-class DeallocTensor(Bufferizable):
+class DeallocTensor(Bufferizable, Rewrite):
+    memref_name = "memref.dealloc"
+
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access()
 
 
 @implements("bufferization.materialize_in_destination")
-class Materialize(Bufferizable, MemoryEffects, SubsetInsertion):
+class Materialize(Bufferizable, MemoryEffects, SubsetInsertion, Rewrite):
     def effects(self, op: Operation) -> Sequence[Effect]:
-        destination = op.operand("dest")
-        return [Effect("write", destination)] if isinstance(destination.type, MemRefType) else []
+        return on_memrefs("write", op.segment("dest"))
 
     def inserted(self, op: Operation) -> tuple[Operand, Subset]:
         return op.operand("source"), Subset(op.operand("dest"), None)
@@ -108,9 +116,26 @@ class Materialize(Bufferizable, MemoryEffects, SubsetInsertion):
             same = origin.op.name == "bufferization.to_tensor" and origin.op.operands[0].value is destination
         return [Transfer("copy", op, op.operands[0], f"it is materialized in {destination.name}", folds=same)]
 
+    def write(self, op: Operation, out: Writer) -> None:
+        source, destination = map(out.buffer, op.operands)
+        out.copy(source, destination)
+        for result in op.results:
+            out.bind(result, destination)
+
+
+@checks("bufferization.materialize_in_destination")
+def check_materialize(op: Operation) -> Iterator[str]:
+    source, destination = map(ranked, op.operands)
+    if len(op.results) != destination.is_tensor:
+        yield "has one result if its destination is a tensor, and none if that is a memref"
+    if not destination.is_tensor and "writable" not in op.attributes:
+        yield "needs 'writable' for a destination that is a memref"
+    if sizes_conflict(source.shape, destination.shape):
+        yield f"cannot put {source} into {destination}"
+
 
 @implements("bufferization.to_tensor")
-class ToTensor(Bufferizable):
+class ToTensor(Bufferizable, Rewrite):
     def read_only_reason(self, value: Value) -> str | None:
         return None if is_true(value.op.attributes.get("writable")) else "is not marked writable"
 
@@ -130,9 +155,15 @@ class ToTensor(Bufferizable):
                 op, "the analysis needs `restrict` here, the promise that no other tensor has this memref"
             )
 
+    def write(self, op: Operation, out: Writer) -> None:
+        result = op.results[0]
+        if not all(out.facts.model(use.op) for use in result.uses):
+            out.leave()
+        out.bind(result, out.buffer(op.operands[0]))
+
 
 @implements("bufferization.to_buffer")
-class ToBuffer(Bufferizable):
+class ToBuffer(Bufferizable, Rewrite):
     writes_without_analysis = True
 
     def access(self, operand: Operand, facts: Facts) -> Access:
@@ -143,41 +174,6 @@ class ToBuffer(Bufferizable):
         has_buffer = view.facts.model(value_of(operand).op) and tensor_type(operand).ranked
         return type_ if isinstance(type_, MemRefType) and has_buffer else None
 
-
-@implements("bufferization.alloc_tensor")
-class AllocTensorForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        if out.owes("allocation"):
-            buffer = allocate_result(op.results[0], out)
-            for copied in op.segment("copy"):
-                out.copy(out.buffer(copied), buffer)
-
-
-@implements("bufferization.dealloc_tensor")
-class DeallocTensorForm(Rewrite):
-    memref_name = "memref.dealloc"
-
-
-@implements("bufferization.materialize_in_destination")
-class MaterializeForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        source, destination = map(out.buffer, op.operands)
-        out.copy(source, destination)
-        for result in op.results:
-            out.bind(result, destination)
-
-
-@implements("bufferization.to_tensor")
-class ToTensorForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        result = op.results[0]
-        if not all(out.facts.model(use.op) for use in result.uses):
-            out.leave()
-        out.bind(result, out.buffer(op.operands[0]))
-
-
-@implements("bufferization.to_buffer")
-class ToBufferForm(Rewrite):
     def becomes(self, operand: Operand) -> Value:
         return operand.op.results[0]
 
@@ -190,22 +186,3 @@ class ToBufferForm(Rewrite):
         if buffer.type != result.type:
             buffer = out.cast(buffer, result.type, out.name_for(result))
         out.bind(result, buffer)
-
-
-@checks("bufferization.alloc_tensor")
-def check_alloc_tensor(op: Operation) -> Iterator[str]:
-    if not op.segment("copy"):
-        yield from sized_by("dynamic_sizes")(op)
-    elif op.segment("dynamic_sizes"):
-        yield "takes its sizes from the tensor that it copies, so it cannot be given any"
-
-
-@checks("bufferization.materialize_in_destination")
-def check_materialize(op: Operation) -> Iterator[str]:
-    source, destination = map(ranked, op.operands)
-    if len(op.results) != destination.is_tensor:
-        yield "has one result if its destination is a tensor, and none if that is a memref"
-    if not destination.is_tensor and "writable" not in op.attributes:
-        yield "needs 'writable' for a destination that is a memref"
-    if sizes_conflict(source.shape, destination.shape):
-        yield f"cannot put {source} into {destination}"

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from mlir_lens.dialects import directives  # noqa: F401 (registers the shared directives)
+from mlir_lens.dialects.common import directives  # noqa: F401 (registers the shared directives)
 from mlir_lens.dialects.releases.forms import earlier_forms, removed_op
 from mlir_lens.dialects.table import Table, define
 from mlir_lens.ir.definitions import Catalog, OpDefinition

@@ -2,35 +2,21 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Facts, Link, TypeView
+from mlir_lens.dialects.common.branches import forwards, read_switch_destinations
+from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Link
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
-from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.syntax.formats.hooks import directive
 
-
-@implements("cf.br")
-class Jump(Branch):
-    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
-        return op.operands
-
-
-@implements("cf.cond_br")
-class ConditionalJump(Branch):
-    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
-        return op.segment("falseDestOperands" if successor else "trueDestOperands")
-
-
-@implements("cf.switch")
-class Switch(Branch):
-    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
-        if successor == 0:
-            return op.segment("defaultOperands")
-        sizes = integers(op.attributes.get("case_operand_segments"))
-        return op.segment("caseOperands")[sum(sizes[: successor - 1]) : sum(sizes[:successor])]
+forwards("cf.br", "destOperands")
+forwards("cf.cond_br", "trueDestOperands", "falseDestOperands")
+forwards("cf.switch", "defaultOperands", "caseOperands", sizes_in="case_operand_segments")
+directive("SwitchOpCases", "cf")(read_switch_destinations)
 
 
 def _receiver(operand: Operand) -> Value:
@@ -52,14 +38,8 @@ class PassesTensors(Bufferizable):
         return view.of_value(_receiver(operand)) if view.facts.model(operand.op.block.region.op) else None
 
 
-@implements("cf.assert")
-class Assert(MemoryEffects):
-    def effects(self, op: Operation) -> Sequence[Effect]:
-        return [Effect("write")]
-
-
 @implements("cf.br", "cf.cond_br", "cf.switch")
-class BranchForm(Rewrite):
+class BranchRewrite(Rewrite):
     """A branch passes memrefs just if the op around it is rewritten, and with it the blocks."""
 
     def write(self, op: Operation, out: Writer) -> None:
@@ -70,3 +50,9 @@ class BranchForm(Rewrite):
             if operand.is_tensor and out.buffer(operand).type != (wanted := out.type_of(_receiver(operand))):
                 out.hand(operand, out.cast(out.buffer(operand), wanted, out.fresh(operand.value, "cast")))
         out.keep()
+
+
+@implements("cf.assert")
+class Assert(MemoryEffects):
+    def effects(self, op: Operation) -> Sequence[Effect]:
+        return [Effect("write")]

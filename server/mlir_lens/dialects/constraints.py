@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from mlir_lens.dialects.common.checks import sizes_conflict
 from mlir_lens.ir.definitions import Declared, OpDefinition
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.terms import surely_differ
@@ -121,8 +122,7 @@ def _ranks_differ(first: Type, second: Type) -> bool:
 def _shapes_differ(first: Type, second: Type) -> bool:
     if not isinstance(first, ShapedType) or not isinstance(second, ShapedType):
         return False
-    sizes = zip(first.shape, second.shape, strict=False)
-    return _ranks_differ(first, second) or any(None not in pair and pair[0] != pair[1] for pair in sizes)
+    return first.ranked and second.ranked and sizes_conflict(first.shape, second.shape)
 
 
 def _incompatible(first: Type, second: Type) -> bool:

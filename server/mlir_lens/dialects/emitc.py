@@ -2,30 +2,28 @@
 
 from mlir_lens.dialects.common.clauses import optional_region, read_flag
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
+from mlir_lens.dialects.common.loops import read_counted_loop
 from mlir_lens.dialects.common.type_parameters import inner_type, unwraps
-from mlir_lens.dialects.directives import switch_regions
 from mlir_lens.interfaces.verification import SymbolCall
 from mlir_lens.ir.attributes import UNIT, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.shapes import Named
-from mlir_lens.ir.types import I1, INDEX, DialectType, FunctionType
+from mlir_lens.ir.types import I1, DialectType, FunctionType
 from mlir_lens.syntax.formats.hooks import Slot, directive, infers_types
 from mlir_lens.syntax.formats.reading import Reading
 from mlir_lens.syntax.parser import OpParser, syntax
 
 syntax("emitc.func")(read_function)
-directive("SwitchCases", "emitc")(switch_regions)
 unwraps("emitc.load", operand="operand", name="emitc.lvalue")
 
 
 @infers_types("emitc.address_of")
-def address_of(op: Reading) -> None:
+def infer_address_of(op: Reading) -> None:
     value = inner_type(op.parser, op.type_of("reference"), "emitc.lvalue")
     op.infer("result", value and DialectType("emitc.ptr", value.text))
 
 
 @infers_types("emitc.dereference")
-def dereference(op: Reading) -> None:
+def infer_dereference(op: Reading) -> None:
     value = inner_type(op.parser, op.type_of("pointer"), "emitc.ptr")
     op.infer("result", value and DialectType("emitc.lvalue", value.text))
 
@@ -39,7 +37,7 @@ def type_and_initial_value(parser: OpParser, type_: Slot, initial: Slot) -> None
 
 
 @syntax("emitc.include")
-def include(parser: OpParser) -> None:
+def read_include(parser: OpParser) -> None:
     is_standard = parser.accept("<")
     parser.attributes["include"] = StringAttr(parser.string())
     if is_standard:
@@ -47,22 +45,11 @@ def include(parser: OpParser) -> None:
         parser.attributes["is_standard_include"] = UNIT
 
 
-@syntax("emitc.for")
-def for_loop(parser: OpParser) -> None:
-    counter = parser.use("argument")
-    bounds = {}
-    for word, group in (("=", "lowerBound"), ("to", "upperBound"), ("step", "step")):
-        parser.expect(word)
-        bounds[group] = parser.use()
-    type_ = parser.type() if parser.accept(":") else INDEX
-    for group, use in bounds.items():
-        parser.operand(group, use, type_)
-    parser.region([Named(counter, type_)])
-    parser.attr_dict()
+syntax("emitc.for")(read_counted_loop)
 
 
 @syntax("emitc.if")
-def conditional(parser: OpParser) -> None:
+def read_conditional(parser: OpParser) -> None:
     parser.operand("condition", parser.use(), I1)
     parser.region()
     optional_region(parser, "else")
@@ -70,7 +57,7 @@ def conditional(parser: OpParser) -> None:
 
 
 @syntax("emitc.do")
-def do_while(parser: OpParser) -> None:
+def read_do_while(parser: OpParser) -> None:
     parser.region()
     parser.expect("while")
     parser.region()
@@ -78,7 +65,7 @@ def do_while(parser: OpParser) -> None:
 
 
 @syntax("emitc.expression")
-def expression(parser: OpParser) -> None:
+def read_expression(parser: OpParser) -> None:
     """The body calls its arguments by the operands' names, so we take those to mean the values outside."""
     parser.definition = parser.definition._replace(traits=parser.definition.traits - {"IsolatedFromAbove"})
     uses = parser.uses()

@@ -4,20 +4,10 @@ from collections.abc import Iterator
 
 from mlir_lens.dialects.common.blocks import WithBlocks
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Bufferizable,
-    Callee,
-    Decisions,
-    Facts,
-    Link,
-    Refusal,
-    TypeView,
-    tensor_type,
-    unknown_access,
-    value_of,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Refusal, unknown_access
 from mlir_lens.interfaces.functions import argument_attributes, boundary_type, signature_of
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.interfaces.verification import SymbolCall, SymbolUse, checks
 from mlir_lens.ir.attributes import is_true, keyword_of
@@ -42,8 +32,20 @@ def _known(type_: MemRefType | None) -> MemRefType:
     return type_
 
 
+def _without_spent_attributes(pieces: Pieces) -> Pieces:
+    for index in reversed(find_kind(pieces, "attribute")):
+        written = text = pieces[index].text
+        for name in ("bufferization.writable", "bufferization.buffer_layout"):
+            text = without_entry(text, name)
+        if text != written and not text.strip("{} "):
+            pieces = without(pieces, index, index + 1)
+        else:
+            pieces = [*pieces[:index], Piece("attribute", text), *pieces[index + 1 :]]
+    return pieces
+
+
 @implements("func.func")
-class Function(WithBlocks):
+class Function(WithBlocks, Rewrite):
     is_checked_without_tensors = True
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
@@ -71,15 +73,53 @@ class Function(WithBlocks):
             "function-boundary-type-conversion=identity-layout-map would change that"
         )
 
+    def applies_without_tensor_values(self, op: Operation) -> bool:
+        signature = signature_of(op)
+        return any(type_.is_tensor for type_ in signature.inputs + signature.results)
+
+    def write(self, op: Operation, out: Writer) -> None:
+        old, callee = signature_of(op), out.signature(op)
+        inputs, results = callee.argument_types, callee.result_types
+        new = FunctionType(
+            [memref or type_ for memref, type_ in zip(inputs, old.inputs, strict=True)],
+            [memref or type_ for memref, type_ in zip(results, old.results, strict=True)],
+        )
+        pieces = [*_without_spent_attributes(pieces_of(op))]
+        for index in find_kind(pieces, "attribute") if op.shape.generic else ():
+            pieces[index] = Piece(
+                "attribute", with_value(pieces[index].text, "function_type", out.spell(new))
+            )
+        out.keep(pieces, types=[*filter(None, inputs + results)])
+
+
+implements("func.func")(FunctionBody)
+
+
+@checks("func.func")
+def check_visibility(op: Operation) -> Iterator[str]:
+    if not op.regions and keyword_of(op.attributes.get("sym_visibility")) in (None, "public"):
+        yield "has no body, so it has to be 'private'"
+
 
 @implements("func.return")
-class Return(Bufferizable):
+class Return(Bufferizable, Rewrite):
     def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
         function = operand.op.block.region.op
         options = view.facts.options
         if options.function_boundary_type_conversion == "infer-layout-map":
             return None
         return boundary_type(function, signature_of(function).results[operand.index], options)
+
+    def write(self, op: Operation, out: Writer) -> None:
+        for operand, wanted in zip(op.operands, out.signature(op.block.region.op).result_types, strict=True):
+            if wanted:
+                buffer = source = out.buffer(operand)
+                while source.type != wanted and source.uncast:
+                    source = source.uncast
+                if source.type != wanted:
+                    source = out.cast(buffer, wanted, out.fresh(value_of(operand), "cast"))
+                out.hand(operand, source)
+        out.keep()
 
 
 def _callee(call: Operation, facts: Facts) -> Callee:
@@ -90,7 +130,9 @@ def _callee(call: Operation, facts: Facts) -> Callee:
 
 
 @implements("func.call")
-class Call(Bufferizable):
+class Call(Bufferizable, Rewrite, SymbolCall):
+    targets = ("func.func",)
+
     def access(self, operand: Operand, facts: Facts) -> Access:
         summary = _callee(operand.op, facts).summary
         if summary is None:
@@ -111,70 +153,6 @@ class Call(Bufferizable):
             f"{value.op.attributes['callee'].text} returns it in that layout; "
             "function-boundary-type-conversion=identity-layout-map would change that"
         )
-
-
-def _without_spent_attributes(pieces: Pieces) -> Pieces:
-    for index in reversed(find_kind(pieces, "attribute")):
-        written = text = pieces[index].text
-        for name in ("bufferization.writable", "bufferization.buffer_layout"):
-            text = without_entry(text, name)
-        if text != written and not text.strip("{} "):
-            pieces = without(pieces, index, index + 1)
-        else:
-            pieces = [*pieces[:index], Piece("attribute", text), *pieces[index + 1 :]]
-    return pieces
-
-
-@implements("func.func")
-class FunctionForm(Rewrite):
-    def applies_without_tensor_values(self, op: Operation) -> bool:
-        signature = signature_of(op)
-        return any(type_.is_tensor for type_ in signature.inputs + signature.results)
-
-    def write(self, op: Operation, out: Writer) -> None:
-        old, callee = signature_of(op), out.signature(op)
-        inputs, results = callee.argument_types, callee.result_types
-        new = FunctionType(
-            [memref or type_ for memref, type_ in zip(inputs, old.inputs, strict=True)],
-            [memref or type_ for memref, type_ in zip(results, old.results, strict=True)],
-        )
-        pieces = [*_without_spent_attributes(pieces_of(op))]
-        for index in find_kind(pieces, "attribute") if op.shape.generic else ():
-            pieces[index] = Piece(
-                "attribute", with_value(pieces[index].text, "function_type", out.spell(new))
-            )
-        out.keep(pieces, types=[*filter(None, inputs + results)])
-
-
-@implements("func.return")
-class ReturnForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        for operand, wanted in zip(op.operands, out.signature(op.block.region.op).result_types, strict=True):
-            if wanted:
-                buffer = source = out.buffer(operand)
-                while source.type != wanted and source.uncast:
-                    source = source.uncast
-                if source.type != wanted:
-                    source = out.cast(buffer, wanted, out.fresh(value_of(operand), "cast"))
-                out.hand(operand, source)
-        out.keep()
-
-
-implements("func.call")(Rewrite)
-
-
-implements("func.func")(FunctionBody)
-
-
-@checks("func.func")
-def check_visibility(op: Operation) -> Iterator[str]:
-    if not op.regions and keyword_of(op.attributes.get("sym_visibility")) in (None, "public"):
-        yield "has no body, so it has to be 'private'"
-
-
-@implements("func.call")
-class CallOfFunction(SymbolCall):
-    targets = ("func.func",)
 
 
 @implements("func.constant")

@@ -1,19 +1,11 @@
-"""Globals that hold tensors."""
+"""Globals that hold tensors, and the tokens that order their uses."""
 
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Bufferizable,
-    Decisions,
-    Facts,
-    Refusal,
-    Transfer,
-    TypeView,
-    tensor_type,
-    value_of,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Refusal, Transfer
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Buffer, Rewrite, Writer, define_result
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import TypeAttr, is_true, keyword_of, quoted, show_name
@@ -21,37 +13,10 @@ from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType, TensorType
 from mlir_lens.syntax.entries import attribute_text, leading_attribute
-from mlir_lens.syntax.parser import syntax
+from mlir_lens.syntax.formats.hooks import Slot, directive
+from mlir_lens.syntax.parser import OpParser, syntax
 
 syntax("ml_program.func", "ml_program.subgraph")(read_function)
-
-
-@implements("ml_program.global")
-class Global(Bufferizable):
-    is_checked_without_tensors = True
-
-    def verify(self, op: Operation, decisions: Decisions) -> None:
-        rewrites = not decisions.facts.options.test_analysis_only
-        if rewrites and _held_tensor(op) and "value" not in op.attributes:
-            raise Refusal(op, "a global needs an initial value to be bufferized")
-
-
-@implements("ml_program.global_load")
-class GlobalLoad(Bufferizable):
-    def read_only_reason(self, value: Value) -> str:
-        return "is the contents of a global"
-
-    def buffer_type(self, value: Value, view: TypeView) -> MemRefType:
-        return layouts.identity(tensor_type(value), None)
-
-
-@implements("ml_program.global_store")
-class GlobalStore(Bufferizable):
-    def access(self, operand: Operand, facts: Facts) -> Access:
-        return Access(writes=True)
-
-    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
-        return [Transfer("copy", op, op.operands[0], "it is stored into a global")]
 
 
 def _held_tensor(op: Operation) -> TensorType | None:
@@ -59,8 +24,18 @@ def _held_tensor(op: Operation) -> TensorType | None:
     return stated.value if isinstance(stated, TypeAttr) and isinstance(stated.value, TensorType) else None
 
 
+implements("ml_program.func")(FunctionBody)
+
+
 @implements("ml_program.global")
-class GlobalForm(Rewrite):
+class Global(Bufferizable, Rewrite):
+    is_checked_without_tensors = True
+
+    def verify(self, op: Operation, decisions: Decisions) -> None:
+        rewrites = not decisions.facts.options.test_analysis_only
+        if rewrites and _held_tensor(op) and "value" not in op.attributes:
+            raise Refusal(op, "a global needs an initial value to be bufferized")
+
     def applies_without_tensor_values(self, op: Operation) -> bool:
         return _held_tensor(op) is not None
 
@@ -75,13 +50,25 @@ class GlobalForm(Rewrite):
 
 
 @implements("ml_program.global_load")
-class GlobalLoadForm(Rewrite):
+class GlobalLoad(Bufferizable, Rewrite):
+    def read_only_reason(self, value: Value) -> str:
+        return "is the contents of a global"
+
+    def buffer_type(self, value: Value, view: TypeView) -> MemRefType:
+        return layouts.identity(tensor_type(value), None)
+
     def write(self, op: Operation, out: Writer) -> None:
         define_result(op.results[0], out, f"memref.get_global {op.attributes['global'].text}")
 
 
 @implements("ml_program.global_store")
-class GlobalStoreForm(Rewrite):
+class GlobalStore(Bufferizable, Rewrite):
+    def access(self, operand: Operand, facts: Facts) -> Access:
+        return Access(writes=True)
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        return [Transfer("copy", op, op.operands[0], "it is stored into a global")]
+
     def write(self, op: Operation, out: Writer) -> None:
         stored = value_of(op.operands[0])
         target = Buffer(out.fresh(None, "global"), layouts.identity(tensor_type(stored), None))
@@ -92,4 +79,22 @@ class GlobalStoreForm(Rewrite):
         out.copy(out.contents(stored), target)
 
 
-implements("ml_program.func")(FunctionBody)
+@directive("TypedInitialValue", "ml_program")
+def typed_initial_value(parser: OpParser, type_: Slot, value: Slot) -> None:
+    if parser.accept("("):
+        value.attribute = parser.attribute()
+        parser.expect(")")
+    parser.expect(":")
+    type_.attribute = TypeAttr(parser.type())
+
+
+@directive("TokenOrdering", "ml_program")
+def token_ordering(parser: OpParser, consumed: Slot, produced: Slot) -> None:
+    parser.expect("ordering", "(")
+    if parser.accept("("):
+        parser.expect(")")
+    else:
+        consumed.uses = parser.separated(parser.use)
+    parser.expect("->")
+    produced.types = [parser.type()]
+    parser.expect(")")

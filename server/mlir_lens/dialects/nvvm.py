@@ -12,7 +12,7 @@ _SCALARS = {
 
 
 @syntax("nvvm.mma.sync", "nvvm.mma.sp.sync", "nvvm.mma.block_scale", "nvvm.mma.sp.block_scale")
-def multiply_accumulate(parser: OpParser) -> None:
+def read_multiply_accumulate(parser: OpParser) -> None:
     fragments = {}
     for keyword, group in _MATRICES.items():
         parser.expect(keyword)

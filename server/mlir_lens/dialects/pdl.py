@@ -1,7 +1,7 @@
 """The custom syntax of rewrite patterns."""
 
 from mlir_lens.dialects.common.clauses import read_named_values
-from mlir_lens.dialects.common.patterns import read_range_type
+from mlir_lens.dialects.common.pdl_ranges import read_range_type
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser

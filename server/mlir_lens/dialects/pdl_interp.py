@@ -2,7 +2,7 @@
 
 from mlir_lens.dialects.common.clauses import read_named_values, read_typed_uses
 from mlir_lens.dialects.common.functions import read_function
-from mlir_lens.dialects.common.patterns import range_of, read_range_type
+from mlir_lens.dialects.common.pdl_ranges import range_of, read_range_type
 from mlir_lens.ir.attributes import UNIT
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser, syntax
@@ -24,7 +24,7 @@ def created_results(parser: OpParser, values: Slot, types: Slot, inferred: Slot)
 
 
 @syntax("pdl_interp.foreach")
-def foreach(parser: OpParser) -> None:
+def read_foreach(parser: OpParser) -> None:
     item = parser.typed_argument()
     parser.expect("in")
     parser.operand("values", parser.use(), range_of(item.type))

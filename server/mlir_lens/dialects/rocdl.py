@@ -1,16 +1,16 @@
 """The custom syntax of AMD's buffer intrinsics."""
 
 from mlir_lens.dialects.common.clauses import colon_type
+from mlir_lens.dialects.common.names import prefixed
 from mlir_lens.ir.types import I32, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
 
-_ACCESSES = ("load", "store", "atomic.fadd", "atomic.fmax", "atomic.smax", "atomic.umin")
 # The resource, the two offsets and the cache policy.
 _ADDRESS = (VectorType([4], I32), I32, I32, I32)
 
 
-@syntax(*[f"rocdl.raw.buffer.{name}" for name in _ACCESSES])
-def raw_buffer_access(parser: OpParser) -> None:
+@syntax(*prefixed("rocdl.raw.buffer.", "load store atomic.fadd atomic.fmax atomic.smax atomic.umin"))
+def read_raw_buffer_access(parser: OpParser) -> None:
     uses = parser.uses()
     data = colon_type(parser)
     loads = bool(parser.definition.results)

@@ -22,7 +22,7 @@ def _bit_vector(width: int) -> Type | None:
 
 
 @syntax("smt.eq", "smt.distinct")
-def comparison(parser: OpParser) -> None:
+def read_comparison(parser: OpParser) -> None:
     uses = parser.uses()
     parser.attr_dict()
     parser.operands("inputs", uses, colon_type(parser))
@@ -30,21 +30,21 @@ def comparison(parser: OpParser) -> None:
 
 
 @syntax("smt.int.constant")
-def integer_constant(parser: OpParser) -> None:
+def read_integer_constant(parser: OpParser) -> None:
     parser.attributes["value"] = parser.attribute(typed=False)
     parser.attr_dict()
     parser.results = [DialectType("smt.int")]
 
 
 @syntax("smt.bv.constant")
-def bit_vector_constant(parser: OpParser) -> None:
+def read_bit_vector_constant(parser: OpParser) -> None:
     value = parser.attributes["value"] = parser.attribute()
     parser.attr_dict()
     parser.results = [value.type]
 
 
 @syntax("smt.bv.repeat")
-def repeat(parser: OpParser) -> None:
+def read_repeat(parser: OpParser) -> None:
     count = parser.integer()
     parser.expect("times")
     use = parser.use()
@@ -54,13 +54,13 @@ def repeat(parser: OpParser) -> None:
 
 
 @infers_types("smt.bv.concat")
-def concatenation(op: Reading) -> None:
+def infer_concatenation(op: Reading) -> None:
     widths = [_width(op.type_of(name)) for name in ("lhs", "rhs")]
     op.infer("result", _bit_vector(sum(widths)) if all(widths) else None)
 
 
 @infers_types("smt.array.select")
-def select(op: Reading) -> None:
+def infer_select(op: Reading) -> None:
     array = cursor_on(op.parser, body_of(op.type_of("array"), "smt.array") or "")
     with suppress(ReadError):
         array.expect("[")
@@ -70,7 +70,7 @@ def select(op: Reading) -> None:
 
 
 @infers_types("smt.apply_func")
-def application(op: Reading) -> None:
+def infer_application(op: Reading) -> None:
     function = cursor_on(op.parser, body_of(op.type_of("func"), "smt.func") or "")
     with suppress(ReadError):
         op.infer("args", function.delimited("()", function.type))

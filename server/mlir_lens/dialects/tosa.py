@@ -1,6 +1,8 @@
 """The custom syntax of TOSA's control flow, and of its ops that spell an enum by its bare name."""
 
-from mlir_lens.dialects.common.clauses import bound_arguments, colon_type, optional_region, read_bindings
+from mlir_lens.dialects.common.clauses import colon_type, optional_region
+from mlir_lens.dialects.common.loops import Bindings, read_bindings, read_while_loop
+from mlir_lens.dialects.common.names import prefixed
 from mlir_lens.ir.attributes import UNIT, StringAttr, TypeAttr
 from mlir_lens.ir.types import ShapedType
 from mlir_lens.syntax.formats.hooks import Slot, directive
@@ -11,8 +13,8 @@ _WITH_ENUMS = """
     maximum minimum reduce_max reduce_min rescale resize"""
 
 
-@syntax(*[f"tosa.{name}" for name in _WITH_ENUMS.split()])
-def with_bare_enums(parser: OpParser) -> None:
+@syntax(*prefixed("tosa.", _WITH_ENUMS))
+def read_with_bare_enums(parser: OpParser) -> None:
     def entry() -> None:
         name = parser.string() if parser.peek('"') else parser.keyword()
         if not parser.accept("="):
@@ -32,9 +34,9 @@ def with_bare_enums(parser: OpParser) -> None:
 
 
 @syntax("tosa.cond_if")
-def conditional(parser: OpParser) -> None:
+def read_conditional(parser: OpParser) -> None:
     condition = parser.use()
-    names, uses = read_bindings(parser) if parser.peek("(") else ([], [])
+    names, uses = read_bindings(parser) if parser.peek("(") else Bindings()
     # Up to release 21, the condition's type is left out.
     parser.operand("condition", condition, parser.type() if parser.accept(":") else None)
     types = parser.delimited("()", parser.type) if names else []
@@ -46,16 +48,8 @@ def conditional(parser: OpParser) -> None:
 
 
 @syntax("tosa.while_loop")
-def while_loop(parser: OpParser) -> None:
-    names, uses = read_bindings(parser) if parser.peek("(") else ([], [])
-    parser.expect(":")
-    signature = parser.function_type()
-    parser.operands("input_list", uses, signature.inputs)
-    parser.results = signature.results
-    parser.region(bound_arguments(parser, names, signature.inputs))
-    parser.expect("do")
-    parser.region()
-    parser.attr_dict_with_keyword()
+def read_while(parser: OpParser) -> None:
+    read_while_loop(parser, "input_list")
 
 
 @directive("VariableOpTypeOrInitialValue", "tosa")

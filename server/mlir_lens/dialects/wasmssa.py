@@ -16,12 +16,12 @@ def _local_of(value: Term) -> Type:
 
 
 @infers_types("wasmssa.local")
-def local(op: Reading) -> None:
+def infer_local(op: Reading) -> None:
     op.infer("result", _local_of(op.attributes["type"]))
 
 
 @syntax("wasmssa.local_get", "wasmssa.local_set", "wasmssa.local_tee")
-def local_access(parser: OpParser) -> None:
+def read_local_access(parser: OpParser) -> None:
     variable = parser.use()
     parser.expect(":")
     if parser.peek("!"):
@@ -44,13 +44,13 @@ def else_region(parser: OpParser, _region: Slot) -> None:
 
 
 @syntax("wasmssa.func")
-def function(parser: OpParser) -> None:
+def read_wasmssa_function(parser: OpParser) -> None:
     read_flag(parser, "exported", "exported")
     read_function(parser)
 
 
 @syntax("wasmssa.global")
-def global_variable(parser: OpParser) -> None:
+def read_global_variable(parser: OpParser) -> None:
     read_flag(parser, "exported", "exported")
     read_symbol_definition(parser)
     parser.attributes["type"] = TypeAttr(parser.type())
@@ -60,7 +60,7 @@ def global_variable(parser: OpParser) -> None:
 
 
 @syntax("wasmssa.import_global")
-def imported_global(parser: OpParser) -> None:
+def read_imported_global(parser: OpParser) -> None:
     parser.attributes["importName"] = StringAttr(parser.string())
     parser.expect("from")
     parser.attributes["moduleName"] = StringAttr(parser.string())

@@ -1,6 +1,6 @@
 """The custom syntax of Intel's GPU ops."""
 
-from mlir_lens.dialects.directives import read_index_list
+from mlir_lens.dialects.common.directives import read_index_list
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser
 

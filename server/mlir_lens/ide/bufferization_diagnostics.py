@@ -9,7 +9,7 @@ from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.ide.amounts import show_cost
 from mlir_lens.ide.copy_reasons import reason_for
 from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, span_of
 from mlir_lens.text.buffer import line_length

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly, Unanalysed
-from mlir_lens.interfaces.bufferizable import Transfer, value_of
+from mlir_lens.interfaces.bufferization_records import Transfer
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.subsets import SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
 

@@ -1,92 +1,16 @@
-"""An op's bufferization model: what One-Shot Bufferize needs to know about it."""
+"""An op's bufferization model, and what the model may ask of the analysis."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from mlir_lens.interfaces.indices import SizedLike
+from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Transfer
 from mlir_lens.interfaces.options import Options, converted
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.subsets import Slice
-from mlir_lens.ir import layouts
-from mlir_lens.ir.attributes import Attribute
+from mlir_lens.interfaces.type_conversion import unknown_buffer_type
 from mlir_lens.ir.interface import Interface
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import MemRefType, ShapedType, TensorType
-
-
-class Link(NamedTuple):
-    """If `operand` stays in place, `value` may share its buffer.
-
-    `equivalent` means the whole buffer and not a part, `definite` that it surely does. Both hold only
-    if the values in each pair of `provided` turn out to be equivalent.
-    """
-
-    operand: Operand
-    value: Value
-    equivalent: bool = True
-    definite: bool = True
-    provided: tuple[tuple[Value, Value], ...] = ()
-
-
-class Access(NamedTuple):
-    """What an op does to a tensor operand's buffer. A `pinned` operand has to stay in place."""
-
-    reads: bool = False
-    writes: bool = False
-    links: Sequence[Link] = ()
-    pinned: bool = False
-
-
-class Summary(NamedTuple):
-    """What callers know of an analysed function. All numbers are those of arguments and results."""
-
-    read: frozenset[int]
-    written: frozenset[int]
-    # (argument, result)
-    aliasing: tuple[tuple[int, int], ...]
-    equivalent: tuple[tuple[int, int], ...]
-
-
-class Callee(NamedTuple):
-    """A function as its callers see it. One on a call cycle, or that reaches one, has no `summary`."""
-
-    summary: Summary | None
-    argument_types: tuple[MemRefType | None, ...]
-    result_types: tuple[MemRefType | None, ...]
-    # An op that we do not know and that bears on the summary.
-    assumed: Operation | None = None
-
-
-class Refusal(Exception):
-    """Why the pass would stop at `op`, in plain words. `rule` names the kinds that have a fix."""
-
-    def __init__(self, op: Operation, message: str, operand: Operand | None = None, rule: str = "") -> None:
-        super().__init__(message)
-        self.op = op
-        self.message = message
-        self.operand = operand
-        self.rule = rule
-
-
-class Transfer(NamedTuple):
-    """One allocation or copy that the pass emits for `op`.
-
-    `subject` is the operand that is copied or replaced, or the result that is allocated, and has the
-    size. `why` is a clause about it. A copy `folds` if canonicalization will remove it.
-    """
-
-    kind: Literal["allocation", "copy"]
-    op: Operation
-    subject: Operand | Value
-    why: str
-    folds: bool = False
-    # The operand whose being out of place causes this.
-    out_of_place: Operand | None = None
-    # Whether the new buffer stands in for the subject's, and is no part of the op's own work.
-    replaces_subject: bool = False
-
-
-def relocation(op: Operation, subject: Operand | Value, why: str) -> list[Transfer]:
-    return [Transfer("allocation", op, subject, why), Transfer("copy", op, subject, why)]
+from mlir_lens.ir.types import MemRefType
 
 
 class Facts(Protocol):
@@ -146,48 +70,6 @@ class TypeView(Protocol):
         """Whether `yielded` plainly has the type of `argument`, whatever that is."""
 
     def assuming(self, argument: Value, type_: MemRefType, ask: Callable[[], MemRefType]) -> MemRefType: ...
-
-
-def tensor_type(item: Value | Operand) -> TensorType:
-    if not isinstance(item.type, TensorType):
-        raise LookupError("not a tensor")
-    return item.type
-
-
-def value_of(operand: Operand) -> Value:
-    if operand.value is None:
-        raise LookupError("not defined")
-    return operand.value
-
-
-def default_space(options: Options, tensor: ShapedType, op: Operation) -> Attribute | None:
-    if options.use_encoding_for_memory_space and isinstance(tensor, TensorType):
-        return tensor.encoding
-    if options.must_infer_memory_space:
-        raise Refusal(op, f"nothing tells the memory space of {tensor.text}, and the options give no default")
-    return None
-
-
-def unknown_buffer_type(value: Value, options: Options) -> MemRefType:
-    tensor = tensor_type(value)
-    return converted(tensor, options.unknown_type_conversion, default_space(options, tensor, value.op))
-
-
-def common_type(value: Value, types: Sequence[MemRefType]) -> MemRefType:
-    """The type of a value that may be any of these buffers."""
-    first = types[0]
-    if all(other == first for other in types):
-        return first
-    if any(other.space != first.space for other in types):
-        raise Refusal(value.op, f"the buffers that {value.name} may be are in different memory spaces")
-    return layouts.fully_dynamic(tensor_type(value), first.space)
-
-
-def unknown_access(operand: Operand) -> Access:
-    """The worst case: the op reads and writes the operand, and any tensor it defines may alias it."""
-    op = operand.op
-    defined = [*op.results, *(value for region in op.regions for value in region.arguments)]
-    return Access(True, True, [Link(operand, value, False, False) for value in defined if value.is_tensor])
 
 
 class Bufferizable(Interface):
@@ -272,55 +154,13 @@ class Bufferizable(Interface):
         """Raise Refusal if the pass would."""
 
 
-class DestinationStyle(Bufferizable, SizedLike):
-    """Writes the operands of the segment `destination`, each of which becomes a result."""
+def __getattr__(name: str) -> Any:
+    """For importers that do not yet name the module that a helper has moved to."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    from mlir_lens.interfaces import bufferization_records, required, standard_models, type_conversion
 
-    def reads(self, operand: Operand) -> bool:
-        return True
-
-    def access(self, operand: Operand, facts: Facts) -> Access:
-        at = operand.op.shape.segments.get(self.destination)
-        if at is None or not at.start <= operand.index < at.stop:
-            return Access(self.reads(operand))
-        result = operand.op.results[operand.index - at.start]
-        return Access(self.reads(operand), True, (Link(operand, result),))
-
-    def forwarded(self, result: Value) -> Operand:
-        return result.op.segment(self.destination)[result.index]
-
-
-class View(Bufferizable):
-    """Its result is a view on its first operand."""
-
-    reads_source = False
-    keeps_whole_buffer = True
-
-    def access(self, operand: Operand, facts: Facts) -> Access:
-        if operand.index:
-            return Access(reads=True)
-        return Access(
-            self.reads_source, False, (Link(operand, operand.op.results[0], self.keeps_whole_buffer),)
-        )
-
-
-class Allocating(Bufferizable):
-    """Its result gets a new buffer."""
-
-    def space(self, result: Value, view: TypeView) -> Attribute | None:
-        return default_space(view.facts.options, tensor_type(result), result.op)
-
-    def buffer_type(self, value: Value, view: TypeView) -> MemRefType:
-        return layouts.identity(tensor_type(value), self.space(value, view))
-
-    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
-        if self.vanishes_unused and not decisions.is_used(op.results[0]):
-            return []
-        return [Transfer("allocation", op, op.results[0], f"{op.name} makes a new tensor")]
-
-
-class Yielding(Bufferizable):
-    """A terminator that hands its operands to the results of its parent."""
-
-    def access(self, operand: Operand, facts: Facts) -> Access:
-        result = operand.op.block.region.op.results[operand.index]
-        return Access(True, False, (Link(operand, result),), pinned=True)
+    for module in (bufferization_records, required, standard_models, type_conversion):
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(name)

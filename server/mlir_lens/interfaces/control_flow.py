@@ -1,6 +1,7 @@
 """How control moves through an op's regions, and from block to block."""
 
 from collections.abc import Sequence
+from math import prod
 
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.ir.interface import Interface
@@ -60,3 +61,7 @@ def trips(lower: int | None, upper: int | None, step: int | None) -> int | None:
     if lower is None or upper is None or step is None or step <= 0:
         return None
     return max(0, -((lower - upper) // step))
+
+
+def nested_trips(counts: Sequence[int | None]) -> int | None:
+    return None if None in counts else prod(count or 0 for count in counts)

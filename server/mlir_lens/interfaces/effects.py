@@ -1,10 +1,11 @@
 """Memory effects, as MLIR's MemoryEffectOpInterface reports them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from mlir_lens.ir.interface import Interface
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import MemRefType
 
 EffectKind = Literal["read", "write", "allocate", "free"]
 
@@ -50,3 +51,10 @@ def known_effects(op: Operation) -> Sequence[Effect] | None:
         return own_effects(op) if op.shape.understood else None
     except LookupError:
         return None
+
+
+def on_memrefs(kind: EffectKind, operands: Iterable[Operand], full_region: bool = False) -> list[Effect]:
+    """Tensors are values, so using one has no effect on memory."""
+    return [
+        Effect(kind, operand, full_region) for operand in operands if isinstance(operand.type, MemRefType)
+    ]

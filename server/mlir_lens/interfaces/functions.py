@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from mlir_lens.interfaces.bufferizable import default_space
 from mlir_lens.interfaces.options import Options, converted
+from mlir_lens.interfaces.type_conversion import default_space
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr, keyword_of
 from mlir_lens.ir.nodes import Operation, Value

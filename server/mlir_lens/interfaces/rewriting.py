@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from mlir_lens.interfaces.bufferizable import Bufferizable, Callee, Facts
+from mlir_lens.interfaces.bufferizable import Bufferizable, Facts
+from mlir_lens.interfaces.bufferization_records import Callee
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.interface import Interface

@@ -35,9 +35,9 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.index_values import IndexValues, Linear
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.dialects.scf.loops import YIELD_NOT_EQUIVALENT, passed_on
-from mlir_lens.interfaces.bufferizable import tensor_type, value_of
 from mlir_lens.interfaces.control_flow import CountedLoop
 from mlir_lens.interfaces.indices import Extent
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined, Offer, described
 from mlir_lens.refactor.toolkit.editing import insert_before, replace_operand

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.one_shot.facts import MALFORMED, TensorFacts
 from mlir_lens.analysis.one_shot.places import Places, exclude_each_other, happens_before
-from mlir_lens.interfaces.bufferizable import Link
+from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.dominance import reaches
 from mlir_lens.ir.nodes import Operand, Operation, Value

@@ -8,7 +8,8 @@ from mlir_lens.analysis.one_shot.facts import MALFORMED, TensorFacts
 from mlir_lens.analysis.one_shot.groups import Group, GroupSolver, connected_values
 from mlir_lens.analysis.one_shot.heuristics import order_from_terminators
 from mlir_lens.analysis.one_shot.places import Places
-from mlir_lens.interfaces.bufferizable import Link, tensor_type
+from mlir_lens.interfaces.bufferization_records import Link
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir.nodes import Operand, Operation, Value
 

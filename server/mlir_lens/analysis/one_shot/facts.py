@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from mlir_lens.analysis.memo import Memo
-from mlir_lens.interfaces.bufferizable import Access, Bufferizable, Callee, Link, unknown_access
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, unknown_access
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operand, Operation, Value

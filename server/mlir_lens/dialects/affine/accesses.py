@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from mlir_lens.dialects.affine.maps import read_subscripts
-from mlir_lens.dialects.common.checks import index_count, ranked
+from mlir_lens.dialects.common.checks import index_count
+from mlir_lens.dialects.common.clauses import read_memref_type
 from mlir_lens.dialects.common.memory import (
-    Access,
     DmaEffects,
     DmaWaitEffects,
+    Subscripted,
     add_access,
     finish_access,
     read_dma_ending,
-    read_memref_type,
     read_prefetch_hints,
 )
+from mlir_lens.interfaces.required import ranked
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
@@ -25,7 +26,7 @@ implements("affine.dma_start")(DmaEffects)
 implements("affine.dma_wait")(DmaWaitEffects)
 
 
-def _read_access(parser: OpParser, map_name: str = "map") -> Access:
+def _read_access(parser: OpParser, map_name: str = "map") -> Subscripted:
     return parser.use(), read_subscripts(parser, map_name)
 
 

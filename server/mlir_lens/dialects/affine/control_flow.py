@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from math import prod
 
 from mlir_lens.dialects.affine.maps import InlineMap, read_inputs, read_map
 from mlir_lens.dialects.common.checks import check_else
+from mlir_lens.dialects.common.clauses import optional_region
+from mlir_lens.dialects.common.loops import read_iter_args
 from mlir_lens.interfaces.buffers import CarriedValues, YieldedResults
-from mlir_lens.interfaces.control_flow import RegionFlow, trips
+from mlir_lens.interfaces.control_flow import RegionFlow, nested_trips, trips
 from mlir_lens.interfaces.indices import constant
 from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
 from mlir_lens.ir.affine import AffineExpr, Dim, Symbol, substitute
@@ -25,7 +26,7 @@ from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import I32, INDEX, TensorType
-from mlir_lens.syntax.parser import OpParser, Use, syntax
+from mlir_lens.syntax.parser import OpParser, syntax
 
 
 def _read_induction_variable(parser: OpParser) -> Named:
@@ -53,13 +54,7 @@ def _read_bound(parser: OpParser, side: str, keyword: str) -> None:
 
 @syntax("affine.for")
 def read_for(parser: OpParser) -> None:
-    def assignment() -> tuple[Use, Use]:
-        carried = parser.use("argument")
-        parser.optional_location()
-        parser.expect("=")
-        return carried, parser.use()
-
-    arguments = [_read_induction_variable(parser)]
+    variable = _read_induction_variable(parser)
     parser.expect("=")
     _read_bound(parser, "lower", "max")
     parser.expect("to")
@@ -68,13 +63,7 @@ def read_for(parser: OpParser) -> None:
     if step < 0:
         parser.fail("the step cannot be negative")
     parser.attributes["step"] = IntegerAttr(step, INDEX)
-    if parser.accept("iter_args"):
-        pairs = parser.delimited("()", assignment)
-        parser.expect("->")
-        parser.results = types = parser.result_types()
-        parser.operands("inits", [init for _, init in pairs], types)
-        arguments += [Named(carried, type_) for (carried, _), type_ in zip(pairs, types, strict=True)]
-    parser.region(arguments)
+    parser.region([variable, *read_iter_args(parser, "inits")])
     parser.attr_dict()
 
 
@@ -169,7 +158,7 @@ class Parallel(RegionFlow):
         if lower is None or upper is None:
             return None
         counts = [trips(*loop) for loop in zip(map(max, lower), map(min, upper), steps, strict=True)]
-        return None if None in counts else prod(count or 0 for count in counts)
+        return nested_trips(counts)
 
 
 @syntax("affine.if")
@@ -178,8 +167,7 @@ def read_if(parser: OpParser) -> None:
     parser.operands(parser.definition.operands[0].name, read_inputs(parser, condition), INDEX)
     parser.results = parser.optional_arrow_types()
     parser.region()
-    if parser.accept("else"):
-        parser.region()
+    optional_region(parser, "else")
     parser.attr_dict()
 
 

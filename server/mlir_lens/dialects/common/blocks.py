@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, Link, Refusal, TypeView, common_type
+from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Link, Refusal
 from mlir_lens.interfaces.control_flow import incoming
+from mlir_lens.interfaces.type_conversion import common_type
 from mlir_lens.ir.dominance import block_dominates
 from mlir_lens.ir.nodes import Value
 from mlir_lens.ir.types import MemRefType

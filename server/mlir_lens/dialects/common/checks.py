@@ -4,29 +4,15 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from mlir_lens.interfaces.indices import as_written
+from mlir_lens.interfaces.required import ranked, stated
 from mlir_lens.interfaces.subsets import slice_of
 from mlir_lens.interfaces.verification import Check
 from mlir_lens.ir.attributes import ArrayAttr, integers
 from mlir_lens.ir.layouts import kept_dimensions
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.types import ShapedType, Size, Type, element_of, show_size
 from mlir_lens.text.display import counted
-
-
-def stated(item: Operand | Value) -> Type:
-    """The type that the op's own text gives to an operand or a result."""
-    type_ = item.stated_type if isinstance(item, Operand) else item.op.shape.result_types[item.index]
-    if type_ is None:
-        raise LookupError("the op states no type")
-    return type_
-
-
-def ranked(item: Operand | Value) -> ShapedType:
-    type_ = stated(item)
-    if not isinstance(type_, ShapedType) or not type_.ranked:
-        raise LookupError("the type has no rank")
-    return type_
 
 
 def show_sizes(sizes: Sequence[Size]) -> str:

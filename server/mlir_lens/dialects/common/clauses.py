@@ -1,13 +1,11 @@
 """Pieces of custom syntax that several dialects spell alike."""
 
-from collections.abc import Sequence
-
 from mlir_lens.ir.attributes import DYNAMIC, UNIT, ArrayAttr, Attribute, StringAttr
-from mlir_lens.ir.shapes import Named
-from mlir_lens.ir.types import Type
+from mlir_lens.ir.types import MemRefType, Type
 from mlir_lens.syntax.formats.hooks import Slot
 from mlir_lens.syntax.lexical import pattern
-from mlir_lens.syntax.parser import OpParser, Use
+from mlir_lens.syntax.parser import OpParser
+from mlir_lens.text.display import counted
 
 _DIMENSIONS = pattern(r"(?:\d{1,18}|\?)(?: *x *(?:\d{1,18}|\?))*")
 
@@ -57,24 +55,6 @@ def read_named_values(parser: OpParser, values: Slot, names: Slot) -> None:
     names.attribute = ArrayAttr(parser.delimited("{}", entry) if parser.peek("{") else [])
 
 
-def read_bindings(parser: OpParser) -> tuple[list[Use], list[Use]]:
-    """`(%argument = %value, …)` as the names that it defines and those that it uses."""
-
-    def binding() -> tuple[Use, Use]:
-        name = parser.use("argument")
-        parser.expect("=")
-        return name, parser.use()
-
-    pairs = parser.delimited("()", binding)
-    return [name for name, _ in pairs], [use for _, use in pairs]
-
-
-def bound_arguments(parser: OpParser, names: Sequence[Use], types: Sequence[Type | None]) -> list[Named]:
-    if len(names) != len(types):
-        parser.fail(f"{len(names)} values are given {len(types)} types")
-    return [*map(Named, names, types)]
-
-
 def optional_region(parser: OpParser, keyword: str) -> None:
     if parser.accept(keyword):
         parser.region()
@@ -84,3 +64,24 @@ def read_dimensions(parser: OpParser) -> list[int]:
     """`2x?x4`"""
     text = parser.accept_match(_DIMENSIONS, "number") or parser.expected("sizes such as 2x4")
     return [DYNAMIC if "?" in size else int(size) for size in text.split("x")]
+
+
+def read_operands_in_parentheses(parser: OpParser, group: str) -> list[Type]:
+    """`(%a, %b : type, type)`"""
+    parser.expect("(")
+    types = parser.typed_operands(group)
+    parser.expect(")")
+    return types
+
+
+def read_clause(parser: OpParser, keyword: str, *names: str) -> None:
+    """`keyword(value, …)`, if it comes next. The values become the attributes `names`."""
+    if parser.accept(keyword):
+        values = parser.delimited("()", parser.attribute)
+        if len(values) != len(names):
+            parser.fail(f"'{keyword}' takes {counted(len(names), 'value')}")
+        parser.attributes.update(zip(names, values, strict=True))
+
+
+def read_memref_type(parser: OpParser) -> MemRefType:
+    return parser.type_of(MemRefType, "a memref type")

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mlir_lens.dialects.common.clauses import read_symbol_definition
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, TypeAttr
@@ -61,7 +62,7 @@ def read_function(parser: OpParser) -> None:
     """`private @name(arguments) -> results attributes {…} {body}`."""
     if visibility := parser.accept_keyword("public", "private", "nested"):
         parser.attributes["sym_visibility"] = StringAttr(visibility)
-    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    read_symbol_definition(parser)
     signature = read_signature(parser)
     parser.attr_dict_with_keyword()
     if parser.peek("{"):

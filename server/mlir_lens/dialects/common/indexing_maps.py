@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.dialects.common.checks import stated
+from mlir_lens.interfaces.required import stated
 from mlir_lens.ir.affine import Dim, leaves
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr
 from mlir_lens.ir.nodes import Operation

@@ -1,23 +1,21 @@
-"""What the memref and affine dialects' memory ops have in common."""
+"""What the memory ops of several dialects have in common."""
 
 from collections.abc import Sequence
 
-from mlir_lens.interfaces.buffers import RunsLater
+from mlir_lens.dialects.common.clauses import read_memref_type
+from mlir_lens.dialects.common.enums import enum_case
+from mlir_lens.interfaces.buffers import RunsLater, is_memref
 from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects
-from mlir_lens.ir.attributes import IntegerAttr
+from mlir_lens.ir.attributes import IntegerAttr, is_true
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import I1, I32, INDEX, MemRefType
 from mlir_lens.syntax.parser import OpParser, Use
 
 # A memref, and the values that index it.
-Access = tuple[Use, list[Use]]
+Subscripted = tuple[Use, list[Use]]
 
 
-def read_memref_type(parser: OpParser) -> MemRefType:
-    return parser.type_of(MemRefType, "a memref type")
-
-
-def finish_access(parser: OpParser, access: Access) -> MemRefType:
+def finish_access(parser: OpParser, access: Subscripted) -> MemRefType:
     """`{attributes} : memref<…>`, for an op whose operands include `memref` and `indices`."""
     parser.attr_dict()
     parser.expect(":")
@@ -52,7 +50,7 @@ def read_dma_ending(parser: OpParser) -> tuple[list[Use], list[MemRefType]]:
     return strides, types
 
 
-def add_access(parser: OpParser, role: str, access: Access, type_: MemRefType) -> None:
+def add_access(parser: OpParser, role: str, access: Subscripted, type_: MemRefType) -> None:
     parser.operand(role, access[0], type_)
     parser.operands(f"{role}Indices", access[1], INDEX)
 
@@ -63,10 +61,16 @@ class DmaEffects(MemoryEffects, RunsLater):
     kinds: Sequence[EffectKind] = ("read", "write", "read")
 
     def effects(self, op: Operation) -> Sequence[Effect]:
-        memrefs = [operand for operand in op.operands if isinstance(operand.type, MemRefType)]
+        memrefs = filter(is_memref, op.operands)
         return [Effect(kind, memref) for kind, memref in zip(self.kinds, memrefs, strict=False)]
 
 
 class DmaWaitEffects(DmaEffects):
     kinds = ("read",)
     seen_by_passes = False
+
+
+def ordering_effects(op: Operation) -> list[Effect]:
+    """A volatile or ordered access through a pointer also counts as writing and reading all of memory."""
+    is_ordered = "ordering" in op.attributes and enum_case(op, "ordering") not in ("not_atomic", "unordered")
+    return [Effect("write"), Effect("read")] if is_ordered or is_true(op.attributes.get("volatile_")) else []

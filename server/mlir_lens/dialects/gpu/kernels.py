@@ -1,25 +1,18 @@
 """The ops whose regions run on the device."""
 
-from collections.abc import Iterator
-from math import prod
-
+from mlir_lens.dialects.common.clauses import read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
-from mlir_lens.dialects.gpu.directives import ASYNC_TOKEN, read_cooperative, read_dependencies
-from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.dialects.gpu.host import ASYNC_TOKEN, read_dependencies
+from mlir_lens.interfaces.control_flow import RegionFlow, nested_trips
 from mlir_lens.interfaces.indices import constant
-from mlir_lens.interfaces.verification import RegionContract, SymbolUse, Types, types_of
-from mlir_lens.ir.attributes import UNIT, IntegerAttr, StringAttr, SymbolRefAttr
+from mlir_lens.ir.attributes import IntegerAttr, SymbolRefAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.shapes import Named
-from mlir_lens.ir.terms import joined, surely_differ
-from mlir_lens.ir.types import I32, INDEX, VectorType
+from mlir_lens.ir.types import I32, INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
 
 _AXES = "XYZ"
-
-implements("gpu.warp_execute_on_lane_0")(RegionFlow)
 
 
 def _read_attributions(parser: OpParser) -> list[Named]:
@@ -38,15 +31,20 @@ def _read_attributions(parser: OpParser) -> list[Named]:
 
 @syntax("gpu.func")
 def read_kernel(parser: OpParser) -> None:
-    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    read_symbol_definition(parser)
     signature = read_signature(parser)
     if signature.type.inputs and not signature.arguments:
         parser.fail("the arguments of gpu.func need names")
     attributions = _read_attributions(parser)
-    if parser.accept("kernel"):
-        parser.attributes["gpu.kernel"] = UNIT
+    read_flag(parser, "kernel", "gpu.kernel")
     parser.attr_dict_with_keyword()
     parser.region(signature.arguments + attributions)
+
+
+@implements("gpu.func")
+class KernelBody(FunctionBody):
+    def entry_types(self, region: Region) -> None:
+        """The body also has an argument for each attributed buffer."""
 
 
 def _read_sizes(parser: OpParser, operand_prefix: str) -> tuple[list[Named], list[Named]]:
@@ -85,7 +83,8 @@ def read_launch(parser: OpParser) -> None:
             parser.expect("(")
             parser.attributes[name] = SymbolRefAttr([parser.symbol_name()])
             parser.expect(")")
-    read_cooperative(parser)
+    # A flag of the releases after 22.
+    read_flag(parser, "cooperative", "cooperative")
     arguments = blocks + threads + grid_sizes + block_sizes + clusters + cluster_sizes
     parser.region(arguments + _read_attributions(parser))
     parser.attr_dict()
@@ -103,46 +102,4 @@ class Launch(RegionFlow):
 
     def trip_count(self, op: Operation) -> int | None:
         names = [prefix + axis for prefix in ("gridSize", "blockSize") for axis in _AXES]
-        sizes = [constant(size) for name in names for size in op.segment(name)]
-        return None if None in sizes else prod(size or 0 for size in sizes)
-
-
-@syntax("gpu.warp_execute_on_lane_0")
-def read_single_lane(parser: OpParser) -> None:
-    parser.expect("(")
-    parser.operand("laneid", parser.use(), INDEX)
-    parser.expect(")", "[")
-    parser.attributes["warp_size"] = IntegerAttr(parser.integer())
-    parser.expect("]")
-    if parser.accept("args"):
-        parser.expect("(")
-        parser.typed_operands("args")
-        parser.expect(")")
-    parser.results = parser.optional_arrow_types()
-    parser.region()
-    parser.attr_dict()
-
-
-@implements("gpu.func")
-class KernelBody(FunctionBody):
-    def entry_types(self, region: Region) -> None:
-        """The body also has an argument for each attributed buffer."""
-
-
-@implements("gpu.launch_func")
-class KernelLaunch(SymbolUse):
-    attribute = "kernel"
-
-    def mismatches(self, op: Operation, target: Operation) -> Iterator[str]:
-        # Once a kernel is lowered, its arguments no longer match one by one.
-        if target.name == "gpu.func":
-            passed, wanted = types_of(op.segment("kernelOperands")), signature_of(target).inputs
-            if len(passed) != len(wanted) or any(map(surely_differ, passed, wanted)):
-                yield f"passes ({', '.join(map(str, passed))}), but the kernel takes ({joined(wanted)})"
-
-
-@implements("gpu.warp_execute_on_lane_0")
-class WarpBody(RegionContract):
-    def yielded_types(self, region: Region) -> Types:
-        """A yielded vector is spread over the lanes, so its result is smaller."""
-        return [None if isinstance(result.type, VectorType) else result.type for result in region.op.results]
+        return nested_trips([constant(size) for name in names for size in op.segment(name)])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
-from mlir_lens.dialects.common.checks import stated
 from mlir_lens.dialects.common.indexing_maps import map_faults, shape_faults
+from mlir_lens.interfaces.required import stated
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import DialectType, ShapedType, Sizes, Type, VectorType
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.interfaces.bufferizable import DestinationStyle
-from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.dialects.linalg.structured import check_results
+from mlir_lens.interfaces.effects import Effect, MemoryEffects, on_memrefs
+from mlir_lens.interfaces.standard_models import DestinationStyle
+from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import MemRefType
@@ -14,9 +16,8 @@ from mlir_lens.syntax.formats.reading import Reading
 @implements("linalg.pack", "linalg.unpack")
 class _WritesAllButItsInput(MemoryEffects):
     def effects(self, op: Operation) -> Sequence[Effect]:
-        buffers = [operand for operand in op.operands if isinstance(operand.type, MemRefType)]
-        writes = [Effect("write", operand, full_region=True) for operand in buffers if operand.index]
-        return [*(Effect("read", operand, full_region=True) for operand in buffers), *writes]
+        reads = on_memrefs("read", op.operands, full_region=True)
+        return reads + on_memrefs("write", op.operands[1:], full_region=True)
 
 
 @implements("linalg.softmax")
@@ -27,8 +28,11 @@ class Softmax(DestinationStyle, _WritesAllButItsInput):
         return operand.index == 0
 
 
+checks("linalg.softmax")(check_results)
+
+
 @infers_types("linalg.pack", "linalg.unpack")
-def _relayout_result(op: Reading) -> None:
+def infer_relayout_result(op: Reading) -> None:
     """After MLIR 22 they take memrefs too, and then have no result."""
     destination = op.type_of("dest")
     op.infer("result", [] if isinstance(destination, MemRefType) else [destination])

@@ -1,12 +1,12 @@
 """Ops on structs, arrays and vectors."""
 
+from mlir_lens.dialects.common.type_parameters import cursor_on
 from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.types import DialectType, Type, VectorType
 from mlir_lens.syntax.cursor import Cursor
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.lexical import ReadError, pattern
 from mlir_lens.syntax.parser import OpParser
-from mlir_lens.syntax.terms import Terms
 
 _LENGTH = pattern(r"\d{1,20}\s*x")
 
@@ -19,9 +19,9 @@ def _read_member(body: Cursor) -> Type:
     return DialectType(f"llvm.{name}", body.bracketed() if body.peek("<") else "")
 
 
-def _member(aggregate: DialectType, index: int, terms: Terms) -> Type | None:
+def _member(aggregate: DialectType, index: int, outer: Cursor) -> Type | None:
     """`None` if there is no such member. Raises ReadError where the type's text does not tell."""
-    body = Cursor([aggregate.body.strip()], 0, 0, 1, terms)
+    body = cursor_on(outer, aggregate.body)
     if aggregate.name == "llvm.array":
         length = body.accept_match(_LENGTH, None) or body.expected("a length")
         return _read_member(body) if 0 <= index < int(length[:-1]) else None
@@ -40,7 +40,7 @@ def member_type(parser: OpParser, member: Slot, container: Slot, position: Slot)
     for index in integers(position.attribute):
         outer = found
         try:
-            found = _member(outer, index, parser.terms) if isinstance(outer, DialectType) else None
+            found = _member(outer, index, parser) if isinstance(outer, DialectType) else None
         except ReadError:
             member.types = [None]
             return

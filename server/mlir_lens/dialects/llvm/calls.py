@@ -2,21 +2,13 @@
 
 from collections.abc import Sequence
 
+from mlir_lens.dialects.common.branches import forwards, read_successor
+from mlir_lens.dialects.common.clauses import read_clause, read_flag, read_operands_in_parentheses
 from mlir_lens.dialects.common.functions import read_signature
-from mlir_lens.dialects.llvm.branches import read_successor
-from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause
-from mlir_lens.interfaces.control_flow import Branch
+from mlir_lens.dialects.llvm.keywords import read_calling_convention
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.verification import SymbolCall
-from mlir_lens.ir.attributes import (
-    UNIT,
-    ArrayAttr,
-    DenseArrayAttr,
-    DialectAttr,
-    StringAttr,
-    SymbolRefAttr,
-    is_true,
-)
+from mlir_lens.ir.attributes import ArrayAttr, DenseArrayAttr, DialectAttr, StringAttr, SymbolRefAttr, is_true
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import I32
@@ -29,11 +21,7 @@ def read_bundles(parser: OpParser, *_: Slot) -> None:
     """`["tag"(%a, %b : type, type), …]`, if it comes next."""
 
     def bundle() -> tuple[StringAttr, int]:
-        tag = StringAttr(parser.string())
-        parser.expect("(")
-        count = len(parser.typed_operands("op_bundle_operands"))
-        parser.expect(")")
-        return tag, count
+        return StringAttr(parser.string()), len(read_operands_in_parentheses(parser, "op_bundle_operands"))
 
     bundles = parser.delimited("[]", bundle) if parser.peek("[") else []
     parser.attributes["op_bundle_sizes"] = DenseArrayAttr([count for _, count in bundles], I32)
@@ -77,6 +65,14 @@ def read_call(parser: OpParser) -> None:
     _read_ending(parser, "callee_operands", _read_callee(parser), parser.uses_in("()"))
 
 
+@implements("llvm.call")
+class DirectCall(SymbolCall):
+    targets = ("llvm.func", "llvm.mlir.ifunc", "llvm.mlir.alias")
+
+    def arguments(self, op: Operation) -> Sequence[Operand]:
+        return op.segment("callee_operands")
+
+
 @syntax("llvm.call_intrinsic")
 def read_intrinsic_call(parser: OpParser) -> None:
     parser.attributes["intrin"] = StringAttr(parser.string())
@@ -94,16 +90,12 @@ def read_invoke(parser: OpParser) -> None:
     _read_ending(parser, "callee_operands", pointer, arguments)
 
 
-@implements("llvm.invoke")
-class Invoke(Branch):
-    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
-        return op.segment("unwindDestOperands" if successor else "normalDestOperands")
+forwards("llvm.invoke", "normalDestOperands", "unwindDestOperands")
 
 
 @syntax("llvm.landingpad")
 def read_landing_pad(parser: OpParser) -> None:
-    if parser.accept("cleanup"):
-        parser.attributes["cleanup"] = UNIT
+    read_flag(parser, "cleanup", "cleanup")
     while parser.accept("("):
         if not parser.accept_keyword("catch", "filter"):
             parser.expected("'catch' or 'filter'")
@@ -118,11 +110,3 @@ def read_landing_pad(parser: OpParser) -> None:
 class InlineAssembly(MemoryEffects):
     def effects(self, op: Operation) -> Sequence[Effect]:
         return [Effect("write"), Effect("read")] if is_true(op.attributes.get("has_side_effects")) else []
-
-
-@implements("llvm.call")
-class DirectCall(SymbolCall):
-    targets = ("llvm.func", "llvm.mlir.ifunc", "llvm.mlir.alias")
-
-    def arguments(self, op: Operation) -> Sequence[Operand]:
-        return op.segment("callee_operands")

@@ -39,11 +39,3 @@ def read_symbol_keywords(parser: OpParser) -> None:
 def read_calling_convention(parser: OpParser) -> None:
     if convention := parser.accept_match(_CALLING_CONVENTION, "keyword"):
         parser.attributes["CConv"] = DialectAttr("llvm.cconv", convention)
-
-
-def read_clause(parser: OpParser, keyword: str, attribute: str) -> None:
-    """`keyword(value)`, if it comes next."""
-    if parser.accept(keyword):
-        parser.expect("(")
-        parser.attributes[attribute] = parser.attribute()
-        parser.expect(")")

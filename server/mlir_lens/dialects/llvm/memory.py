@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from mlir_lens.dialects.common.clauses import read_flag
+from mlir_lens.dialects.common.memory import ordering_effects
 from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects
-from mlir_lens.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr, TypeAttr, is_true, keyword_of
+from mlir_lens.ir.attributes import DenseArrayAttr, TypeAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import I32, DialectType
@@ -13,14 +15,11 @@ from mlir_lens.syntax.parser import OpParser, syntax
 
 # How getelementptr marks an index that an operand supplies.
 _DYNAMIC_INDEX = -(2**31)
-# The orderings that say nothing about other memory, by the number that the generic form gives them.
-_WEAK_ORDERINGS = {0: "not_atomic", 1: "unordered"}
 
 
 @syntax("llvm.alloca")
 def read_alloca(parser: OpParser) -> None:
-    if parser.accept("inalloca"):
-        parser.attributes["inalloca"] = UNIT
+    read_flag(parser, "inalloca", "inalloca")
     count = parser.use()
     parser.expect("x")
     parser.attributes["elem_type"] = TypeAttr(parser.type())
@@ -50,24 +49,12 @@ def infer_exchange(op: Reading) -> None:
         op.infer("res", DialectType("llvm.struct", f"({value.text.removeprefix('!llvm.')}, i1)"))
 
 
-def _orders_other_accesses(op: Operation) -> bool:
-    ordering = op.attributes.get("ordering")
-    if isinstance(ordering, IntegerAttr):
-        return ordering.value not in _WEAK_ORDERINGS
-    return ordering is not None and keyword_of(ordering) not in _WEAK_ORDERINGS.values()
-
-
 @implements("llvm.load")
 class Load(MemoryEffects):
-    """A volatile or ordered access also counts as reading and writing all of memory."""
-
     kind: EffectKind = "read"
 
     def effects(self, op: Operation) -> Sequence[Effect]:
-        own = [Effect(self.kind, address) for address in op.segment("addr")]
-        if is_true(op.attributes.get("volatile_")) or _orders_other_accesses(op):
-            return [*own, Effect("write"), Effect("read")]
-        return own
+        return [Effect(self.kind, address) for address in op.segment("addr")] + ordering_effects(op)
 
 
 @implements("llvm.store")

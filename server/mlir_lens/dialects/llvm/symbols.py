@@ -1,9 +1,10 @@
 """Functions, globals and aliases."""
 
+from mlir_lens.dialects.common.clauses import read_clause, read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
-from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_clause, read_symbol_keywords
+from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_symbol_keywords
 from mlir_lens.interfaces.verification import RegionContract, Types
-from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
+from mlir_lens.ir.attributes import DialectAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.types import DialectType
@@ -14,7 +15,7 @@ from mlir_lens.syntax.parser import OpParser, syntax
 def read_function(parser: OpParser) -> None:
     read_symbol_keywords(parser)
     read_calling_convention(parser)
-    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    read_symbol_definition(parser)
     signature = read_signature(parser)
     if len(signature.type.results) > 1:
         parser.fail("an LLVM function has at most one result")
@@ -32,12 +33,14 @@ def read_function(parser: OpParser) -> None:
         parser.region(signature.arguments)
 
 
+implements("llvm.func")(FunctionBody)
+
+
 @syntax("llvm.mlir.global")
 def read_global(parser: OpParser) -> None:
     read_symbol_keywords(parser)
-    if parser.accept("constant"):
-        parser.attributes["constant"] = UNIT
-    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    read_flag(parser, "constant", "constant")
+    read_symbol_definition(parser)
     parser.expect("(")
     if not parser.peek(")"):
         parser.attributes["value"] = parser.attribute()
@@ -59,14 +62,11 @@ def read_global(parser: OpParser) -> None:
 @syntax("llvm.mlir.alias")
 def read_alias(parser: OpParser) -> None:
     read_symbol_keywords(parser)
-    parser.attributes["sym_name"] = StringAttr(parser.symbol_name())
+    read_symbol_definition(parser)
     parser.attr_dict()
     parser.expect(":")
     parser.attributes["alias_type"] = TypeAttr(parser.type())
     parser.region()
-
-
-implements("llvm.func")(FunctionBody)
 
 
 @implements("llvm.mlir.global", "llvm.mlir.alias")

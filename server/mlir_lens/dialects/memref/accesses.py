@@ -1,16 +1,16 @@
-"""Loads, stores, atomic updates and DMA transfers."""
+"""Loads, stores, copies, atomic updates and DMA transfers."""
 
 from mlir_lens.dialects.common.checks import indexes
 from mlir_lens.dialects.common.memory import (
-    Access,
     DmaEffects,
     DmaWaitEffects,
+    Subscripted,
     add_access,
     finish_access,
     read_dma_ending,
     read_prefetch_hints,
 )
-from mlir_lens.interfaces.buffers import Synchronises
+from mlir_lens.interfaces.buffers import Copies, OnlyHints, Synchronises
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.places import AccessesPlace, Place
 from mlir_lens.interfaces.subsets import Slice
@@ -33,7 +33,7 @@ class OneElement(AccessesPlace):
         return Place(op.operand("memref"), data, Slice(indices, ones, ones))
 
 
-def _read_access(parser: OpParser) -> Access:
+def _read_access(parser: OpParser) -> Subscripted:
     return parser.use(), parser.uses_in("[]")
 
 
@@ -84,3 +84,6 @@ class DmaStart(DmaEffects):
 checks("memref.load", "memref.store", "memref.prefetch", "memref.atomic_rmw", "memref.generic_atomic_rmw")(
     indexes("memref")
 )
+
+implements("memref.prefetch")(OnlyHints)
+implements("memref.copy")(Copies)

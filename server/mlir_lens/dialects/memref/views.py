@@ -6,33 +6,26 @@ from mlir_lens.dialects.common.checks import (
     check_cast,
     check_collapse,
     check_expansion,
-    ranked,
     same_elements,
     show_sizes,
+    sized_by,
     sizes_conflict,
     slice_faults,
-    stated,
 )
-from mlir_lens.dialects.common.memory import read_memref_type
-from mlir_lens.interfaces.indices import (
-    Extent,
-    Formula,
-    IndexFormula,
-    Mixed,
-    Sized,
-    as_written,
-    constant,
-    mixed,
-)
+from mlir_lens.dialects.common.clauses import read_memref_type
+from mlir_lens.dialects.common.sizes import Dimension, GivenSizes, OutputShape, SliceSizes
+from mlir_lens.interfaces.buffers import SameBuffers, TakesAddress, ViewOfFirst
+from mlir_lens.interfaces.indices import Extent, Sized, as_written
+from mlir_lens.interfaces.required import ranked, stated
 from mlir_lens.interfaces.subsets import slice_of
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.layouts import kept_dimensions, strided, subview
+from mlir_lens.ir.layouts import strided, subview
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.terms import surely_differ
-from mlir_lens.ir.types import MemRefType, ShapedType
+from mlir_lens.ir.types import MemRefType
 from mlir_lens.syntax.formats.hooks import infers_types
 from mlir_lens.syntax.formats.reading import Reading
 from mlir_lens.syntax.lexical import ReadError
@@ -70,34 +63,26 @@ def infer_distinct_objects(op: Reading) -> None:
     op.infer("results", op.types.get("operands"))
 
 
+implements(
+    "memref.subview",
+    "memref.view",
+    "memref.transpose",
+    "memref.reshape",
+    "memref.expand_shape",
+    "memref.collapse_shape",
+)(ViewOfFirst)
+implements("memref.extract_aligned_pointer_as_index")(TakesAddress)
+
+
 @implements("memref.cast", "memref.memory_space_cast", "memref.assume_alignment", "memref.distinct_objects")
-class SameSizes(Sized):
+class Retyped(SameBuffers, Sized):
     def size(self, result: Value, dimension: int) -> Extent:
         return Extent(result.op.operands[result.index], dimension)
 
 
-@implements("memref.subview", "memref.reinterpret_cast")
-class Window(Sized):
-    def size(self, result: Value, dimension: int) -> Mixed | None:
-        if not isinstance(result.type, ShapedType):
-            return None
-        sizes = mixed(result.op, "static_sizes", "sizes")
-        return sizes[kept_dimensions(as_written(sizes), result.type.shape)[dimension]]
-
-
-@implements("memref.expand_shape")
-class Expansion(Sized):
-    def size(self, result: Value, dimension: int) -> Mixed:
-        return mixed(result.op, "static_output_shape", "output_shape")[dimension]
-
-
-@implements("memref.dim")
-class Dimension(IndexFormula):
-    def formula(self, op: Operation) -> Formula | None:
-        dimension = constant(op.operand("index"))
-        return None if dimension is None else Formula(Dim(0), [Extent(op.operand("source"), dimension)], 1)
-
-
+implements("memref.subview", "memref.reinterpret_cast")(SliceSizes)
+implements("memref.expand_shape")(OutputShape)
+implements("memref.dim")(Dimension)
 checks("memref.cast")(check_cast)
 checks("memref.collapse_shape")(check_collapse)
 checks("memref.expand_shape")(check_expansion)
@@ -147,3 +132,11 @@ def check_reinterpretation(op: Operation) -> Iterator[str]:
     yield from same_elements(stated(op.operands[0]), result)
     if sizes_conflict(sizes, result.shape):
         yield f"has the sizes {show_sizes(sizes)}, which do not give the shape of {result}"
+
+
+@implements("memref.view")
+class ViewOfBytes(GivenSizes):
+    segment = "sizes"
+
+
+checks("memref.view")(sized_by(ViewOfBytes.segment))

@@ -1,6 +1,6 @@
 """OpenMP's clauses. A modifier that no feature asks for is read but not kept."""
 
-from mlir_lens.dialects.common.clauses import bound_arguments, colon_type, read_symbol, read_typed_use
+from mlir_lens.dialects.common.clauses import colon_type, read_symbol, read_typed_use
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, StringAttr
 from mlir_lens.ir.shapes import Named
 from mlir_lens.syntax.formats.hooks import Slot, directive
@@ -164,4 +164,6 @@ def _read_binding_clause(op: Reading, prefix: str) -> list[Named]:
     parser.accept("private_barrier")
     if recipes:
         op.attributes[f"{prefix}_syms"] = ArrayAttr(recipes)
-    return bound_arguments(parser, names, types)
+    if len(names) != len(types):
+        parser.fail(f"{len(names)} values are given {len(types)} types")
+    return [*map(Named, names, types)]

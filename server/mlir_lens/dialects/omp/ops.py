@@ -1,6 +1,6 @@
 """The OpenMP ops that have no declarative format."""
 
-from mlir_lens.dialects.common.clauses import colon_type, read_flag
+from mlir_lens.dialects.common.clauses import colon_type, read_flag, read_operands_in_parentheses
 from mlir_lens.ir.attributes import DenseArrayAttr, IntegerAttr, TypeAttr
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import I64, INDEX, DialectType
@@ -10,7 +10,7 @@ _LOOP_HANDLE = DialectType("omp.cli")
 
 
 @syntax("omp.loop_nest")
-def loop_nest(parser: OpParser) -> None:
+def read_loop_nest(parser: OpParser) -> None:
     names = parser.delimited("()", lambda: parser.use("argument"))
     type_ = colon_type(parser)
     parser.expect("=")
@@ -31,7 +31,7 @@ def loop_nest(parser: OpParser) -> None:
 
 
 @syntax("omp.canonical_loop")
-def canonical_loop(parser: OpParser) -> None:
+def read_canonical_loop(parser: OpParser) -> None:
     if parser.peek("("):
         parser.operands("cli", parser.uses_in("()"), _LOOP_HANDLE)
     counter = parser.typed_argument()
@@ -42,7 +42,7 @@ def canonical_loop(parser: OpParser) -> None:
 
 
 @syntax("omp.unroll_heuristic")
-def unroll_heuristic(parser: OpParser) -> None:
+def read_unroll_heuristic(parser: OpParser) -> None:
     parser.operands("applyee", parser.uses_in("()"), [_LOOP_HANDLE])
     if parser.accept("->"):
         parser.expect("(", ")")
@@ -50,13 +50,12 @@ def unroll_heuristic(parser: OpParser) -> None:
 
 
 @syntax("omp.target_allocmem")
-def target_allocmem(parser: OpParser) -> None:
+def read_target_allocmem(parser: OpParser) -> None:
     parser.operand("device", parser.use(), colon_type(parser))
     parser.expect(",")
     parser.attributes["in_type"] = TypeAttr(parser.type())
-    if parser.accept("("):
-        parser.typed_operands("typeparams")
-        parser.expect(")")
+    if parser.peek("("):
+        read_operands_in_parentheses(parser, "typeparams")
     if parser.accept(","):
         parser.operands("shape", parser.uses(), INDEX)
     parser.attr_dict()

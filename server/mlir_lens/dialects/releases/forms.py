@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from mlir_lens.dialects.releases.successors import SUCCESSORS, Successor
+from mlir_lens.dialects.releases.respellings import RESPELLINGS, Respelling
 from mlir_lens.dialects.table import Table, define
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.syntax.parser import Syntax
@@ -23,16 +23,16 @@ def _table(dialect: str) -> Table | None:
     return Table(path.read_bytes()) if path.exists() else None
 
 
-def _as_todays_op(catalog: Catalog, successor: Successor) -> OpDefinition:
-    today = catalog.lookup(successor.name)
+def _as_todays_op(catalog: Catalog, respelling: Respelling) -> OpDefinition:
+    today = catalog.lookup(respelling.name)
     assert today
-    interfaces = today.interfaces | ({Syntax: Syntax(successor.read)} if successor.read else {})
-    return today._replace(interfaces=interfaces, last_release=successor.last_release)
+    interfaces = today.interfaces | ({Syntax: Syntax(respelling.read)} if respelling.read else {})
+    return today._replace(interfaces=interfaces, last_release=respelling.last_release)
 
 
 def earlier_forms(catalog: Catalog, name: str) -> Sequence[OpDefinition]:
     """Newest first. `name` belongs to a dialect that the catalog knows."""
-    forms = [_as_todays_op(catalog, successor) for successor in SUCCESSORS.get(name, ())]
+    forms = [_as_todays_op(catalog, respelling) for respelling in RESPELLINGS.get(name, ())]
     table = _table(name.partition(".")[0])
     for release in _RELEASES:
         if table and (key := f"{name}@{release}") in table.names:

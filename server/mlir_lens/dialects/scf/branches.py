@@ -4,23 +4,16 @@ from collections.abc import Sequence
 
 from mlir_lens.dialects.common.blocks import WithBlocks
 from mlir_lens.dialects.common.checks import check_else
+from mlir_lens.dialects.common.clauses import optional_region, read_flag
 from mlir_lens.dialects.scf.loops import passed_on
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Bufferizable,
-    Decisions,
-    Facts,
-    Link,
-    Refusal,
-    TypeView,
-    common_type,
-    value_of,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal
 from mlir_lens.interfaces.buffers import YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.rewriting import Rewrite
+from mlir_lens.interfaces.type_conversion import common_type
 from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
-from mlir_lens.ir.attributes import UNIT
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import I1, MemRefType
@@ -32,22 +25,12 @@ def read_if(parser: OpParser) -> None:
     parser.operand("condition", parser.use(), I1)
     parser.results = parser.optional_arrow_types()
     parser.region()
-    if parser.accept("else"):
-        parser.region()
-    parser.attr_dict()
-
-
-@syntax("scf.execute_region")
-def read_execute_region(parser: OpParser) -> None:
-    parser.results = parser.optional_arrow_types()
-    if parser.accept("no_inline"):
-        parser.attributes["no_inline"] = UNIT
-    parser.region()
+    optional_region(parser, "else")
     parser.attr_dict()
 
 
 @implements("scf.if")
-class Choice(Bufferizable, RegionFlow, YieldedResults):
+class Choice(Bufferizable, RegionFlow, YieldedResults, Rewrite):
     branches = True
 
     def _yielded(self, result: Value) -> list[Operand]:
@@ -67,9 +50,15 @@ class Choice(Bufferizable, RegionFlow, YieldedResults):
         return f"the branches of {value.op.name} yield {names}, whose layouts may differ"
 
 
-@implements("scf.index_switch")
-class Switch(Choice):
-    writes_first_region_last = True
+checks("scf.if", kind=ContextChecks)(check_else)
+
+
+@syntax("scf.execute_region")
+def read_execute_region(parser: OpParser) -> None:
+    parser.results = parser.optional_arrow_types()
+    read_flag(parser, "no_inline", "no_inline")
+    parser.region()
+    parser.attr_dict()
 
 
 def _yields(op: Operation) -> list[Operation]:
@@ -78,7 +67,7 @@ def _yields(op: Operation) -> list[Operation]:
 
 
 @implements("scf.execute_region")
-class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
+class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults, Rewrite):
     is_checked_without_tensors = True
 
     def read_only_reason(self, value: Value) -> None:
@@ -102,8 +91,16 @@ class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults):
             raise Refusal(op, "scf.execute_region is bufferized only if it has exactly one scf.yield")
 
 
+@implements("scf.index_switch")
+class Switch(Choice):
+    writes_first_region_last = True
+
+
+implements("scf.if", "scf.index_switch", "scf.execute_region")(RegionContract)
+
+
 @implements("scf.yield")
-class Yield(Bufferizable):
+class Yield(Bufferizable, Rewrite):
     def access(self, operand: Operand, facts: Facts) -> Access:
         parent = operand.op.block.region.op
         # MLIR leaves scf.index_switch out here, so its results do not alias what is yielded.
@@ -118,10 +115,3 @@ class Yield(Bufferizable):
             return None
         receivers = parent.regions[0].arguments if parent.name == "scf.while" else parent.results
         return view.made(receivers[operand.index])
-
-
-implements("scf.if", "scf.index_switch", "scf.execute_region", "scf.yield")(Rewrite)
-
-
-implements("scf.if", "scf.index_switch", "scf.execute_region")(RegionContract)
-checks("scf.if", kind=ContextChecks)(check_else)

@@ -1,13 +1,12 @@
 """`scf.forall` and `scf.parallel`."""
 
-from math import prod
-
-from mlir_lens.dialects.directives import read_index_list
-from mlir_lens.dialects.scf.loops import bind_assignments, read_assignments
-from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle, Facts, TypeView
-from mlir_lens.interfaces.control_flow import CountedLoop, RegionFlow, trips
+from mlir_lens.dialects.common.directives import read_index_list
+from mlir_lens.dialects.common.loops import RANGE_PARTS, Bindings, bind, read_bindings
+from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, TypeView
+from mlir_lens.interfaces.control_flow import CountedLoop, RegionFlow, nested_trips, trips
 from mlir_lens.interfaces.indices import Mixed, constant, mixed
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
+from mlir_lens.interfaces.standard_models import DestinationStyle
 from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import DenseArrayAttr
 from mlir_lens.ir.interface import implements
@@ -45,28 +44,9 @@ def read_forall(parser: OpParser) -> None:
             parser.fail(f"expected {len(counters)} bounds, one for each loop counter")
         parser.attributes[f"static{bound}"] = numbers
         parser.operands(f"dynamic{bound}", uses, INDEX)
-    pairs = read_assignments(parser) if parser.accept("shared_outs") else []
+    shared = read_bindings(parser) if parser.accept("shared_outs") else Bindings()
     parser.results = types = parser.optional_arrow_types()
-    parser.region([*counters, *bind_assignments(parser, "outputs", pairs, types)])
-    parser.attr_dict()
-
-
-@syntax("scf.forall.in_parallel")
-def read_in_parallel(parser: OpParser) -> None:
-    parser.region()
-    parser.attr_dict()
-
-
-@syntax("scf.parallel")
-def read_parallel(parser: OpParser) -> None:
-    counters = parser.delimited("()", lambda: parser.argument(INDEX))
-    for word, group in (("=", "lowerBound"), ("to", "upperBound"), ("step", "step")):
-        parser.expect(word)
-        parser.operands(group, parser.uses_in("()"), [INDEX] * len(counters))
-    initial = parser.uses_in("()") if parser.accept("init") else []
-    parser.results = types = parser.optional_arrow_types()
-    parser.operands("initVals", initial, types)
-    parser.region(counters)
+    parser.region([*counters, *bind(parser, "outputs", shared, types)])
     parser.attr_dict()
 
 
@@ -84,18 +64,25 @@ class _ParallelLoop(RegionFlow):
         return self.repeats(op)
 
     def trip_count(self, op: Operation) -> int | None:
-        counts = self._counts(op)
-        return None if None in counts else prod(count or 0 for count in counts)
+        return nested_trips(self._counts(op))
 
 
-@implements("scf.parallel")
-class Parallel(_ParallelLoop):
-    def bounds(self, op: Operation) -> list[list[Mixed]]:
-        return [[*op.segment(name)] for name in ("lowerBound", "upperBound", "step")]
+def _without_shared_outputs(op: Operation, pieces: Pieces) -> Pieces:
+    pieces = without_results(op, pieces)
+    if not op.shape.generic:
+        start = find(pieces, "shared_outs")
+        return without(pieces, start, find(pieces, ")", start) + 1)
+    pieces = without_rest_of_list(pieces, find_kind(pieces, "tensor")[0])
+    pieces = without_rest_of_list(pieces, find_kind(pieces, "use")[-len(op.results)])
+    sizes = DenseArrayAttr([*(len(op.segment(f"dynamic{bound}")) for bound in _BOUNDS), 0], I32).text
+    return [
+        Piece(it.kind, with_value(it.text, "operandSegmentSizes", sizes)) if it.kind == "attribute" else it
+        for it in pieces
+    ]
 
 
 @implements("scf.forall")
-class Forall(DestinationStyle, _ParallelLoop, CountedLoop):
+class Forall(DestinationStyle, _ParallelLoop, CountedLoop, InPlace):
     destination = "outputs"
 
     def bounds(self, op: Operation) -> list[list[Mixed]]:
@@ -119,28 +106,6 @@ class Forall(DestinationStyle, _ParallelLoop, CountedLoop):
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         return view.of(self.forwarded(value))
 
-
-@implements("scf.forall.in_parallel")
-class InParallel(Bufferizable):
-    pass
-
-
-def _without_shared_outputs(op: Operation, pieces: Pieces) -> Pieces:
-    pieces = without_results(op, pieces)
-    if not op.shape.generic:
-        start = find(pieces, "shared_outs")
-        return without(pieces, start, find(pieces, ")", start) + 1)
-    pieces = without_rest_of_list(pieces, find_kind(pieces, "tensor")[0])
-    pieces = without_rest_of_list(pieces, find_kind(pieces, "use")[-len(op.results)])
-    sizes = DenseArrayAttr([*(len(op.segment(f"dynamic{bound}")) for bound in _BOUNDS), 0], I32).text
-    return [
-        Piece(it.kind, with_value(it.text, "operandSegmentSizes", sizes)) if it.kind == "attribute" else it
-        for it in pieces
-    ]
-
-
-@implements("scf.forall")
-class ForallForm(InPlace):
     def update(self, op: Operation, out: Writer) -> None:
         out.keep(pieces_of(op, _without_shared_outputs))
         body, shared = op.regions[0].blocks[0], len(op.results)
@@ -151,8 +116,23 @@ class ForallForm(InPlace):
             out.relabel(body, without_rest_of_list(label, find_kind(label, "argument")[-shared]))
 
 
+@implements("scf.forall")
+class ForallBody(RegionContract):
+    def terminator(self, region: Region) -> str:
+        return "scf.forall.in_parallel"
+
+    def yielded_types(self, region: Region) -> None:
+        return None
+
+
+@syntax("scf.forall.in_parallel")
+def read_in_parallel(parser: OpParser) -> None:
+    parser.region()
+    parser.attr_dict()
+
+
 @implements("scf.forall.in_parallel")
-class InParallelForm(Rewrite):
+class InParallel(Bufferizable, Rewrite):
     admits_new_ops = False
 
     def applies_without_tensor_values(self, op: Operation) -> bool:
@@ -163,6 +143,25 @@ class InParallelForm(Rewrite):
         # In generic form, an empty block exists only if it has a label.
         out.relabel(op.regions[0].blocks[0], (), ["^bb0:"])
         out.keep()
+
+
+@syntax("scf.parallel")
+def read_parallel(parser: OpParser) -> None:
+    counters = parser.delimited("()", lambda: parser.argument(INDEX))
+    for word, group in RANGE_PARTS:
+        parser.expect(word)
+        parser.operands(group, parser.uses_in("()"), [INDEX] * len(counters))
+    initial = parser.uses_in("()") if parser.accept("init") else []
+    parser.results = types = parser.optional_arrow_types()
+    parser.operands("initVals", initial, types)
+    parser.region(counters)
+    parser.attr_dict()
+
+
+@implements("scf.parallel")
+class Parallel(_ParallelLoop):
+    def bounds(self, op: Operation) -> list[list[Mixed]]:
+        return [[*op.segment(name)] for _, name in RANGE_PARTS]
 
 
 @implements("scf.parallel")
@@ -183,12 +182,3 @@ class Reduction(RegionContract):
 
     def yielded_types(self, region: Region) -> Types:
         return [region.op.operands[region.index].type]
-
-
-@implements("scf.forall")
-class ForallBody(RegionContract):
-    def terminator(self, region: Region) -> str:
-        return "scf.forall.in_parallel"
-
-    def yielded_types(self, region: Region) -> None:
-        return None

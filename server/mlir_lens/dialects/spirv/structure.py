@@ -1,27 +1,22 @@
 """The custom syntax of SPIR-V's modules, functions, variables, constants and control flow."""
 
-from collections.abc import Sequence
-
-from mlir_lens.dialects.cf import Jump
-from mlir_lens.dialects.common.clauses import colon_type, read_symbol, read_symbol_definition
+from mlir_lens.dialects.common.branches import forwards, read_successor, read_switch_destinations
+from mlir_lens.dialects.common.clauses import colon_type, read_clause, read_symbol, read_symbol_definition
 from mlir_lens.dialects.common.functions import read_function, read_signature
 from mlir_lens.dialects.common.type_parameters import inner_type
-from mlir_lens.dialects.directives import switch_destinations
-from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.verification import SymbolCall, names_symbol
 from mlir_lens.ir.attributes import ArrayAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import I1, Type
 from mlir_lens.syntax.formats.hooks import directive
 from mlir_lens.syntax.parser import OpParser, syntax
 
 syntax("spirv.ARM.Graph")(read_function)
-directive("SwitchOpCases", "spirv")(switch_destinations)
+directive("SwitchOpCases", "spirv")(read_switch_destinations)
 
 
 @syntax("spirv.module")
-def module(parser: OpParser) -> None:
+def read_module(parser: OpParser) -> None:
     if parser.peek("@"):
         read_symbol_definition(parser)
     for model in ("addressing_model", "memory_model"):
@@ -33,7 +28,7 @@ def module(parser: OpParser) -> None:
 
 
 @syntax("spirv.func")
-def function(parser: OpParser) -> None:
+def read_spirv_function(parser: OpParser) -> None:
     read_symbol_definition(parser)
     arguments = read_signature(parser).arguments
     parser.attributes["function_control"] = StringAttr(parser.string())
@@ -43,7 +38,7 @@ def function(parser: OpParser) -> None:
 
 
 @syntax("spirv.EntryPoint", "spirv.ARM.GraphEntryPoint")
-def entry_point(parser: OpParser) -> None:
+def read_entry_point(parser: OpParser) -> None:
     if parser.definition.name == "spirv.EntryPoint":
         parser.attributes["execution_model"] = StringAttr(parser.string())
     parser.attributes["fn"], *interface = parser.separated(lambda: read_symbol(parser))
@@ -51,37 +46,28 @@ def entry_point(parser: OpParser) -> None:
 
 
 @syntax("spirv.ExecutionMode")
-def execution_mode(parser: OpParser) -> None:
+def read_execution_mode(parser: OpParser) -> None:
     parser.attributes["fn"] = read_symbol(parser)
     parser.attributes["execution_mode"] = StringAttr(parser.string())
     parser.attributes["values"] = ArrayAttr(parser.separated(parser.attribute) if parser.accept(",") else [])
 
 
-def _read_decoration(parser: OpParser, keyword: str, *names: str) -> None:
-    """`keyword(value, …)`, if it comes next."""
-    if parser.accept(keyword):
-        values = parser.delimited("()", parser.attribute)
-        if len(values) != len(names):
-            parser.fail(f"'{keyword}' takes {len(names)} values")
-        parser.attributes.update(zip(names, values, strict=True))
-
-
 def _read_variable_type(parser: OpParser) -> Type:
-    _read_decoration(parser, "bind", "descriptor_set", "binding")
-    _read_decoration(parser, "built_in", "built_in")
+    read_clause(parser, "bind", "descriptor_set", "binding")
+    read_clause(parser, "built_in", "built_in")
     parser.attr_dict()
     return colon_type(parser)
 
 
 @syntax("spirv.GlobalVariable")
-def global_variable(parser: OpParser) -> None:
+def read_global_variable(parser: OpParser) -> None:
     read_symbol_definition(parser)
-    _read_decoration(parser, "initializer", "initializer")
+    read_clause(parser, "initializer", "initializer")
     parser.attributes["type"] = TypeAttr(_read_variable_type(parser))
 
 
 @syntax("spirv.Variable")
-def variable(parser: OpParser) -> None:
+def read_variable(parser: OpParser) -> None:
     initial = parser.uses_in("()") if parser.accept("init") else []
     pointer = _read_variable_type(parser)
     parser.operands("initializer", initial, inner_type(parser, pointer, "spirv.ptr"))
@@ -89,21 +75,21 @@ def variable(parser: OpParser) -> None:
 
 
 @syntax("spirv.Constant")
-def constant(parser: OpParser) -> None:
+def read_constant(parser: OpParser) -> None:
     value = parser.attributes["value"] = parser.attribute()
     parser.results = [parser.type() if parser.accept(":") else value.type]
 
 
 @syntax("spirv.SpecConstant")
-def specialization_constant(parser: OpParser) -> None:
+def read_specialization_constant(parser: OpParser) -> None:
     read_symbol_definition(parser)
-    _read_decoration(parser, "spec_id", "spec_id")
+    read_clause(parser, "spec_id", "spec_id")
     parser.expect("=")
     parser.attributes["default_value"] = parser.attribute()
 
 
 @syntax("spirv.SpecConstantComposite", "spirv.EXT.SpecConstantCompositeReplicate")
-def composite_constant(parser: OpParser) -> None:
+def read_composite_constant(parser: OpParser) -> None:
     read_symbol_definition(parser)
     parts = parser.delimited("()", lambda: read_symbol(parser))
     if parser.definition.name.endswith("Replicate") and parts:
@@ -114,7 +100,7 @@ def composite_constant(parser: OpParser) -> None:
 
 
 @syntax("spirv.SpecConstantOperation")
-def wrapped_operation(parser: OpParser) -> None:
+def read_wrapped_operation(parser: OpParser) -> None:
     """The wrapped op has no braces around it, so its operands count as this op's."""
     parser.expect("wraps")
     parser.string()
@@ -131,7 +117,7 @@ def wrapped_operation(parser: OpParser) -> None:
 
 
 @syntax("spirv.mlir.loop", "spirv.mlir.selection")
-def structured_control_flow(parser: OpParser) -> None:
+def read_structured_control_flow(parser: OpParser) -> None:
     if parser.accept("control"):
         parser.attributes[parser.definition.attributes[0].name] = StringAttr(parser.bracketed())
     parser.results = parser.types() if parser.accept("->") else []
@@ -139,26 +125,18 @@ def structured_control_flow(parser: OpParser) -> None:
 
 
 @syntax("spirv.BranchConditional")
-def conditional_branch(parser: OpParser) -> None:
+def read_conditional_branch(parser: OpParser) -> None:
     parser.operand("condition", parser.use(), I1)
     if parser.peek("["):
         parser.attributes["branch_weights"] = parser.attribute()
     for group in ("trueTargetOperands", "falseTargetOperands"):
         parser.expect(",")
-        parser.successor()
-        if parser.accept("("):
-            parser.typed_operands(group)
-            parser.expect(")")
+        read_successor(parser, group)
 
 
-implements("spirv.Branch")(Jump)
+forwards("spirv.Branch", "targetOperands")
+forwards("spirv.BranchConditional", "trueTargetOperands", "falseTargetOperands")
 implements("spirv.FunctionCall")(SymbolCall)
-
-
-@implements("spirv.BranchConditional")
-class ConditionalJump(Branch):
-    def forwarded(self, op: Operation, successor: int) -> Sequence[Operand]:
-        return op.segment("falseTargetOperands" if successor else "trueTargetOperands")
 
 
 names_symbol("variable", "spirv.mlir.addressof")

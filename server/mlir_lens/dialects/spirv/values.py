@@ -1,6 +1,7 @@
 """The custom syntax and the result types of SPIR-V's ops on memory, composites and numbers."""
 
 from mlir_lens.dialects.common.clauses import colon_type
+from mlir_lens.dialects.common.names import prefixed
 from mlir_lens.dialects.common.type_parameters import body_of, cursor_on, inner_type, unwraps
 from mlir_lens.ir.attributes import StringAttr, integers
 from mlir_lens.ir.types import DialectType, FunctionType, Type, VectorType
@@ -15,7 +16,7 @@ _UNIFORM_COMPOSITES = ("spirv.array", "spirv.rtarray", "spirv.matrix", "spirv.co
 
 unwraps(
     "spirv.EXT.AtomicFAdd",
-    *[f"spirv.Atomic{name}" for name in _ATOMICS.split()],
+    *prefixed("spirv.Atomic", _ATOMICS),
     operand="pointer",
     name="spirv.ptr",
     into=("value", "comparator"),
@@ -50,14 +51,14 @@ def _read_pointee(parser: OpParser, **pointers: tuple[str, Use]) -> Type:
 
 
 @syntax("spirv.Load")
-def load(parser: OpParser) -> None:
+def read_load(parser: OpParser) -> None:
     pointer = parser.string(), parser.use()
     _read_access(parser)
     parser.results = [_read_pointee(parser, ptr=pointer)]
 
 
 @syntax("spirv.Store", "spirv.INTEL.SubgroupBlockWrite")
-def store(parser: OpParser) -> None:
+def read_store(parser: OpParser) -> None:
     pointer = parser.string(), parser.use()
     parser.expect(",")
     value = parser.use()
@@ -66,7 +67,7 @@ def store(parser: OpParser) -> None:
 
 
 @syntax("spirv.CopyMemory")
-def copy_memory(parser: OpParser) -> None:
+def read_copy_memory(parser: OpParser) -> None:
     target = parser.string(), parser.use()
     parser.expect(",")
     source = parser.string(), parser.use()
@@ -96,7 +97,7 @@ def _member(parser: OpParser, composite: Type | None, index: int) -> Type | None
 
 
 @syntax("spirv.CompositeExtract")
-def extract(parser: OpParser) -> None:
+def read_extract(parser: OpParser) -> None:
     use = parser.use()
     indices = parser.attributes["indices"] = parser.attribute()
     type_: Type | None = colon_type(parser)
@@ -107,7 +108,7 @@ def extract(parser: OpParser) -> None:
 
 
 @syntax("spirv.CompositeInsert")
-def insert(parser: OpParser) -> None:
+def read_insert(parser: OpParser) -> None:
     uses = parser.uses()
     parser.attributes["indices"] = parser.attribute()
     member = colon_type(parser)
@@ -117,7 +118,7 @@ def insert(parser: OpParser) -> None:
 
 
 @syntax("spirv.IAddCarry", "spirv.ISubBorrow", "spirv.SMulExtended", "spirv.UMulExtended")
-def extended_arithmetic(parser: OpParser) -> None:
+def read_extended_arithmetic(parser: OpParser) -> None:
     parser.attr_dict()
     uses = parser.uses()
     parser.results = [pair := colon_type(parser)]
@@ -125,7 +126,7 @@ def extended_arithmetic(parser: OpParser) -> None:
 
 
 @syntax("spirv.GL.FClamp", "spirv.GL.SClamp", "spirv.GL.UClamp", "spirv.GL.Fma")
-def of_one_type(parser: OpParser) -> None:
+def read_of_one_type(parser: OpParser) -> None:
     uses = parser.uses()
     parser.attr_dict()
     type_ = colon_type(parser)

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.checks import check_cast, check_collapse, check_expansion
-from mlir_lens.interfaces.bufferizable import Decisions, Transfer, TypeView, View, relocation, tensor_type
-from mlir_lens.interfaces.indices import Mixed, Sized, SizedLike, mixed
+from mlir_lens.dialects.common.sizes import OutputShape
+from mlir_lens.interfaces.bufferizable import Decisions, TypeView
+from mlir_lens.interfaces.bufferization_records import Transfer, relocation
+from mlir_lens.interfaces.indices import SizedLike
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
+from mlir_lens.interfaces.standard_models import View
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import ArrayAttr, integers
@@ -20,7 +24,7 @@ def reassociation(op: Operation) -> list[list[int]]:
 
 
 @implements("tensor.cast")
-class Cast(View, SizedLike):
+class Cast(View, SizedLike, Rewrite):
     destination = "source"
 
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
@@ -38,12 +42,15 @@ class Cast(View, SizedLike):
             None if tensor_type(source).ranked else f"it is cast from {source.name}, whose rank is not known"
         )
 
+    def write(self, op: Operation, out: Writer) -> None:
+        buffer, result = out.buffer(op.operands[0]), op.results[0]
+        if buffer.type != out.type_of(result):
+            buffer = out.cast(buffer, out.type_of(result), out.name_for(result))
+        out.bind(result, buffer)
+
 
 @implements("tensor.expand_shape")
-class Expand(View, Sized):
-    def size(self, result: Value, dimension: int) -> Mixed:
-        return mixed(result.op, "static_output_shape", "output_shape")[dimension]
-
+class Expand(View, OutputShape):
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         type_ = layouts.expanded(view.of(value.op.operands[0]), tensor_type(value), reassociation(value.op))
         if type_ is None:
@@ -85,17 +92,8 @@ class Reshape(_MayCopy):
         return layouts.identity(tensor_type(value), source.space) if layouts.is_contiguous(source) else None
 
 
-@implements("tensor.cast")
-class CastForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        buffer, result = out.buffer(op.operands[0]), op.results[0]
-        if buffer.type != out.type_of(result):
-            buffer = out.cast(buffer, out.type_of(result), out.name_for(result))
-        out.bind(result, buffer)
-
-
 @implements("tensor.expand_shape", "tensor.collapse_shape", "tensor.reshape")
-class ReshapeForm(Rewrite):
+class ReshapeRewrite(Rewrite):
     def write(self, op: Operation, out: Writer) -> None:
         if out.owes("allocation"):
             source = op.operands[0]

@@ -2,22 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.dialects.common.checks import ranked, slice_faults
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Bufferizable,
-    Decisions,
-    DestinationStyle,
-    Facts,
-    Transfer,
-    TypeView,
-    View,
-    tensor_type,
-    value_of,
-)
-from mlir_lens.interfaces.indices import Mixed, Sized, as_written, constant
+from mlir_lens.dialects.common.checks import slice_faults
+from mlir_lens.dialects.common.sizes import SliceSizes
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Transfer
+from mlir_lens.interfaces.indices import as_written, constant
 from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.required import ranked, tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Buffer, Index, InPlace, Rewrite, Writer, listed
+from mlir_lens.interfaces.standard_models import DestinationStyle, View
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion, slice_of
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
@@ -34,7 +27,8 @@ def subview_type(op: Operation, whole: MemRefType, part: Operand | Value) -> Mem
 
 
 @implements("tensor.extract_slice")
-class ExtractSlice(View, SubsetExtraction, Sized, AccessesPlace):
+class ExtractSlice(View, SubsetExtraction, SliceSizes, AccessesPlace, Rewrite):
+    memref_name = "memref.subview"
     keeps_whole_buffer = False
 
     def place(self, op: Operation) -> Place:
@@ -43,10 +37,6 @@ class ExtractSlice(View, SubsetExtraction, Sized, AccessesPlace):
     def extracted(self, op: Operation) -> Subset:
         return Subset(op.operands[0], slice_of(op))
 
-    def size(self, result: Value, dimension: int) -> Mixed:
-        sizes = slice_of(result.op).sizes
-        return sizes[layouts.kept_dimensions(as_written(sizes), tensor_type(result).shape)[dimension]]
-
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         return subview_type(value.op, view.of(value.op.operands[0]), value)
 
@@ -54,13 +44,9 @@ class ExtractSlice(View, SubsetExtraction, Sized, AccessesPlace):
         return f"{value.name} is a slice of {value.op.operands[0].name}"
 
 
-class _Insertion(Bufferizable, SubsetInsertion):
-    def inserted(self, op: Operation) -> tuple[Operand, Subset]:
-        return op.operands[0], Subset(op.operands[1], slice_of(op))
-
-    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
-        why = f"{op.name} has to put it into {op.operands[1].name}"
-        return [Transfer("copy", op, op.operands[0], why, folds=_is_already_there(op, decisions))]
+@checks("tensor.extract_slice")
+def check_extraction(op: Operation) -> Iterator[str]:
+    return slice_faults(op, ranked(op.operands[0]), ranked(op.results[0]))
 
 
 def _is_already_there(op: Operation, decisions: Decisions) -> bool:
@@ -76,6 +62,15 @@ def _is_already_there(op: Operation, decisions: Decisions) -> bool:
     )
     same_view = container.type == destination.type and taken and decisions.same_slice(taken, slice_of(op))
     return same_buffer and bool(same_view) and decisions.in_place(container)
+
+
+class _Insertion(Bufferizable, SubsetInsertion):
+    def inserted(self, op: Operation) -> tuple[Operand, Subset]:
+        return op.operands[0], Subset(op.operands[1], slice_of(op))
+
+    def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
+        why = f"{op.name} has to put it into {op.operands[1].name}"
+        return [Transfer("copy", op, op.operands[0], why, folds=_is_already_there(op, decisions))]
 
 
 @implements("tensor.insert_slice")
@@ -114,22 +109,12 @@ def copy_into_slice(
     out.copy(source, Buffer(name, type_))
 
 
-@implements("tensor.extract_slice")
-class ExtractSliceForm(Rewrite):
-    memref_name = "memref.subview"
-
-
 @implements("tensor.insert_slice", "tensor.parallel_insert_slice")
-class InsertSliceForm(InPlace):
+class InsertSliceRewrite(InPlace):
     def update(self, op: Operation, out: Writer) -> None:
         source, whole = map(out.buffer, op.operands[:2])
         place = [[*map(out.name, part)] for part in slice_of(op)]
         copy_into_slice(source, whole, out.fresh(op.operands[1].value, "slice"), place, out)
-
-
-@checks("tensor.extract_slice")
-def check_extraction(op: Operation) -> Iterator[str]:
-    return slice_faults(op, ranked(op.operands[0]), ranked(op.results[0]))
 
 
 @checks("tensor.insert_slice", "tensor.parallel_insert_slice")

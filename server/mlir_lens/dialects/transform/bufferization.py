@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from mlir_lens.dialects.common.enums import enum_case
 from mlir_lens.interfaces.options import LayoutOption, Options
 from mlir_lens.interfaces.transforms import Handle, Payload, Stop, Transform
-from mlir_lens.ir.attributes import IntegerAttr, is_true, keyword_of
+from mlir_lens.ir.attributes import is_true, keyword_of
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 
-# In the order of their numbers.
 _LAYOUTS: dict[str, LayoutOption] = {
     "InferLayoutMap": "infer-layout-map",
     "IdentityLayoutMap": "identity-layout-map",
@@ -23,10 +23,7 @@ def _flag(op: Operation, name: str) -> bool:
 
 def options_of(op: Operation) -> Options:
     """Those of a `one_shot_bufferize`. MLIR 22 accepts `check_parallel_regions` and does not act on it."""
-    stated = op.attributes.get("function_boundary_type_conversion")
-    name = (
-        dict(enumerate(_LAYOUTS)).get(stated.value) if isinstance(stated, IntegerAttr) else keyword_of(stated)
-    )
+    name = enum_case(op, "function_boundary_type_conversion")
     return Options(
         allow_return_allocs_from_loops=_flag(op, "allow_return_allocs_from_loops"),
         allow_unknown_ops=_flag(op, "allow_unknown_ops"),

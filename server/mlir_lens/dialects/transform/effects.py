@@ -6,6 +6,7 @@ Using a handle reads it, consuming one reads and frees it, and producing one all
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from mlir_lens.dialects.common.names import prefixed
 from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects, own_effects
 from mlir_lens.interfaces.functions import argument_attributes
 from mlir_lens.ir.interface import attach, implementations_of, implements
@@ -163,5 +164,5 @@ class _TileSizes(_Transform):
 for _trait, _model in _BY_TRAIT.items():
     attach(_model, implementations_of(_trait))
 for _model, _names in _BY_NAME.items():
-    for _name in _names.split():
-        attach(_model, implementations_of(f"transform.{_name}"))
+    for _name in prefixed("transform.", _names):
+        attach(_model, implementations_of(_name))

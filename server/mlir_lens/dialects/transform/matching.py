@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
+from mlir_lens.dialects.common.enums import enum_case
 from mlir_lens.interfaces.transforms import Handle, Payload, Stop, Transform
-from mlir_lens.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, TypeAttr, keyword_of
+from mlir_lens.ir.attributes import ArrayAttr, DictionaryAttr, TypeAttr, keyword_of
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 
 # ODS does not list the interfaces that MLIR attaches to ops from outside.
 _ALSO_TILED = ("linalg.pack", "linalg.unpack", "tensor.pad")
-# In the order of their numbers.
 _INTERFACES: dict[str, Callable[[Operation], bool]] = {
     "LinalgOp": lambda op: op.has("LinalgStructuredInterface"),
     "TilingInterface": lambda op: (
@@ -40,12 +40,8 @@ class Match(Transform):
 
 def _matches(match: Operation, op: Operation) -> bool:
     wanted = match.attributes
-    if interface := wanted.get("interface"):
-        name = (
-            [*_INTERFACES][interface.value] if isinstance(interface, IntegerAttr) else keyword_of(interface)
-        )
-        if not _INTERFACES[name or ""](op):
-            return False
+    if "interface" in wanted and not _INTERFACES[enum_case(match, "interface") or ""](op):
+        return False
     if isinstance(attributes := wanted.get("op_attrs"), DictionaryAttr) and any(
         op.attributes.get(name) != value for name, value in attributes.entries.items()
     ):

@@ -1,8 +1,8 @@
 """The custom syntax of transform ops."""
 
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol
+from mlir_lens.dialects.common.directives import read_index_list
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
-from mlir_lens.dialects.directives import read_index_list
 from mlir_lens.interfaces.verification import RegionContract
 from mlir_lens.ir.attributes import (
     DYNAMIC,
@@ -23,7 +23,7 @@ syntax("transform.named_sequence")(read_function)
 
 
 @syntax("transform.structured.split")
-def split(parser: OpParser) -> None:
+def read_split(parser: OpParser) -> None:
     target = parser.use()
     parser.expect("after")
     size = parser.use() if parser.at_use() else None

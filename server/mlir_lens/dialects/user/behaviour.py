@@ -4,17 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from mlir_lens.dialects.table import results_named
-from mlir_lens.interfaces.bufferizable import (
-    Access,
-    Allocating,
-    Bufferizable,
-    Decisions,
-    Facts,
-    Link,
-    Transfer,
-    TypeView,
-)
+from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
+from mlir_lens.interfaces.bufferization_records import Access, Link, Transfer
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 

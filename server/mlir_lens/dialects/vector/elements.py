@@ -1,11 +1,14 @@
-"""Ops that take vectors apart and put them together."""
+"""Ops that take vectors apart, put them together or print their elements."""
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.common.checks import ranked, show_sizes, stated
+from mlir_lens.dialects.common.checks import show_sizes
+from mlir_lens.interfaces.buffers import Prints
 from mlir_lens.interfaces.indices import as_written, mixed
+from mlir_lens.interfaces.required import ranked, stated
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import integers
+from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import ShapedType, Type, VectorType
 from mlir_lens.syntax.formats.hooks import infers_types
@@ -41,3 +44,6 @@ def check_extract(op: Operation) -> Iterator[str]:
 @checks("vector.insert")
 def check_insert(op: Operation) -> Iterator[str]:
     return _position_faults(op, ranked(op.operands[1]), stated(op.operands[0]))
+
+
+implements("vector.print")(Prints)

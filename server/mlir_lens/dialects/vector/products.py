@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.common.checks import stated
 from mlir_lens.dialects.common.indexing_maps import map_faults
+from mlir_lens.interfaces.required import stated
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import DialectAttr, DictionaryAttr
 from mlir_lens.ir.nodes import Operation
@@ -34,6 +34,11 @@ def read_contraction(parser: OpParser) -> None:
     parser.operand("acc", accumulator, parser.results[0])
 
 
+@checks("vector.contract")
+def check_contraction(op: Operation) -> Iterator[str]:
+    return map_faults(op, [it.shape if isinstance(it, VectorType) else () for it in map(stated, op.operands)])
+
+
 @syntax("vector.outerproduct")
 def read_outer_product(parser: OpParser) -> None:
     lhs = parser.use()
@@ -55,8 +60,3 @@ def read_outer_product(parser: OpParser) -> None:
     parser.operand("rhs", rhs, right)
     parser.operands("acc", accumulator, result)
     parser.results = [result]
-
-
-@checks("vector.contract")
-def check_contraction(op: Operation) -> Iterator[str]:
-    return map_faults(op, [it.shape if isinstance(it, VectorType) else () for it in map(stated, op.operands)])

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.common.checks import permutation_faults, ranked, same_elements
+from mlir_lens.dialects.common.checks import permutation_faults, same_elements
+from mlir_lens.interfaces.required import ranked
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.text.display import counted
 
 
 @checks("vector.broadcast")
@@ -30,10 +30,3 @@ def check_transpose(op: Operation) -> Iterator[str]:
     return permutation_faults(
         integers(op.attributes["permutation"]), ranked(op.operands[0]), ranked(op.results[0])
     )
-
-
-@checks("vector.create_mask")
-def check_create_mask(op: Operation) -> Iterator[str]:
-    mask = ranked(op.results[0])
-    if len(op.operands) != max(mask.rank, 1):
-        yield f"is given {counted(len(op.operands), 'bound')}, but {mask} needs {max(mask.rank, 1)}"

@@ -1,33 +1,24 @@
-"""The vector ops that can read or write a tensor."""
+"""The vector ops that read or write a memref or a tensor."""
 
 from collections.abc import Iterator, Sequence
 
-from mlir_lens.dialects.common.checks import indexes, ranked
-from mlir_lens.interfaces.bufferizable import (
-    Bufferizable,
-    Decisions,
-    DestinationStyle,
-    Facts,
-    Link,
-    Refusal,
-    Yielding,
-    tensor_type,
-    value_of,
-)
-from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.interfaces.effects import Effect, EffectKind, MemoryEffects
+from mlir_lens.dialects.common.checks import indexes
+from mlir_lens.dialects.common.names import prefixed
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.interfaces.effects import Effect, MemoryEffects, on_memrefs
 from mlir_lens.interfaces.indices import Mixed, constant
 from mlir_lens.interfaces.places import AccessesPlace, Place
-from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
+from mlir_lens.interfaces.required import ranked, tensor_type
+from mlir_lens.interfaces.rewriting import InPlace, Rewrite
+from mlir_lens.interfaces.standard_models import DestinationStyle
 from mlir_lens.interfaces.subsets import Slice, Subset, SubsetExtraction, SubsetInsertion
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, is_true
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation, Value, implicit_terminator
-from mlir_lens.ir.types import INDEX, MemRefType, ShapedType, VectorType
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import INDEX, ShapedType, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
-from mlir_lens.syntax.pieces import Piece, comments_among, pieces_of, without_results
 from mlir_lens.text.display import counted
 
 
@@ -98,29 +89,24 @@ def _place(op: Operation, vector: Operand | Value) -> Place:
     )
 
 
-def _on_memref(kind: EffectKind, op: Operation) -> Sequence[Effect]:
-    base = op.operand("base")
-    return [Effect(kind, base)] if isinstance(base.type, MemRefType) else []
-
-
 @implements("vector.transfer_read")
-class TransferRead(Bufferizable, MemoryEffects, SubsetExtraction, AccessesPlace):
+class TransferRead(Bufferizable, Rewrite, MemoryEffects, SubsetExtraction, AccessesPlace):
     def place(self, op: Operation) -> Place:
         return _place(op, op.results[0])
 
     def effects(self, op: Operation) -> Sequence[Effect]:
-        return _on_memref("read", op)
+        return on_memrefs("read", op.segment("base"))
 
     def extracted(self, op: Operation) -> Subset:
         return _accessed(op, op.results[0])
 
 
 @implements("vector.transfer_write")
-class TransferWrite(DestinationStyle, MemoryEffects, SubsetInsertion, AccessesPlace):
+class TransferWrite(DestinationStyle, InPlace, MemoryEffects, SubsetInsertion, AccessesPlace):
     destination = "base"
 
     def effects(self, op: Operation) -> Sequence[Effect]:
-        return _on_memref("write", op)
+        return on_memrefs("write", op.segment("base"))
 
     def place(self, op: Operation) -> Place:
         return _place(op, op.operands[0])
@@ -142,81 +128,17 @@ class TransferWrite(DestinationStyle, MemoryEffects, SubsetInsertion, AccessesPl
 
 
 @implements("vector.gather")
-class Gather(Bufferizable):
+class Gather(Bufferizable, Rewrite):
     pass
 
 
 @implements("vector.scatter")
-class Scatter(DestinationStyle):
+class Scatter(DestinationStyle, InPlace):
     destination = "base"
 
 
-@syntax("vector.mask")
-def read_mask(parser: OpParser) -> None:
-    mask = parser.use()
-    passthru = [parser.use()] if parser.accept(",") else []
-    parser.region()
-    parser.attr_dict()
-    parser.expect(":")
-    parser.operand("mask", mask, parser.type())
-    parser.results = types = parser.optional_arrow_types()
-    parser.operands("passthru", passthru, types[: len(passthru)])
-
-
-@implements("vector.mask")
-class Mask(Bufferizable, RegionFlow):
-    def make_implicit_terminator(self, op: Operation) -> Operation | None:
-        blocks = op.regions[0].blocks if op.regions else []
-        if not blocks or not blocks[0].ops or blocks[0].terminator:
-            return None
-        return implicit_terminator("vector.yield", blocks[0], blocks[0].ops[0].results)
-
-    def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
-        end = facts.implicit_terminator(value.op) or value.op.regions[0].blocks[0].ops[-1]
-        return [Link(end.operands[value.index], value)]
-
-    def verify(self, op: Operation, decisions: Decisions) -> None:
-        for masked in () if decisions.facts.options.test_analysis_only else op.children:
-            for operand in masked.operands:
-                if operand.is_tensor and not decisions.in_place(operand):
-                    raise Refusal(
-                        op, f"{operand.name} would have to be copied, which vector.mask does not allow"
-                    )
-
-
-@implements("vector.yield")
-class Yield(Yielding):
-    pass
-
-
-@implements("vector.mask")
-class MaskForm(Rewrite):
-    admits_new_ops = False
-
-    def write(self, op: Operation, out: Writer) -> None:
-        if not all(result.is_tensor for result in op.results):
-            raise Refusal(op, "vector.mask is rewritten only if all its results are tensors or none is")
-        out.rewrite_regions()
-        out.keep(pieces_of(op, without_results))
-        for result in op.results:
-            out.bind(result, out.contents(value_of(Mask().sources(result, out.facts)[0].operand)))
-
-
-@implements("vector.yield")
-class YieldForm(Rewrite):
-    def write(self, op: Operation, out: Writer) -> None:
-        out.keep([Piece("name", op.name), *comments_among(pieces_of(op))])
-
-
-implements("vector.transfer_read", "vector.gather")(Rewrite)
-implements("vector.transfer_write", "vector.scatter")(InPlace)
-
-
 checks(
-    *(
-        f"vector.{name}"
-        for name in ("load", "store", "maskedload", "maskedstore", "expandload", "compressstore")
-    ),
+    *prefixed("vector.", "load store maskedload maskedstore expandload compressstore"),
     "vector.transfer_read",
     "vector.transfer_write",
 )(indexes("base"))

@@ -25,7 +25,7 @@ from functools import partial
 
 from mlir_lens.analysis.bufferization import has_tensor_semantics
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation

@@ -7,8 +7,9 @@ from itertools import count
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ReadOnly
 from mlir_lens.analysis.refusals import refusal_of
-from mlir_lens.interfaces.bufferizable import Summary, tensor_type, value_of
+from mlir_lens.interfaces.bufferization_records import Summary
 from mlir_lens.interfaces.functions import argument_attributes, returns_of, signature_of
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.ir.attributes import DictionaryAttr, StringAttr, quoted
 from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.refactor.bufferize.changes import Change

@@ -6,7 +6,7 @@ from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.analysis.steps import Steps, finish
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite
 from mlir_lens.ir.attributes import IntegerAttr

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import locate
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.changes import Change, Rewritten, changed_text, source_lines

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.interfaces.bufferizable import Refusal, tensor_type
+from mlir_lens.interfaces.bufferization_records import Refusal
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.rewriting import Buffer
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.terms import Term, is_abbreviated

@@ -7,8 +7,9 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import transfers_of
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.steps import Steps, finish
-from mlir_lens.interfaces.bufferizable import Callee, Refusal, Transfer, tensor_type, value_of
+from mlir_lens.interfaces.bufferization_records import Callee, Refusal, Transfer
 from mlir_lens.interfaces.indices import Mixed
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Buffer, Index, Rewrite, host_of
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import Attribute

@@ -1,7 +1,7 @@
 """The edits that carry out a plan for out-params."""
 
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import result_attributes, returns_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.attributes import DictionaryAttr
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType

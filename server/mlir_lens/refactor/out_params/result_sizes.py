@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.memory.program import memory_of, visible_callee
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import is_parameter, returns_of
 from mlir_lens.interfaces.indices import Extent, Mixed
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX, ShapedType
 from mlir_lens.refactor.action import Declined

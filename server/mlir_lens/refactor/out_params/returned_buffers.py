@@ -7,9 +7,9 @@ from typing import NamedTuple
 from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.program import memory_of, visible_callee
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.functions import is_public, returns_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.attributes import Attribute, IntegerAttr
 from mlir_lens.ir.dominance import is_available, reaches
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value

@@ -80,7 +80,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from mlir_lens.analysis.costs import costs_of, real_copies
-from mlir_lens.interfaces.bufferizable import Transfer
+from mlir_lens.interfaces.bufferization_records import Transfer
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.remove_copy.carried_slices import slice_the_argument

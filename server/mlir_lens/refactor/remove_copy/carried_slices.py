@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from mlir_lens.analysis.index_values import IndexValues, Linear, is_never_negative
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.control_flow import CountedLoop
 from mlir_lens.interfaces.indices import AtMost, Mixed, constant
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.subsets import Slice, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined, described

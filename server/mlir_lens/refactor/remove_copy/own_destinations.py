@@ -6,8 +6,10 @@ from functools import partial
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.one_shot.conflicts import Conflict
-from mlir_lens.interfaces.bufferizable import Bufferizable, View, tensor_type, value_of
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import host_of
+from mlir_lens.interfaces.standard_models import View
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, ElementsAttr
 from mlir_lens.ir.nodes import Operand, Operation, Value

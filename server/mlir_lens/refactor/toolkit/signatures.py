@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import returns_of, signature_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import FunctionType, Type
 from mlir_lens.refactor.action import Declined

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.dialects.transform.effects import HANDLES, PAYLOAD
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.transforms import Handle, Stop, Transform

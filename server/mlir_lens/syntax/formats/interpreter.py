@@ -278,7 +278,7 @@ def _key(text: str) -> str:
     return "".join(filter(str.isalnum, text)).lower()
 
 
-def _properties(parser: OpParser) -> None:
+def read_properties(parser: OpParser) -> None:
     if parser.accept("<"):
         parser.attr_dict()
         parser.expect(">")
@@ -287,5 +287,5 @@ def _properties(parser: OpParser) -> None:
 _DICTIONARIES: dict[str, Callable[[OpParser], None]] = {
     "attr-dict": OpParser.attr_dict,
     "attr-dict-with-keyword": OpParser.attr_dict_with_keyword,
-    "prop-dict": _properties,
+    "prop-dict": read_properties,
 }

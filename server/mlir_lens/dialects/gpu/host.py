@@ -1,8 +1,15 @@
-"""The pieces of syntax that the gpu dialect's formats leave to C++."""
+"""The ops by which the host drives a device."""
 
-from mlir_lens.ir.attributes import UNIT
+from collections.abc import Iterator
+
+from mlir_lens.dialects.common.clauses import read_flag, read_typed_use
+from mlir_lens.interfaces.buffers import Copies
+from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.verification import SymbolUse, types_of
+from mlir_lens.ir.interface import implements
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.terms import joined, surely_differ
 from mlir_lens.ir.types import INDEX, DialectType, Type
-from mlir_lens.syntax.formats.attribute_forms import read_attribute
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser, Use
 
@@ -22,13 +29,6 @@ def async_dependencies(parser: OpParser, token: Slot, dependencies: Slot) -> Non
     token.types, dependencies.uses = read_dependencies(parser)
 
 
-@directive("AllReduceOperation", "gpu")
-def reduction_kind(parser: OpParser, kind: Slot) -> None:
-    if parser.peek_keyword():
-        declared = next(it for it in parser.definition.attributes if it.name == kind.name)
-        kind.attribute = read_attribute(parser, declared)
-
-
 @directive("OffloadingHandler", "gpu")
 def offloading_handler(parser: OpParser, handler: Slot) -> None:
     if parser.accept("<"):
@@ -45,17 +45,22 @@ def launch_size_type(parser: OpParser, sizes: Slot, cluster: Slot, *cluster_type
 
 @directive("LaunchFuncOperands", "gpu")
 def kernel_arguments(parser: OpParser, arguments: Slot, types: Slot) -> None:
-    def argument() -> None:
-        arguments.uses.append(parser.use())
-        parser.expect(":")
-        types.types.append(parser.type())
-
-    read_cooperative(parser)
+    # A flag of the releases after 22.
+    read_flag(parser, "cooperative", "cooperative")
     if parser.accept("args"):
-        parser.delimited("()", argument)
+        parser.delimited("()", lambda: read_typed_use(parser, arguments, types))
 
 
-def read_cooperative(parser: OpParser) -> None:
-    """A flag of the releases after 22."""
-    if parser.accept("cooperative"):
-        parser.attributes["cooperative"] = UNIT
+@implements("gpu.launch_func")
+class KernelLaunch(SymbolUse):
+    attribute = "kernel"
+
+    def mismatches(self, op: Operation, target: Operation) -> Iterator[str]:
+        # Once a kernel is lowered, its arguments no longer match one by one.
+        if target.name == "gpu.func":
+            passed, wanted = types_of(op.segment("kernelOperands")), signature_of(target).inputs
+            if len(passed) != len(wanted) or any(map(surely_differ, passed, wanted)):
+                yield f"passes ({', '.join(map(str, passed))}), but the kernel takes ({joined(wanted)})"
+
+
+implements("gpu.memcpy")(Copies)

@@ -1,4 +1,4 @@
-"""What pdl and pdl_interp share."""
+"""The range types of pdl and pdl_interp."""
 
 from mlir_lens.dialects.common.clauses import colon_type
 from mlir_lens.dialects.common.type_parameters import body_of

@@ -1,6 +1,0 @@
-"""The op that copies one memref to another."""
-
-from mlir_lens.interfaces.buffers import Copies
-from mlir_lens.ir.interface import implements
-
-implements("linalg.copy")(Copies)
