@@ -7,7 +7,9 @@ from collections.abc import Callable, Coroutine
 from inspect import isgeneratorfunction
 from typing import Any, TypeVar, cast
 
+from cattrs import Converter
 from lsprotocol import types
+from lsprotocol.converters import get_converter
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
@@ -34,6 +36,11 @@ class RequestFailed(JsonRpcException):
     MESSAGE = "the request failed"
 
 
+def _converter() -> Converter:
+    """Detailed errors, which we never show, would double the code that is generated for each message type."""
+    return get_converter(Converter(detailed_validation=False))
+
+
 class LensServer(LanguageServer):
     """Everything runs on the event loop, so a handler sees one revision from start to end.
 
@@ -44,7 +51,7 @@ class LensServer(LanguageServer):
     protocol: LensProtocol
 
     def __init__(self) -> None:
-        super().__init__("mlir-lens", __version__, protocol_cls=LensProtocol)
+        super().__init__("mlir-lens", __version__, protocol_cls=LensProtocol, converter_factory=_converter)
         self.documents: dict[str, OpenDocument] = {}
         self.settings = Settings()
         self.client = Client(types.ClientCapabilities())

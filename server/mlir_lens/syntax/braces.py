@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
-from mlir_lens.syntax.lexical import LIKELY_START, brace_balance, code_of, next_token, pattern, skip_blank
+from mlir_lens.syntax.lexical import (
+    BRACE,
+    LIKELY_START,
+    brace_balance,
+    code_of,
+    next_token,
+    skip_blank,
+)
 
-_BRACE = pattern(r"[{}]")
 # Mending one brace may take a pass over the text. The reader copes with any that are left.
 _MOST_MENDED = 20
 # A longer line among the resources is a blob, which is not worth searching at each keystroke.
@@ -42,7 +48,7 @@ def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFa
         if (in_resources and len(line) > _WEIGHTS) or ("{" not in line and "}" not in line):
             continue
         indent = skip_blank(line, 0)
-        for brace in _BRACE.finditer(code_of(line)):
+        for brace in BRACE.finditer(code_of(line)):
             column = brace.start()
             if brace[0] == "{":
                 stack.append(_Opening(row, column, _statement_indent(lines, row)))

@@ -28,6 +28,8 @@ CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
 LIKELY_START = pattern(
     rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
 )
+_match_indented_start = pattern(rf" *+(?={LIKELY_START.pattern})").match
+BRACE = pattern(r"[{}]")
 _ENDS_BRACKETS = pattern(rf"{CERTAIN_START.pattern}|{_OP_NAME}\s*%")
 _MOST_OPEN_BEFORE_AN_OP = 32
 _STRING_OR_COMMENT = pattern(rf"{ANY_STRING}|//.*+")
@@ -66,6 +68,14 @@ def next_token(lines: list[str], row: int, column: int, limit: int) -> tuple[int
 def starts_statement(lines: list[str], row: int, column: int, limit: int) -> bool:
     """Whether the token found by `next_token` is likely to start a statement or end a region."""
     return row >= limit or LIKELY_START.match(lines[row], column) is not None
+
+
+def next_statement(lines: list[str], row: int, limit: int) -> tuple[int, int] | None:
+    """Where the first token from `row` on stands, if it is likely to start a statement or end a region."""
+    if row < limit and (indent := _match_indented_start(lines[row])):
+        return row, indent.end()
+    row, column = next_token(lines, row, 0, limit)
+    return (row, column) if starts_statement(lines, row, column, limit) else None
 
 
 def code_of(line: str) -> str:

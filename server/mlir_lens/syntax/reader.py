@@ -1,7 +1,6 @@
 """Reads runs of statements and their regions into ops. Rows count from the start of the chunk."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any
 
 from mlir_lens.ir.definitions import Catalog
@@ -9,35 +8,22 @@ from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
 from mlir_lens.ir.scopes import Scopes
 from mlir_lens.ir.shapes import Named, Problem, Shape
 from mlir_lens.ir.terms import MAX_NESTING
+from mlir_lens.syntax.function_extents import function_extent
 from mlir_lens.syntax.lexical import (
-    LIKELY_START,
-    WORD,
+    BRACE,
     code_of,
+    next_statement,
     next_token,
-    pattern,
     skip_blank,
-    starts_statement,
 )
 from mlir_lens.syntax.parser import OpParser, RegionReader
 from mlir_lens.syntax.statements import read_statement
 from mlir_lens.syntax.templates import LONGEST_LINE, Templates, blank
 from mlir_lens.syntax.terms import Terms
 
-_FUNCTION_HEADER = pattern(rf"(\w+\.\w+) +(?:(?:private|public|nested) +)?@({WORD}) *\(")
-_FUNCTION_END = pattern(r"\s*(\}(?: loc\([^{}/]*\))?)\s*(?://|$)")
-_PARENTHESES = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)"
-_ANGLES = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
-_PLAIN_SIGNATURE = pattern(
-    rf"[^(]*+{_PARENTHESES}\s*(?:->\s*(?:{_PARENTHESES}|[!\w.]++(?:{_ANGLES})?)\s*)?"
-    r"(?:attributes\s*\{[^{}]*+\}\s*)?\{\s*"
-)
-_CONTINUATION = pattern(r"%[\w$.]+\s*:|[{()\-!]|attributes\b|\w+\s*[<,)]")
-_FUNCTION_TRAITS = frozenset({"FunctionOpInterface", "IsolatedFromAbove"})
-_BRACE = pattern(r"[{}]")
-
 Place = tuple[int, int]
 # A statement's shape, SSA names, regions and end, and where the next one starts.
-_Statement = tuple[Shape, list[str], Sequence[Region], int, int, int, int]
+_Statement = tuple[Shape, list[str], Sequence[Region], int, int, Place]
 
 
 class UnreadFunction(Operation):
@@ -119,18 +105,20 @@ class Reader:
         while row < limit and (at_top or lines[row][column] not in "}^"):
             if is_done and is_done(row, column):
                 break
-            op = self._unread_function(row, column, base) if "@" in lines[row][column : column + 40] else None
-            if op:
-                row, column = next_token(lines, row + op.height + 1, 0, limit)
+            extent = None
+            if "@" in lines[row][column : column + 40]:
+                extent = function_extent(lines, self.balances, row, column, limit, self.catalog)
+            if extent and extent.opening_row not in self.reusable:
+                place = row - base, column, extent.end_row - row, extent.end_column
+                op: Operation = UnreadFunction(extent.op_name, extent.symbol, self, *place)
+                row, column = extent.following
             else:
-                shape, names, regions, end_row, end, next_row, next_column = self._statement(
-                    row, column, dialect
-                )
+                shape, names, regions, end_row, end, following = self._statement(row, column, dialect)
                 if at_top:
                     shape = self._note_top_level(shape, column)
                 op = Operation(shape.name, row - base, column, end_row - row, end)
                 _furnish(op, shape, names, regions)
-                row, column = next_row, next_column
+                row, column = following
             op.block = block
             ops.append(op)
         return row, column
@@ -142,47 +130,12 @@ class Reader:
             return _stray("a block label belongs in a region", column)
         return shape
 
-    def _unread_function(self, row: int, column: int, base: int) -> Operation | None:
-        lines, balances, limit = self.lines, self.balances, self._limit
-        header = _FUNCTION_HEADER.match(lines[row], column)
-        definition = self.catalog.lookup(header[1]) if header else None
-        if not header or not definition or not definition.traits >= _FUNCTION_TRAITS:
-            return None
-        last = self._body_opening(row, column)
-        if last is None or last in self.reusable or not _is_one_header(lines[row : last + 1]):
-            return None
-        depth = 1
-        while depth > 0 and last + 1 < limit:
-            last += 1
-            # Another op may open on the line where this one closes.
-            if depth == 1 and 0 <= lines[last].find("}") < lines[last].rfind("{") and _dips(lines[last]):
-                return None
-            depth += balances[last]
-        end = _FUNCTION_END.match(lines[last])
-        if depth or not end or not starts_statement(lines, *next_token(lines, last + 1, 0, limit), limit):
-            return None
-        return UnreadFunction(definition.name, header[2], self, row - base, column, last - row, end.end(1))
-
-    def _body_opening(self, row: int, column: int) -> int | None:
-        """The row that ends with a function's opening brace, if all before it clearly is its header."""
-        lines = self.lines
-        while self.balances[row] == 0:
-            is_open = code_of(lines[row]).rstrip().endswith((",", "(", "->", ":"))
-            row, start = next_token(lines, row + 1, 0, self._limit)
-            if starts_statement(lines, row, start, self._limit) or not _CONTINUATION.match(lines[row], start):
-                return None
-            if start <= column and lines[row][start] not in "{)-":
-                return None
-            if not is_open and not lines[row].startswith(("{", ")", "->", "attributes"), start):
-                return None
-        return row if self.balances[row] == 1 and code_of(lines[row]).rstrip().endswith("{") else None
-
     def _statement(self, first_row: int, first_column: int, dialect: str) -> _Statement:
         """Follow a template if one fits, and else read the statement with the regions read so far."""
         self.statements_read += 1
         lines, limit = self.lines, self._limit
         row, column = first_row, first_column
-        table = self.templates.first_lines(dialect)
+        table = self.templates.first_lines[dialect]
         names: list[str] = []
         regions: dict[Place, Region] = {}
         while row < limit and len(line := lines[row]) <= LONGEST_LINE:
@@ -200,17 +153,8 @@ class Reader:
                 continue
             shape = template.shape
             if shape and len(names) == template.name_count and not (shape.result_groups and "#" in names[0]):
-                next_row, next_column = next_token(lines, row + 1, 0, limit)
-                if next_row >= limit or LIKELY_START.match(lines[next_row], next_column):
-                    return (
-                        shape,
-                        names,
-                        [*regions.values()],
-                        row,
-                        len(line) - template.tail,
-                        next_row,
-                        next_column,
-                    )
+                if following := next_statement(lines, row + 1, limit):
+                    return shape, names, [*regions.values()], row, len(line) - template.tail, following
             row, column = row + 1, -1
         return self._new_statement(first_row, first_column, dialect, regions)
 
@@ -226,7 +170,7 @@ class Reader:
         )
         self.templates.remember(dialect, shape, parser)
         placed = [placed.region for placed in parser.regions]
-        return shape, parser.names, placed, parser.end_row, parser.end_column, parser.row, parser.column
+        return shape, parser.names, placed, parser.end_row, parser.end_column, (parser.row, parser.column)
 
     def parser(self, row: int, column: int, limit: int, dialect: str, region_at: RegionReader) -> OpParser:
         self.terms.used = set()
@@ -248,7 +192,7 @@ class Reader:
             row, column = self._skip_region(region, opening)
         while row < limit and (character := lines[row][column]) != "}":
             if character == "^":
-                shape, names, _, end_row, end, *following = self._statement(row, column, dialect)
+                shape, names, _, end_row, end, following = self._statement(row, column, dialect)
                 block = Block(region, Label(shape, row - opening, column, end_row - row, end))
                 block.arguments = _arguments(block, shape.region_arguments[0], names)
                 row, column = following
@@ -272,21 +216,11 @@ class Reader:
         region.blocks.append(block)
         depth = 0
         for row in range(opening, self._limit):
-            for brace in _BRACE.finditer(code_of(self.lines[row]), region.column if row == opening else 0):
+            for brace in BRACE.finditer(code_of(self.lines[row]), region.column if row == opening else 0):
                 depth += 1 if brace[0] == "{" else -1
                 if not depth:
                     return row, brace.start()
         return self._limit, 0
-
-
-def _is_one_header(lines: list[str]) -> bool:
-    """Rather than a declaration with another op after it."""
-    return _PLAIN_SIGNATURE.fullmatch("".join(map(code_of, lines))) is not None
-
-
-def _dips(line: str) -> bool:
-    """Whether it closes a brace of an earlier line."""
-    return -1 in accumulate(1 if brace == "{" else -1 for brace in _BRACE.findall(code_of(line)))
 
 
 def _stray(message: str, column: int) -> Shape:
@@ -313,7 +247,7 @@ def _furnish(op: Operation, shape: Shape, names: list[str], regions: Sequence[Re
     else:
         op.results = ()
     op.regions = regions or ()
-    for region, named in zip(regions, shape.region_arguments, strict=False):
+    for region, named in zip(regions, shape.region_arguments, strict=False) if regions else ():
         region.op = op
         if named and not region.blocks:
             region.blocks.append(Block(region))

@@ -4,6 +4,8 @@ It only remembers what the one reader found, and only for statements that have t
 themselves. All others are read afresh each time.
 """
 
+from collections import defaultdict
+
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax.lexical import VALUE_NAME, pattern, skip_blank, starts_statement
 from mlir_lens.syntax.parser import OpParser
@@ -38,14 +40,12 @@ def blank(line: str) -> tuple[str, list[str]]:
 
 class Templates:
     def __init__(self) -> None:
-        self._by_dialect: dict[str, dict[str, Template]] = {}
+        # By the default dialect, which gives bare op names their meaning.
+        self.first_lines: defaultdict[str, dict[str, Template]] = defaultdict(dict)
 
     def clear(self) -> None:
-        for table in self._by_dialect.values():
+        for table in self.first_lines.values():
             table.clear()
-
-    def first_lines(self, default_dialect: str) -> dict[str, Template]:
-        return self._by_dialect.setdefault(default_dialect, {})
 
     def remember(self, default_dialect: str, shape: Shape, parser: OpParser) -> None:
         steps = _own_lines(parser) if parser.repeatable and shape.spelling and not shape.problem else None
@@ -54,7 +54,7 @@ class Templates:
         keyed = [blank(parser.lines[row]) for row, _, _ in steps]
         if sum(len(names) for _, names in keyed) != len(parser.names):
             return
-        table = self.first_lines(default_dialect)
+        table = self.first_lines[default_dialect]
         if len(table) > _MOST_TEMPLATES:
             table.clear()
         for (key, _), (row, end, region_dialect) in zip(keyed, steps, strict=True):

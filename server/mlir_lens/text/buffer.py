@@ -21,19 +21,18 @@ class LineChange(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. The last has none, and is empty after a final newline."""
-    lines = []
-    pending: list[str] = []
+    pieces = text.splitlines(keepends=True)
+    last = pieces.pop() if pieces and not text.endswith(LINE_ENDS) else ""
+    if len(pieces) == text.count("\n"):
+        return [*pieces, last]
     # `splitlines` also breaks at form feeds and U+2028, which editors do not.
-    for piece in text.splitlines(keepends=True):
-        if not piece.endswith(LINE_ENDS):
-            pending.append(piece)
-        elif pending:
-            lines.append("".join([*pending, piece]))
+    lines, pending = [], []
+    for piece in pieces:
+        pending.append(piece)
+        if piece.endswith(LINE_ENDS):
+            lines.append("".join(pending))
             pending = []
-        else:
-            lines.append(piece)
-    lines.append("".join(pending))
-    return lines
+    return [*lines, "".join([*pending, last])]
 
 
 def line_length(line: str) -> int:
