@@ -5,7 +5,7 @@ import pytest
 from mlir_lens.refactor.hoist_allocation import allocations_in, hoisting_edits, loop_hoists
 from mlir_lens.text.edits import apply_edits, merged
 from mlir_lens.workspace.document import Document
-from refactoring_support import check, check_declined, check_not_offered
+from refactoring_support import applied, check, check_declined, check_not_offered
 
 KIND = "refactor.rewrite.hoistAllocation"
 LOOP = "scf.for %i = %a to %n step %a {"
@@ -163,3 +163,25 @@ def test_a_region_that_cannot_be_left(lines, reason):
 def test_nothing_to_leave_or_to_hoist():
     check_not_offered(KIND, function(ALLOC))
     check_not_offered(KIND, function("$0" + LOOP, "}"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["scf.if %p {", f"%d = memref.dim %m, %c0 : {T}", "%t = $0memref.alloc(%d) : memref<?xf32>", "}"],
+        [f"%b = scf.if %p -> {T} {{", ALLOC, f"scf.yield %t : {T}", "} else {", f"scf.yield %m : {T}", "}"],
+    ],
+    ids=["a size is never negative", "yielded within the iteration"],
+)
+def test_what_leaves_a_branch_and_its_loop(lines):
+    after = applied(KIND, function("%c0 = arith.constant 0 : index", LOOP, *lines, "}"))
+    assert after.index("memref.alloc") < after.index("scf.for")
+
+
+def test_a_buffer_that_a_branch_hands_to_the_next_iteration_stays():
+    text = function(
+        f"%r = scf.for %i = %n to %n step %n iter_args(%last = %m) -> {T} {{",
+        *[f"%b = scf.execute_region -> {T} {{", ALLOC, f"scf.yield %t : {T}", "}"],
+        *[f"scf.yield %b : {T}", "}"],
+    )
+    check_declined(KIND, text, "lives on after its region")

@@ -24,6 +24,8 @@ class Offer(NamedTuple):
     key: str = ""
     # A fix that changes only its own op needs no proof, so errors around it do not hold it back.
     despite_errors: bool = False
+    # Tensors that come to share a buffer may leave One-Shot Bufferize no way to do a write in place.
+    joins_tensors: bool = False
 
 
 # Each module of this package named in `catalog.REFACTORINGS` has a function `offers` of this type.

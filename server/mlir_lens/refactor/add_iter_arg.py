@@ -59,7 +59,9 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     yield Offer(_TITLE, partial(_add_counter, document, op))
     for value, uses in islice(_accumulated(op).items(), _MOST_SUGGESTIONS):
         build = partial(_add_starting_as, document, op, value, uses)
-        yield Offer(f"{_TITLE} that starts as {value.name}", build, key=value.name)
+        yield Offer(
+            f"{_TITLE} that starts as {value.name}", build, key=value.name, joins_tensors=value.is_tensor
+        )
 
 
 def _accumulated(loop: Operation) -> dict[Value, list[Operand]]:

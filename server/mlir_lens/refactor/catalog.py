@@ -11,6 +11,7 @@ from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer, Offers
 from mlir_lens.refactor.toolkit.legibility import require_legible
+from mlir_lens.refactor.toolkit.trial import require_materializable
 from mlir_lens.text.edits import TextEdit, merged
 from mlir_lens.workspace.document import Document
 
@@ -71,7 +72,7 @@ def _guarded(document: Document, op: Operation, offer: Offer) -> Offer:
         require_legible(op)
     except Declined as refusal:
         return offer._replace(build=None, reason=str(refusal))
-    return offer._replace(build=partial(_build, document, offer.build))
+    return offer._replace(build=partial(_build, document, op, offer.build, offer.joins_tensors))
 
 
 @contextmanager
@@ -88,10 +89,14 @@ def _merged(build: Callable[[], list[TextEdit]]) -> list[TextEdit]:
         return merged(build())
 
 
-def _build(document: Document, build: Callable[[], list[TextEdit]]) -> list[TextEdit]:
+def _build(
+    document: Document, op: Operation, build: Callable[[], list[TextEdit]], joins_tensors: bool
+) -> list[TextEdit]:
     with _declining_malformed():
         edits = merged(build())
         for edit in edits:
             if not (edited := document.op_at(edit.span.start)).has("SymbolTable"):
                 require_legible(edited)
+        if joins_tensors:
+            require_materializable(document, op, edits)
     return edits

@@ -63,7 +63,9 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     except Declined as refusal:
         yield Offer(title, reason=str(refusal))
     else:
-        yield Offer(title + signature_note(op), partial(_edits, document, op, calls, arguments))
+        build = partial(_edits, document, op, calls, arguments)
+        joins = any(argument.is_tensor for argument in arguments.values())
+        yield Offer(title + signature_note(op), build, joins_tensors=joins)
 
 
 def _argument_behind(returned: Sequence[Operand]) -> Value | None:

@@ -3,8 +3,8 @@
 Moves an allocation in front of the outermost loop that it can safely leave, and its `dealloc` behind that
 loop, so that all iterations share one buffer. It passes through `scf.if` and the like, and takes along the
 constants and pure ops that give its sizes. On a loop, it hoists every allocation that can leave that loop.
-It never leaves a parallel loop, and is declined if the size varies, if the buffer is yielded, returned,
-stored or given to an op that we cannot see into, or if anything but a plain `dealloc` may free it.
+It never leaves a parallel loop, and is declined if the size varies, if the buffer outlives its iteration,
+is stored or is given to an op that we cannot see into, or if anything but a plain `dealloc` may free it.
 
 Before:
 
@@ -39,12 +39,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from mlir_lens.analysis.index_values import IndexValues, is_never_negative
 from mlir_lens.analysis.memory.facts import Escape
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.buffers import HandsOver, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
-from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.dominance import is_reachable
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.action import Declined, Offer, described
@@ -143,7 +143,7 @@ def _plan(allocation: Operation, loop: Operation | None) -> Hoist:
         if outer in stops:
             reached = outer, needed
     assert reached
-    return Hoist(allocation, *reached, _frees(allocation.results[0]))
+    return Hoist(allocation, *reached, _frees(allocation.results[0], reached[0]))
 
 
 def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
@@ -168,8 +168,9 @@ def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
         raise Declined(
             f"The size of {name} depends on {varies.use.name}, which is only known in {where}."
         ) from None
+    sizes = IndexValues()
     unchecked = next(
-        (use for use in allocation.operands if (size := constant(use)) is None or size < 0), None
+        (use for use in allocation.operands if not is_never_negative([(1, sizes.linear(use))])), None
     )
     is_conditional = flow.branches or inner.block is not inner.block.region.blocks[0]
     if unchecked and (is_conditional or (on_stack and flow.repeats(outer) and not flow.trip_count(outer))):
@@ -177,13 +178,15 @@ def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
     return needed
 
 
-def _frees(buffer: Value) -> list[Operation]:
+def _frees(buffer: Value, target: Operation) -> list[Operation]:
     """The ops that free the buffer. Declines unless all its life is in sight."""
     memory, name = memory_of(buffer.op), _name(buffer)
     for escape in memory.escapes(buffer):
-        raise Declined(_escape_reason(name, escape))
+        left = escape.use.op.block.region.op
+        if escape.kind != "yielded" or _is_loop(left) or not target.encloses(left):
+            raise Declined(_escape_reason(name, escape))
     for alias in memory.derived(buffer):
-        if alias.is_argument and alias.block.region is buffer.block.region:
+        if alias.is_argument and alias.block.region.contains(buffer.op):
             raise Declined(f"{name} is passed on as {alias.name}, which may outlive the next allocation.")
     frees = []
     for op, _, _, freed in memory.frees(buffer):

@@ -2,8 +2,9 @@
 
 Computes straight into the place that the result is bound for: the slice of a `tensor.insert_slice` or
 `tensor.parallel_insert_slice`, or the destination of a `bufferization.materialize_in_destination` or
-`linalg.copy`. Pure ops that give the place move up if they have to. It is declined if the insertion runs
-less often than the computation, or if a memref destination may be used before the result is due there.
+`linalg.copy`. Pure ops that give the place, or the tensor that holds it, move up if they have to. It is
+declined if the insertion runs less often than the computation, if a memref destination may be used before
+the result is due there, or if a materialization could then no longer be done in place.
 
 Before:
 
@@ -58,7 +59,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if plans:
         places = dict.fromkeys(plan.place.container.name for plan in plans)
         title += f" by computing into {', '.join(places)}"
-        yield Offer(title, partial(elimination_edits, document, plans))
+        yield Offer(title, partial(elimination_edits, document, plans), joins_tensors=True)
     else:
         yield Offer(title, reason=reasons[0])
 

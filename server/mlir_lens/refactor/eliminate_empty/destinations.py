@@ -10,13 +10,16 @@ from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.ir.attributes import is_true
 from mlir_lens.ir.dominance import is_before
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 from mlir_lens.ir.types import ShapedType, Type
 from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.reordering import (
     memrefs_behind,
     needed_before,
+    ops_between,
     require_reached,
+    require_same_inputs,
+    require_unseen_as_tensor,
     require_untouched,
 )
 from mlir_lens.workspace.document import Document
@@ -83,9 +86,8 @@ def _plan(analysis: Bufferization, use: Operand, source: Operand, path: Sequence
         raise Declined(f"{described(insertion, True)} does not run just as often as {described(use.op)}.")
     _require_same_shape(analysis, use, source, place, path)
     moved = needed_before(anchor, (other.value for other in insertion.operands if other is not source))
-    for op in moved:
-        if any(other.is_tensor and analysis.facts.access(other).writes for other in op.operands):
-            raise Declined(f"{op.results[0].name} is only computed after {described(anchor)}.")
+    require_same_inputs(moved, anchor, analysis.facts)
+    _require_no_new_conflict(analysis, moved, anchor)
     if not _is_statically_placed(place):
         require_reached(anchor, last)
     if container.is_tensor:
@@ -93,7 +95,20 @@ def _plan(analysis: Bufferization, use: Operand, source: Operand, path: Sequence
     else:
         _require_ours_alone(analysis, use, insertion, container)
         require_untouched([container], anchor, last)
+        require_unseen_as_tensor(container, ops_between(anchor, last), analysis.facts)
     return Redirection(use, source, place, anchor, moved)
+
+
+def _require_no_new_conflict(analysis: Bufferization, moved: Sequence[Operation], anchor: Operation) -> None:
+    """A write that moves in front of another use of its buffer would cost the copy that is saved."""
+    facts = analysis.facts
+    for write in (use for op in moved for use in op.operands if use.is_tensor and facts.access(use).writes):
+        passed = walk(op for op in ops_between(anchor, write.op) if op not in moved)
+        aliases = {value_of(write), *analysis.decisions.aliases(value_of(write))}
+        if any(use.value in aliases and facts.needs_contents(use) for op in passed for use in op.operands):
+            raise Declined(
+                f"{described(write.op, True)} has to write {write.name} after {described(anchor)}."
+            )
 
 
 def _is_statically_placed(place: Subset) -> bool:

@@ -82,7 +82,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     loop = op.block.region.op if op.interface(AccessesPlace) else op
     if not is_for(loop):
         return
-    trips = RoundTrips(loop)
+    trips = RoundTrips(loop, document.analysis_of(loop).facts)
     found: list[Offer] = []
     near_misses = []
     for trip in trips:
@@ -92,7 +92,8 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
             try:
                 require_editable(loop)
                 build = partial(_edits, document, loop, trip, trips.prove(trip))
-                found.append(Offer(title, build, key=loaded if found else ""))
+                key = loaded if found else ""
+                found.append(Offer(title, build, key=key, joins_tensors=bool(trip.argument)))
             except Declined as refusal:
                 near_misses.append(Offer(title, reason=str(refusal)))
             if len(found) == _MOST_OFFERS:

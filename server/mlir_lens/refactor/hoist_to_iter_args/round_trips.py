@@ -8,6 +8,7 @@ from mlir_lens.analysis.index_values import IndexValues, is_never_negative
 from mlir_lens.analysis.memory.aliases import runs_on_the_spot
 from mlir_lens.analysis.memory.facts import Access
 from mlir_lens.analysis.memory.program import memory_of
+from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import HandsOver, Synchronises, global_named_by
 from mlir_lens.interfaces.control_flow import RegionFlow
@@ -17,6 +18,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.iter_args import body_of, yielded_to
 from mlir_lens.refactor.toolkit.motion import Varies, needed_ahead
+from mlir_lens.refactor.toolkit.reordering import require_unseen_as_tensor
 
 
 class RoundTrip(NamedTuple):
@@ -68,7 +70,8 @@ def _keeps_to_lanes(trip: RoundTrip) -> bool:
 
 
 class RoundTrips:
-    def __init__(self, loop: Operation) -> None:
+    def __init__(self, loop: Operation, facts: TensorFacts) -> None:
+        self._facts = facts
         self._loop = loop
         self._body = body_of(loop)
         self._memory = memory_of(loop)
@@ -187,6 +190,7 @@ class RoundTrips:
                 other = access.value.name if access.value else "memory"
                 what = f"the same part of {name}" if other == name else f"{other}, which may overlap {name}"
                 raise Declined(f"{described(op, True)} may {access.kind} {what}.")
+        require_unseen_as_tensor(buffer, self._body.ops, self._facts)
 
     def _is_thread_local(self, buffer: Value) -> bool:
         for origin in self._memory.origins(buffer):

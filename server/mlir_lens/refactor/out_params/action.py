@@ -5,9 +5,9 @@ have to be constants, arguments or sizes of arguments. A memref result has to be
 other result shares. The out-param takes the place of its allocation, whose alignment moves to the callers.
 Where several allocations are live at once, each return copies one and frees it; the copy-op setting
 chooses `memref.copy` or `linalg.copy`. Result attributes move to the argument. A tensor result stays, and
-is materialized in the new argument; eliminating its `tensor.empty` then saves the copy. Every use of the
-function has to be a direct call. The variant `attribute` marks the argument `{bufferize.result}`, and `all`
-and `all-attribute` convert every function of the module that can be.
+is materialized in the new argument, which needs a function with one return; eliminating its `tensor.empty`
+then saves the copy. Every use of the function has to be a direct call. The variant `attribute` marks the
+argument `{bufferize.result}`, and `all` and `all-attribute` convert every function of the module that can be.
 
 Before:
 
@@ -114,8 +114,10 @@ def _for_function(document: Document, function: Operation) -> Iterator[Offer]:
         yield Offer(_title(function, len(convertible_results(function))), reason=str(refusal))
         return
     title, note = _title(function, len(plan.out_params)), signature_note(function)
-    yield Offer(title + note, partial(edits_for, document, plan, marked=False))
-    yield Offer(title + _MARKED + note, partial(edits_for, document, plan, marked=True), key="attribute")
+    joins = any(out.buffer is None for out in plan.out_params)
+    for key, mark in (("", ""), ("attribute", _MARKED)):
+        build = partial(edits_for, document, plan, marked=bool(mark))
+        yield Offer(title + mark + note, build, key=key, joins_tensors=joins)
     module = function.block.region.op
     if any(other is not function for other in _candidates(module)):
         yield from _for_module(document, module)

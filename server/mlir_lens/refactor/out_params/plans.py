@@ -66,6 +66,8 @@ def _for_tensor(document: Document, function: Operation, returned: Sequence[Oper
         raise Declined(
             "Without bufferize-function-boundaries, a function may not write to a tensor argument."
         )
+    if len(returned) > 1:
+        raise Declined("One-Shot Bufferize cannot materialize several returns in one destination.")
     if argument := _shared_argument(document, function, returned[0]):
         where = "is an argument" if argument == name else f"is already computed in {argument}"
         raise Declined(f"{name} {where}, so an out-param would only add a copy.")

@@ -12,7 +12,10 @@ from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.remove_copy.fix import Fix
 from mlir_lens.refactor.toolkit.editing import insert_before
 from mlir_lens.refactor.toolkit.motion import Motion
-from mlir_lens.refactor.toolkit.reordering import memrefs_behind, require_untouched, with_inputs
+from mlir_lens.refactor.toolkit.reordering import (
+    require_same_inputs,
+    with_inputs,
+)
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
@@ -34,9 +37,7 @@ def read_first(document: Document, operand: Operand) -> Fix | None:
     if not all(is_before(anchor, op) for op in late):
         return None
     moved = with_inputs(anchor, late)
-    tensors = {use.value for op in moved for inner in op.walk() for use in inner.operands if use.is_tensor}
-    memrefs = [memref for tensor in tensors if tensor for memref in memrefs_behind(tensor, analysis.facts)]
-    require_untouched(memrefs, anchor, moved[-1])
+    require_same_inputs(moved, anchor, analysis.facts)
     title = f"Read {conflict.definition.name} before {described(anchor)}"
     return Fix(title, partial(_edits, document, anchor, moved))
 

@@ -1,6 +1,6 @@
 """Whether ops can run earlier in their block, and what has to come along."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from mlir_lens.analysis.assumptions import find_assumptions
 from mlir_lens.analysis.memory.facts import Access
@@ -10,7 +10,7 @@ from mlir_lens.interfaces.bufferizable import Allocating, Bufferizable
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.subsets import SubsetInsertion
 from mlir_lens.ir.dominance import is_available, is_before
-from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.names import is_defined_once
@@ -19,7 +19,7 @@ from mlir_lens.refactor.toolkit.names import is_defined_once
 _MOST_MOVED = 24
 
 
-def _ops_between(first: Operation, last: Operation) -> Sequence[Operation]:
+def ops_between(first: Operation, last: Operation) -> Sequence[Operation]:
     """Of one block, from `first` up to but not including `last`."""
     ops = first.block.ops
     return ops[ops.index(first) : ops.index(last)]
@@ -65,7 +65,7 @@ def _cannot_fail(op: Operation) -> bool:
 def _require_movable(op: Operation) -> None:
     if op.has("Terminator"):
         raise Declined(f"{described(op, True)} ends its block, so it cannot move.")
-    for access in memory_of(op).accesses(op):
+    for access in _accesses([op]):
         what = "effects that are not known" if access.kind == "unknown" else "effects on memory or output"
         raise Declined(f"{described(access.op, True)} has {what}, so it cannot move.")
     for result in op.results:
@@ -73,9 +73,9 @@ def _require_movable(op: Operation) -> None:
             raise Declined(f"The name {base_name(result.name)} is also used in a region nearby.")
 
 
-def _accesses_between(first: Operation, last: Operation) -> Iterator[Access]:
-    memory = memory_of(first)
-    accesses = (access for op in _ops_between(first, last) for access in memory.accesses(op))
+def _accesses(ops: Iterable[Operation]) -> Iterator[Access]:
+    """Those whose order matters, which that of an allocation does not."""
+    accesses = (access for op in ops for access in memory_of(op).accesses(op) if access.kind != "allocate")
     return (access for access in accesses if not _works_on_tensors_alone(access.op))
 
 
@@ -87,23 +87,47 @@ def _works_on_tensors_alone(op: Operation) -> bool:
 
 def require_reached(anchor: Operation, op: Operation) -> None:
     """An assertion writes to memory at large, and an unknown op may be one."""
-    for access in _accesses_between(anchor, op):
+    for access in _accesses(ops_between(anchor, op)):
         if access.kind == "unknown" or (access.kind == "write" and not access.origins):
             raise Declined(f"{described(access.op, True)} may be what guards {described(op)}.")
 
 
 def memrefs_behind(tensor: Value, facts: TensorFacts) -> list[Value]:
     """The memrefs through which the tensor's buffer can be reached without the analysis seeing it."""
-    values, _ = find_assumptions(tensor, facts)
+    return _memrefs_of(find_assumptions(tensor, facts)[0])
+
+
+def _memrefs_of(values: Collection[Value]) -> list[Value]:
     sources = (use.value for value in values if not value.op.regions for use in value.op.operands)
     exposed = (result for value in values for use in value.uses for result in use.op.results)
     return [value for value in (*sources, *exposed) if value and is_memref(value)]
 
 
+def require_unseen_as_tensor(memref: Value, ops: Iterable[Operation], facts: TensorFacts) -> None:
+    """That none of the ops uses a tensor that shares its buffer, which no memory effect would show.
+
+    Other arguments are no concern: a tensor made of one has promised, by `restrict`, not to overlap.
+    """
+    memory, cleared = memory_of(memref.op), set[Value]()
+    for use in (use for op in walk(ops) for use in op.operands if use.is_tensor):
+        if use.value and use.value not in cleared:
+            tensors, _ = find_assumptions(use.value, facts)
+            cleared |= tensors
+            if any(memory.origins(other) & memory.origins(memref) for other in _memrefs_of(tensors)):
+                raise Declined(f"{described(use.op, True)} uses {use.name}, which may be {memref.name}.")
+
+
+def require_same_inputs(moved: Sequence[Operation], anchor: Operation, facts: TensorFacts) -> None:
+    """That the tensors which the ops take hold in front of `anchor` what they hold now."""
+    tensors = {use.value for op in walk(moved) for use in op.operands if use.is_tensor}
+    if memrefs := [memref for tensor in tensors if tensor for memref in memrefs_behind(tensor, facts)]:
+        require_untouched(memrefs, anchor, moved[-1])
+
+
 def require_untouched(memrefs: Sequence[Value], first: Operation, last: Operation) -> None:
     """By the ops from `first` up to `last`."""
     memory = memory_of(first)
-    for access in _accesses_between(first, last) if memrefs else ():
+    for access in _accesses(ops_between(first, last)) if memrefs else ():
         for memref in memrefs:
             if memory.may_touch(access, memref):
                 verb = "use" if access.kind == "unknown" else access.kind

@@ -4,7 +4,7 @@ The scratch document is kept and edited back and forth, so that it analyses only
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -19,7 +19,9 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.toolkit.callers import ops_naming
 from mlir_lens.refactor.toolkit.editing import text_of
-from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.refactor.toolkit.statements import MATERIALIZE
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.layout import ops_spelled
 from mlir_lens.text.differences import end_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Span
@@ -52,11 +54,34 @@ class Trial(NamedTuple):
         return self.after.bytes < self.before.bytes
 
     def require_no_new_refusal(self) -> None:
-        allowed = Counter((refusal.op.name, refusal.rule) for refusal in self.before.refusals)
-        for refusal in self.after.refusals:
-            allowed[refusal.op.name, refusal.rule] -= 1
-            if allowed[refusal.op.name, refusal.rule] < 0:
-                raise Declined(f"One-Shot Bufferize would then stop: {refusal.message}.")
+        _require_none_new(self.before.refusals, self.after.refusals)
+
+
+def _require_none_new(before: Sequence[Refusal], after: Sequence[Refusal]) -> None:
+    allowed = Counter((refusal.op.name, refusal.rule) for refusal in before)
+    for refusal in after:
+        allowed[refusal.op.name, refusal.rule] -= 1
+        if allowed[refusal.op.name, refusal.rule] < 0:
+            raise Declined(f"One-Shot Bufferize would then stop: {refusal.message}.")
+
+
+def require_materializable(document: Document, op: Operation, edits: Sequence[TextEdit]) -> None:
+    """For edits anywhere in the chunk of `op`. A materialization is the one write that no copy can help."""
+    chunk = chunk_of(op)
+    if any(ops_spelled(chunk.root, MATERIALIZE)) or any(MATERIALIZE in edit.text for edit in edits):
+        with _edited(document, edits) as scratch:
+            after = _refusals_in_materializers(scratch, scratch.source.chunk_at(chunk.first_line))
+        if after:
+            _require_none_new(_refusals_in_materializers(document, chunk), after)
+
+
+def _refusals_in_materializers(document: Document, chunk: Chunk) -> list[Refusal]:
+    units = dict.fromkeys(map(unit_of, ops_spelled(chunk.root, MATERIALIZE)))
+    return _refusals(document.analysis(chunk), units)
+
+
+def _refusals(analysis: Bufferization, units: Iterable[Operation]) -> list[Refusal]:
+    return [refusal for unit in units for refusal in finish(analysis.survey(unit, refusals_at))]
 
 
 def is_quick_to_try(op: Operation) -> bool:
@@ -102,8 +127,7 @@ def _tally(document: Document, units: Sequence[Operation]) -> Tally:
     totals: Counter[_Unknowns] = Counter()
     for cost in copies:
         totals[cost.size.factors, cost.size.in_bytes, cost.repetition.in_unknown_loop] += cost.known_bytes
-    refusals = [refusal for unit in units for refusal in finish(analysis.survey(unit, refusals_at))]
-    return Tally(len(copies), totals, refusals)
+    return Tally(len(copies), totals, _refusals(analysis, units))
 
 
 def _scratch_for(document: Document) -> Document:
