@@ -2,7 +2,12 @@
 
 import pytest
 
+from mlir_lens.dialects.common.enums import enum_case
+from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.signatures import signature_at
 from mlir_lens.interfaces.control_flow import incoming
+from mlir_lens.text.positions import Position
+from mlir_lens.workspace.document import Document
 from op_fixtures import effects, find
 
 ANYWHERE = [("write", None), ("read", None)]
@@ -60,3 +65,30 @@ def test_a_member_that_the_type_does_not_show_has_no_type():
 )
 def test_mistakes(text, message):
     assert find(text).shape.problem.message == message
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['%a = llvm.icmp "slt" %n, %n : i32', '%a = "llvm.icmp"(%n, %n) <{predicate = 2}> : (i32, i32) -> i1'],
+)
+def test_an_enum_has_its_keyword_in_either_form(text):
+    assert enum_case(find(text), "predicate") == "slt"
+
+
+def calling_printf(arguments, types):
+    call = f"llvm.call @printf({arguments}) vararg(!llvm.func<i32 (ptr, ...)>) : ({types}) -> i32"
+    head = "llvm.func @printf(!llvm.ptr, ...) -> i32\nllvm.func @f(%p: !llvm.ptr, %n: i32) {"
+    return Document(f"{head}\n%r = {call}\nllvm.return\n}}")
+
+
+def test_a_variadic_call_is_checked_up_to_the_dots():
+    assert not [*all_diagnostics(calling_printf("%p, %n, %n", "!llvm.ptr, i32, i32"))]
+    assert [found.code for found in all_diagnostics(calling_printf("%n, %p", "i32, !llvm.ptr"))] == [
+        "call-mismatch"
+    ]
+    assert [found.code for found in all_diagnostics(calling_printf("", ""))] == ["call-mismatch"]
+
+
+def test_a_variadic_function_shows_its_signature():
+    signature = signature_at(calling_printf("%p", "!llvm.ptr"), Position(2, len("%r = llvm.call @printf(")))
+    assert [parameter.label for parameter in signature.parameters] == ["!llvm.ptr", "..."]

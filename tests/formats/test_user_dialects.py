@@ -124,6 +124,17 @@ def test_declared_buffer_ops(folder):
     assert (column(grow, "effects"), grow["results"][0]["effects"]) == ([["read", "free"], []], ["allocate"])
 
 
+@pytest.mark.parametrize("op", ['"their.part"(%a) : (memref<4xf32>) -> memref<4xf32>', "their.part %a"])
+@pytest.mark.parametrize(
+    ("key", "codes"), [("aliases", ["use-after-free"]), ("views", ["use-after-free"]), ("", [])]
+)
+def test_a_declared_result_is_in_its_operands_buffer(folder, op, key, codes):
+    project = load(folder, '[ops."their.part"]\nreads = []\n' + (key and f"{key} = {{ 0 = 0 }}"))
+    body = f"%a = memref.alloc() : memref<4xf32>\n%r = {op}\nmemref.dealloc %a : memref<4xf32>"
+    text = f"func.func @f({ARGUMENTS}) {{\n{body}\nmemref.store %f, %r[%i] : memref<4xf32>\nreturn\n}}"
+    assert [found.code for found in all_diagnostics(Document(text, project=project))] == codes
+
+
 def test_a_declaration_completes_an_imported_op(folder):
     toml = f'{STORED}[ops."toy.scale"]\nformat = "$input `by` `two` attr-dict `:` type($input) `to` type($result)"\nreads = ["input"]'
     scale = check(folder, toml, f"%r = toy.scale %t by two : {TENSOR} to tensor<8xf32>")

@@ -32,7 +32,8 @@ def read_alloc_tensor(parser: OpParser) -> None:
         parser.operand("size_hint", parser.use(), INDEX)
     parser.attr_dict()
     parser.expect(":")
-    type_ = parser.type_of(TensorType, "a tensor type")
+    # After release 22, a dialect's own tensor types are allowed too.
+    type_ = parser.type() if parser.peek("!") else parser.type_of(TensorType, "a tensor type")
     parser.operands("copy", copied, type_)
     parser.results = [type_]
 

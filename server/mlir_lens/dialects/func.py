@@ -6,11 +6,17 @@ from mlir_lens.dialects.common.blocks import WithBlocks
 from mlir_lens.dialects.common.functions import FunctionBody, read_function
 from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Refusal, unknown_access
-from mlir_lens.interfaces.functions import argument_attributes, boundary_type, signature_of
+from mlir_lens.interfaces.functions import (
+    argument_attributes,
+    boundary_type,
+    is_parameter,
+    is_public,
+    signature_of,
+)
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.interfaces.verification import SymbolCall, SymbolUse, checks
-from mlir_lens.ir.attributes import is_true, keyword_of
+from mlir_lens.ir.attributes import is_true
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.terms import surely_differ
@@ -20,10 +26,6 @@ from mlir_lens.syntax.parser import syntax
 from mlir_lens.syntax.pieces import Piece, Pieces, find_kind, pieces_of, without
 
 syntax("func.func")(read_function)
-
-
-def _is_parameter(value: Value) -> bool:
-    return value.block is value.block.region.blocks[0]
 
 
 def _known(type_: MemRefType | None) -> MemRefType:
@@ -55,16 +57,16 @@ class Function(WithBlocks, Rewrite):
 
     def read_only_reason(self, value: Value) -> str | None:
         stated = argument_attributes(value.op, value.index).get("bufferization.writable")
-        forbidden = _is_parameter(value) and stated is not None and not is_true(stated)
+        forbidden = is_parameter(value) and stated is not None and not is_true(stated)
         return "is marked bufferization.writable = false" if forbidden else None
 
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
-        if not _is_parameter(value):
+        if not is_parameter(value):
             return super().predicted_type(value, view)
         return _known(boundary_type(value.op, tensor_type(value), view.facts.options, value.index))
 
     def layout_reason(self, value: Value, view: TypeView) -> str | None:
-        if not _is_parameter(value):
+        if not is_parameter(value):
             return super().layout_reason(value, view)
         if "bufferization.buffer_layout" in argument_attributes(value.op, value.index):
             return f"the argument {value.name} states it in bufferization.buffer_layout"
@@ -97,7 +99,7 @@ implements("func.func")(FunctionBody)
 
 @checks("func.func")
 def check_visibility(op: Operation) -> Iterator[str]:
-    if not op.regions and keyword_of(op.attributes.get("sym_visibility")) in (None, "public"):
+    if not op.regions and is_public(op):
         yield "has no body, so it has to be 'private'"
 
 

@@ -3,7 +3,9 @@
 from mlir_lens.dialects.common.clauses import colon_type, optional_region, read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import read_function
 from mlir_lens.dialects.common.type_parameters import inner_type
-from mlir_lens.ir.attributes import StringAttr, TypeAttr
+from mlir_lens.interfaces.verification import SymbolUse
+from mlir_lens.ir.attributes import UNIT, StringAttr, TypeAttr
+from mlir_lens.ir.interface import implements
 from mlir_lens.ir.terms import Term
 from mlir_lens.ir.types import DialectType, Type
 from mlir_lens.syntax.formats.hooks import Slot, directive, infers_types
@@ -66,5 +68,14 @@ def read_imported_global(parser: OpParser) -> None:
     parser.attributes["moduleName"] = StringAttr(parser.string())
     parser.expect("as")
     read_symbol_definition(parser)
-    read_flag(parser, "mutable", "isMutable")
+    # MLIR lets any word stand here, and its own examples give a visibility.
+    if parser.peek_keyword() and parser.keyword() == "mutable":
+        parser.attributes["isMutable"] = UNIT
     parser.attributes["type"] = TypeAttr(colon_type(parser))
+
+
+@implements("wasmssa.global_get")
+class UncheckedUse(SymbolUse):
+    """MLIR does not look the global up, although ODS says that it does."""
+
+    attribute = ""

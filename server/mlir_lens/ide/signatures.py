@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.ide.targets import BlockTarget, SymbolTarget, target_of
 from mlir_lens.ide.typing_context import Lexeme, lexemes_before, operand_at, place_at
-from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.functions import is_variadic, signature_of
 from mlir_lens.ir.definitions import Declared, OpDefinition
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.type_predicates import Predicate, describe
@@ -112,6 +112,7 @@ def _of_target(document: Document, lexemes: Sequence[Lexeme]) -> Signature | Non
             if not (arguments or stated):
                 return None
             parameters = _of_values(arguments) or [_typed("", it) for it in (stated.inputs if stated else ())]
+            parameters += [_typed("...", None)] * is_variadic(callee)
             results = _shown(show_results(stated.results)) if stated and stated.results else ""
         case _:
             return None

@@ -10,6 +10,9 @@ from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.symbols import referent
 from mlir_lens.ir.types import FunctionType, MemRefType, TensorType, Type
 
+# The mark that a syntax leaves for the `...` in a signature.
+VARIADIC = "..."
+
 
 def signature_of(function: Operation) -> FunctionType:
     stated = function.attributes.get("function_type")
@@ -69,3 +72,8 @@ def is_parameter(value: Value) -> bool:
 
 def is_public(function: Operation) -> bool:
     return keyword_of(function.attributes.get("sym_visibility")) in (None, "public")
+
+
+def is_variadic(function: Operation) -> bool:
+    """Whether calls may pass more arguments than the signature lists."""
+    return VARIADIC in function.attributes

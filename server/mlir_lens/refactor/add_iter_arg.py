@@ -31,7 +31,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from mlir_lens.interfaces.bufferizable import Bufferizable, DestinationStyle
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.interfaces.standard_models import DestinationStyle
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX
 from mlir_lens.refactor.action import Declined, Offer

@@ -34,9 +34,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from mlir_lens.analysis.memory.program import memory_of
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.functions import has_body, is_parameter, returns_of, signature_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.scopes import lookup
 from mlir_lens.refactor.action import Declined, Offer

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mlir_lens.dialects.releases.names import is_of_another_release
+from mlir_lens.dialects.releases.names import has_open_bare_names, is_of_another_release
 from mlir_lens.ir.definitions import Catalog
 
 _SHORTEST_NAME, _LONGEST_NAME = 4, 100
@@ -85,4 +85,6 @@ def _bare_name(catalog: Catalog, word: str, default_dialect: str) -> Verdict | N
     suggestion = next(filter(catalog.lookup, qualified), None) or nearest(word, bare)
     if suggestion:
         return Verdict("misspelt-op", f"'{word}' is not an op here; did you mean '{suggestion}'?", suggestion)
+    if has_open_bare_names(default_dialect):
+        return judge_name(catalog, f"{default_dialect}.{word}", default_dialect)
     return Verdict("syntax", f"expected an op such as 'dialect.name', not '{word[:40]}'")

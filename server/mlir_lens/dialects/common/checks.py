@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from mlir_lens.dialects.common.sizes import reassociation
 from mlir_lens.interfaces.indices import as_written
 from mlir_lens.interfaces.required import ranked, stated
 from mlir_lens.interfaces.subsets import slice_of
 from mlir_lens.interfaces.verification import Check
-from mlir_lens.ir.attributes import ArrayAttr, integers
+from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.layouts import kept_dimensions
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.terms import surely_differ
@@ -92,10 +93,7 @@ def permutation_faults(order: Sequence[int], source: ShapedType, result: ShapedT
 
 
 def _regrouping_faults(op: Operation, collapsed: ShapedType, expanded: ShapedType) -> Iterator[str]:
-    listed = op.attributes["reassociation"]
-    if not isinstance(listed, ArrayAttr):
-        return
-    groups = [*map(integers, listed.items)]
+    groups = reassociation(op)
     yield from same_elements(collapsed, expanded)
     if len(groups) != collapsed.rank:
         yield f"has {counted(len(groups), 'group')} of dimensions, but {collapsed} has rank {collapsed.rank}"

@@ -11,6 +11,7 @@ from mlir_lens.interfaces.indices import (
     mixed,
 )
 from mlir_lens.ir.affine import Dim
+from mlir_lens.ir.attributes import ArrayAttr, integers
 from mlir_lens.ir.layouts import kept_dimensions
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import ShapedType
@@ -34,6 +35,14 @@ class SliceSizes(Sized):
             return None
         sizes = mixed(result.op, "static_sizes", "sizes")
         return sizes[kept_dimensions(as_written(sizes), result.type.shape)[dimension]]
+
+
+def reassociation(op: Operation) -> list[list[int]]:
+    """For each dimension on the collapsed side of a reshape, those on the expanded side."""
+    groups = op.attributes["reassociation"]
+    if not isinstance(groups, ArrayAttr):
+        raise LookupError("the groups are not known")
+    return [*map(integers, groups.items)]
 
 
 class OutputShape(Sized):

@@ -7,6 +7,7 @@ from mlir_lens.dialects.common.clauses import read_clause, read_flag, read_opera
 from mlir_lens.dialects.common.functions import read_signature
 from mlir_lens.dialects.llvm.keywords import read_calling_convention
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.functions import called_function, is_variadic, signature_of
 from mlir_lens.interfaces.verification import SymbolCall
 from mlir_lens.ir.attributes import ArrayAttr, DenseArrayAttr, DialectAttr, StringAttr, SymbolRefAttr, is_true
 from mlir_lens.ir.interface import implements
@@ -70,7 +71,8 @@ class DirectCall(SymbolCall):
     targets = ("llvm.func", "llvm.mlir.ifunc", "llvm.mlir.alias")
 
     def arguments(self, op: Operation) -> Sequence[Operand]:
-        return op.segment("callee_operands")
+        passed, callee = op.segment("callee_operands"), called_function(op)
+        return passed[: len(signature_of(callee).inputs)] if callee and is_variadic(callee) else passed
 
 
 @syntax("llvm.call_intrinsic")

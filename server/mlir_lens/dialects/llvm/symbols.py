@@ -3,8 +3,9 @@
 from mlir_lens.dialects.common.clauses import read_clause, read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_symbol_keywords
+from mlir_lens.interfaces.functions import VARIADIC
 from mlir_lens.interfaces.verification import RegionContract, Types
-from mlir_lens.ir.attributes import DialectAttr, StringAttr, TypeAttr
+from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.types import DialectType
@@ -20,10 +21,7 @@ def read_function(parser: OpParser) -> None:
     if len(signature.type.results) > 1:
         parser.fail("an LLVM function has at most one result")
     if signature.is_variadic:
-        # A builtin function type would make calls with further arguments look wrong.
-        inputs = ", ".join([*map(str, signature.type.inputs), "..."])
-        result = next(map(str, signature.type.results), "void")
-        parser.attributes["function_type"] = TypeAttr(DialectType("llvm.func", f"{result} ({inputs})"))
+        parser.attributes[VARIADIC] = UNIT
     if parser.accept("vscale_range"):
         bounds = parser.bracketed() if parser.peek("(") else parser.expected("'('")
         parser.attributes["vscale_range"] = DialectAttr("llvm.vscale_range", bounds)

@@ -16,6 +16,9 @@ _NEWER = {
     "nvvm": "addf subf barrier.reduction movmatrix tcgen05.ld.red tensormap.replace",
     "rocdl": "*.async.* *asyncmark *dot[248]* cluster.workgroup.id.? permlane*.var ptr.s.buffer.load rsq "
     "swmmac.* wave.barrier wave.id",
+    "spirv": "All Any AtomicLoad AtomicStore CL.cbrt CL.clz CL.erfc CL.exp10 CL.exp2 CL.expm1 CL.ldexp "
+    "CL.log1[0p] CL.log2 CL.pown CL.rootn CL.trunc ExecutionModeId GL.Atan2 GL.Degrees GL.NClamp GL.NMax "
+    "GL.NMin GL.Radians GL.Trunc OuterProduct SampledImage Tosa.*",
     "transform": "apply_patterns.vector.multi_reduction_* apply_patterns.vector.reorder_multi_reduction_dims",
 }
 
@@ -26,3 +29,8 @@ def is_of_another_release(name: str) -> bool:
         return definition.last_release != 0
     dialect, _, rest = name.partition(".")
     return any(fnmatchcase(rest, pattern) for pattern in _NEWER.get(dialect, "").split())
+
+
+def has_open_bare_names(dialect: str) -> bool:
+    """Whether ops that we do not know are written without the prefix, as those of an extension are."""
+    return dialect in ("emitc", "transform")

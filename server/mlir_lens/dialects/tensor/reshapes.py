@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.checks import check_cast, check_collapse, check_expansion
-from mlir_lens.dialects.common.sizes import OutputShape
+from mlir_lens.dialects.common.sizes import OutputShape, reassociation
 from mlir_lens.interfaces.bufferizable import Decisions, TypeView
 from mlir_lens.interfaces.bufferization_records import Transfer, relocation
 from mlir_lens.interfaces.indices import SizedLike
@@ -12,15 +12,9 @@ from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.interfaces.standard_models import View
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
-from mlir_lens.ir.attributes import ArrayAttr, integers
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
-
-
-def reassociation(op: Operation) -> list[list[int]]:
-    groups = op.attributes["reassociation"]
-    return [*map(integers, groups.items)] if isinstance(groups, ArrayAttr) else []
 
 
 @implements("tensor.cast")

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 from mlir_lens.dialects.table import results_named
 from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Link, Transfer
+from mlir_lens.interfaces.buffers import Handover, HandsOver
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -38,6 +39,14 @@ class Behaviour(NamedTuple):
         if self.reads is not None:
             return _operands(op, *self.reads)
         return [it for it in op.operands if it.is_tensor or isinstance(it.type, MemRefType)]
+
+    def handovers(self, op: Operation) -> Iterator[Handover]:
+        """An op of unknown syntax may state no types, so all that is no tensor may be a memref."""
+        for result, operand, is_whole in self.aliases:
+            results = () if result is None else _results(op, result)
+            for source, value in zip(_operands(op, operand), results, strict=False):
+                if not source.is_tensor:
+                    yield Handover(source, value, "alias" if is_whole else "view")
 
     def links(self, op: Operation) -> Iterator[Link]:
         for result, operand, is_whole in self.aliases:
@@ -79,6 +88,14 @@ class BehaviourEffects(MemoryEffects):
             *[Effect("allocate", result, full_region=True) for result in _results(op, *behaviour.allocates)],
         ]
         return [effect for effect in effects if effect.target and not effect.target.is_tensor]
+
+
+class BehaviourHandovers(HandsOver):
+    def __init__(self, behaviour: Behaviour) -> None:
+        self._behaviour = behaviour
+
+    def handovers(self, op: Operation) -> Iterator[Handover]:
+        return self._behaviour.handovers(op)
 
 
 class BehaviourModel(Allocating):

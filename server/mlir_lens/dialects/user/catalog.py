@@ -7,7 +7,7 @@ from typing import Any
 
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.table import Entry, Table, TableError, define
-from mlir_lens.dialects.user.behaviour import Behaviour, BehaviourEffects, BehaviourModel
+from mlir_lens.dialects.user.behaviour import Behaviour, BehaviourEffects, BehaviourHandovers, BehaviourModel
 from mlir_lens.dialects.user.declarations import UNDECLARED, check_keys, declare, strings
 from mlir_lens.dialects.user.tablegen import cached_table
 from mlir_lens.interfaces.effects import MemoryEffects
@@ -103,6 +103,8 @@ def _define(name: str, entry: Entry, stated: Behaviour | None) -> OpDefinition:
         if stated or MemoryEffects not in interfaces:
             seen = bool(stated) or "MemoryEffectsOpInterface" in definition.traits
             attach(BehaviourEffects(behaviour, seen), interfaces)
+    if stated and stated.aliases:
+        attach(BehaviourHandovers(stated), interfaces)
     if definition.format:
         try:
             definition.format.reader(definition)

@@ -28,8 +28,8 @@ After:
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from mlir_lens.interfaces.bufferizable import tensor_type, value_of
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.ir.dominance import is_available
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer

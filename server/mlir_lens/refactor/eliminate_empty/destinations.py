@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.interfaces.bufferizable import Link, tensor_type, value_of
+from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.ir.attributes import is_true

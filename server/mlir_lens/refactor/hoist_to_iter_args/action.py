@@ -51,8 +51,8 @@ from collections.abc import Iterator
 from functools import partial
 from textwrap import indent
 
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.places import AccessesPlace
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.hoist_to_iter_args.round_trips import Proof, RoundTrip, RoundTrips

@@ -9,11 +9,11 @@ from mlir_lens.analysis.memory.aliases import runs_on_the_spot
 from mlir_lens.analysis.memory.facts import Access
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.buffers import HandsOver, Synchronises, global_named_by
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.indices import Extent, Mixed
 from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.toolkit.iter_args import body_of, yielded_to

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlir_lens.interfaces.bufferizable import value_of
 from mlir_lens.interfaces.functions import is_parameter, signature_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.types import MemRefType, ShapedType, TensorType
 from mlir_lens.refactor.action import Declined

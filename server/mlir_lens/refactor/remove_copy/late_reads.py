@@ -5,17 +5,14 @@ from functools import partial
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ConflictRules
-from mlir_lens.interfaces.bufferizable import value_of
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.refactor.action import Declined, described
 from mlir_lens.refactor.remove_copy.fix import Fix
 from mlir_lens.refactor.toolkit.editing import insert_before
 from mlir_lens.refactor.toolkit.motion import Motion
-from mlir_lens.refactor.toolkit.reordering import (
-    require_same_inputs,
-    with_inputs,
-)
+from mlir_lens.refactor.toolkit.reordering import require_same_inputs, with_inputs
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 

@@ -14,7 +14,7 @@ from mlir_lens.analysis.costs import costs_of, real_copies
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.analysis.steps import finish
-from mlir_lens.interfaces.bufferizable import Refusal
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.toolkit.callers import ops_naming
