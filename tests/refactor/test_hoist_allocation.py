@@ -185,3 +185,16 @@ def test_a_buffer_that_a_branch_hands_to_the_next_iteration_stays():
         *[f"scf.yield %b : {T}", "}"],
     )
     check_declined(KIND, text, "lives on after its region")
+
+
+def test_a_size_is_not_read_from_a_tensor_ahead_of_a_loop_that_may_not_run():
+    text = function(
+        "%sizes = arith.constant dense<4> : tensor<2xindex>",
+        *[
+            LOOP,
+            "%s = tensor.extract %sizes[%n] : tensor<2xindex>",
+            "%t = $0memref.alloc(%s) : memref<?xf32>",
+            "}",
+        ],
+    )
+    check_declined(KIND, text, "depends on %s")

@@ -274,3 +274,18 @@ def test_the_size_of_a_tensor_is_followed_through_a_loop():
 def test_a_tensor_result_that_stays(body, options, reason):
     text = f"$0func.func @f(%t: $D, %x: f32, %n: index) -> $D {{\n{body} : $D\n}}"
     check_declined(text.replace("$D", "tensor<?xf32>"), reason, options=options)
+
+
+def test_a_comment_within_the_type_of_a_call_stays():
+    text = """
+        $0func.func private @f() -> memref<4xf32, 1> {
+          %b = memref.alloc() : memref<4xf32, 1>
+          return %b : memref<4xf32, 1>
+        }
+        func.func @g() {
+          %r = call @f() : () -> memref<4xf32, // shared
+                                        1>
+          return
+        }
+        """
+    assert "(memref<4xf32, 1>) -> () // shared\n  return" in support.applied(KIND, text)

@@ -30,22 +30,21 @@ from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.toolkit.callers import editable_calls, ops_naming
+from mlir_lens.refactor.toolkit.callers import editable_calls, is_function, is_module, ops_naming
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    is_function = op.name == "func.func"
-    if op.is_root or not (is_function or op.name == "builtin.module"):
+    if op.is_root or not (is_function(op) or is_module(op)):
         return
     if any(map(has_tensor_semantics, op.walk())):
         options = document.choice(chunk_of(op)).options._replace(
             test_analysis_only=False, print_conflicts=False
         )
-        what = f"@{op.symbol}" if is_function else "this module"
-        is_joint = is_function and options.bufferize_function_boundaries and _shares_tensors(document, op)
+        what = f"@{op.symbol}" if is_function(op) else "this module"
+        is_joint = is_function(op) and options.bufferize_function_boundaries and _shares_tensors(document, op)
         title = f"Bufferize {what}{' with its callers and callees' if is_joint else ''}"
         yield Offer(title, partial(_edits, document, op, options, is_joint))
 

@@ -70,7 +70,7 @@ from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.batch import callees_first, edits_at_each
 from mlir_lens.refactor.out_params.edits import RESULT_MARK, edits_for
 from mlir_lens.refactor.out_params.plans import convertible_results, plan_for
-from mlir_lens.refactor.toolkit.callers import is_function, signature_note
+from mlir_lens.refactor.toolkit.callers import is_function, is_module, signature_note
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
@@ -82,7 +82,7 @@ _MARKED = f" marked {{{RESULT_MARK}}}"
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if is_function(op) and convertible_results(op):
         yield from _for_function(document, op)
-    elif op.name == "builtin.module":
+    elif is_module(op):
         reason = ""
         for function in _candidates(op):
             try:

@@ -14,7 +14,12 @@ from mlir_lens.workspace.document import Document
 
 
 def is_function(op: Operation) -> bool:
+    """The one kind of function whose syntax, with that of its calls and returns, we know how to edit."""
     return op.name == "func.func" and op.shape.understood
+
+
+def is_module(op: Operation) -> bool:
+    return op.name == "builtin.module"
 
 
 def signature_note(function: Operation) -> str:

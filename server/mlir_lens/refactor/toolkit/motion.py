@@ -29,10 +29,15 @@ def is_inside(value: Value, op: Operation) -> bool:
     return (value.is_argument and value.op is op) or op.encloses(value.op)
 
 
+def cannot_fail(op: Operation) -> bool:
+    """MLIR calls `tensor.extract` speculatable, but its memref form loads from wherever it is told."""
+    return op.has("AlwaysSpeculatableImplTrait") and not any(use.is_tensor for use in op.operands)
+
+
 def _can_run_anywhere(op: Operation) -> bool:
     if op.regions or len(op.results) != 1 or op.results[0].is_tensor or known_effects(op) not in ([], ()):
         return False
-    if op.has("AlwaysSpeculatableImplTrait"):
+    if cannot_fail(op):
         return True
     model = op.interface(IndexFormula)
     formula = model.formula(op) if model else None

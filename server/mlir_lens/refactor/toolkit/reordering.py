@@ -13,6 +13,7 @@ from mlir_lens.ir.dominance import is_available, is_before
 from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.refactor.action import Declined, described
+from mlir_lens.refactor.toolkit.motion import cannot_fail
 from mlir_lens.refactor.toolkit.names import is_defined_once
 
 # More would be a new schedule, and no longer an edit that a reader can check.
@@ -52,14 +53,9 @@ def with_inputs(anchor: Operation, ops: Iterable[Operation]) -> list[Operation]:
             ):
                 moved.append(source)
     moved.sort(key=lambda op: (op.offset, op.column))
-    if risky := [op for op in moved if not _cannot_fail(op)]:
+    if risky := [op for op in moved if not cannot_fail(op)]:
         require_reached(anchor, risky[-1])
     return moved
-
-
-def _cannot_fail(op: Operation) -> bool:
-    """MLIR calls `tensor.extract` speculatable, but its memref form loads from wherever it is told."""
-    return op.has("AlwaysSpeculatableImplTrait") and not any(use.is_tensor for use in op.operands)
 
 
 def _require_movable(op: Operation) -> None:

@@ -162,7 +162,7 @@ class SignatureChange:
         if not kept and op is self.function:
             return [editing.erase(document, Span(inputs.span.end, results.span.end))]
         if results.is_bare:
-            return [TextEdit(results.span, "()")]
+            return [TextEdit(results.span, f"() {editing.erase(document, results.span).text}".rstrip(" "))]
         needs_parentheses = (
             len(kept) != 1
             or isinstance(types[kept[0]], FunctionType)

@@ -1,12 +1,14 @@
 """Makes the edits of a transform script, one after another, on a scratch copy of the document."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.transforms import Handle
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.engine import bufferize
 from mlir_lens.refactor.eliminate_empty.action import elimination_edits
 from mlir_lens.refactor.eliminate_empty.destinations import redirections_of
@@ -15,6 +17,7 @@ from mlir_lens.refactor.hoist_allocation import Hoist, allocations_in, hoisting_
 from mlir_lens.refactor.toolkit.empties import empties_in, is_empty
 from mlir_lens.refactor.toolkit.legibility import isolated_around
 from mlir_lens.refactor.toolkit.motion import is_inside
+from mlir_lens.refactor.toolkit.trial import require_materializable
 from mlir_lens.refactor.transform.interpreter import Interpreter
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.differences import end_of, moved_by
@@ -80,7 +83,10 @@ class Rewriter(Interpreter):
         def eliminate(empty: Operation) -> None:
             plans, _ = redirections_of(self.scratch, empty, scope[0].encloses) if scope else ([], [])
             if plans:
-                self._edit(elimination_edits(self.scratch, plans))
+                edits = merged(elimination_edits(self.scratch, plans))
+                with suppress(Declined):
+                    require_materializable(self.scratch, empty, edits)
+                    self._edit(edits)
 
         self._for_each([*empties_in(target)], eliminate)
         self._in_use.pop()
