@@ -9,6 +9,7 @@ from mlir_lens.ide import bufferization_diagnostics, explanation, hints
 from mlir_lens.ide.completion import completions
 from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.hover import hover
 from mlir_lens.ide.outline import outline
 from mlir_lens.ide.selection import selections
 from mlir_lens.refactor.bufferize.files import bufferized
@@ -48,6 +49,11 @@ def test_predicting_types_takes_linear_work(make, monkeypatch):
     values = [value for op in op_records(document) for value in op["arguments"] if value["type"] == T]
     assert len([value for value in values if "buffer_type" in value]) > 100
     assert all_diagnostics(document) == []
+
+
+def test_the_type_at_the_end_of_a_long_chain_of_blocks():
+    document = Document(chained_blocks(6000))
+    assert "memref<4xf32" in hover(document, Position(document.buffer.end.line - 2, 10)).markdown
 
 
 def test_a_fault_in_one_function_is_logged_and_costs_no_other(monkeypatch, caplog):

@@ -17,12 +17,15 @@ from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.type_conversion import unknown_buffer_type
 from mlir_lens.ir import layouts
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.dominance import reverse_postorder
+from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
 
 # A type, or the refusal or malformed op that stands in its way.
 _Outcome = MemRefType | Exception
 _MOST_ASSUMPTIONS = 32
+_MANY_BLOCKS = 200
+_TOO_LONG = "the type depends on too long a chain of others"
 
 
 class _TooManyAssumptions(LookupError):
@@ -50,6 +53,7 @@ class BufferTypes:
         self.decisions = decisions
         self.keeping_type: dict[Value, bool] = {}
         self.predictions: dict[Value, _Prediction] = {}
+        self._prepared: set[Region] = set()
         self._made: dict[Value, _Outcome] = {}
         self._required: dict[Operand, MemRefType | None] = {}
 
@@ -80,7 +84,17 @@ class BufferTypes:
         except (Refusal, *MALFORMED) as error:
             return error
         except RecursionError:
-            return LookupError("the type depends on too long a chain of others")
+            return LookupError(_TOO_LONG)
+
+    def prepare_blocks(self, region: Region) -> None:
+        """Predict the arguments of many blocks from the first on, so that recursion stays shallow."""
+        if len(region.blocks) > _MANY_BLOCKS and region not in self._prepared:
+            self._prepared.add(region)
+            view = self.view(region.op)
+            for block in reverse_postorder(region.blocks[0]):
+                for argument in (argument for argument in block.arguments if argument.is_tensor):
+                    with suppress(Refusal, *MALFORMED):
+                        view.made(argument)
 
     def of_value(self, value: Value) -> MemRefType:
         """The type that the value's uses have."""
@@ -160,6 +174,7 @@ class RewriteView:
 
     def _predict(self, value: Value, model: Bufferizable) -> _Prediction:
         """Views share predictions, or each op would follow a nest of loops or a chain of blocks anew."""
+        self._types.prepare_blocks(value.block.region)
         shared = {} if self._assumed else self._types.predictions
         if (known := shared.get(value)) and known.low < self._horizon <= known.high:
             return known
@@ -169,6 +184,8 @@ class RewriteView:
         try:
             type_ = model.predicted_type(value, self)
             predicted[value] = shared[value] = _Prediction(type_, self._low, self._high)
+        except RecursionError:
+            raise LookupError(_TOO_LONG) from None
         except _TooManyAssumptions as error:
             shared[value] = _Prediction(error, self._low, self._high)
             raise
