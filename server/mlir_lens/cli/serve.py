@@ -3,6 +3,8 @@
 import argparse
 import gc
 
+from mlir_lens.cli.compiled_classes import reusing_generated_code
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stdio", action="store_true", help="accepted because clients add it")
@@ -12,7 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Start-up makes nothing but lasting objects, which the collector need never look at.
     gc.disable()
-    from mlir_lens.lsp.features import create_server
+    with reusing_generated_code():
+        from mlir_lens.lsp.features import create_server
 
     server = create_server()
     gc.freeze()

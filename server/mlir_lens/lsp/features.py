@@ -19,6 +19,7 @@ _FEATURES = (
     "structure",
     "semantic_tokens",
     "completion",
+    "warm_up",
 )
 
 

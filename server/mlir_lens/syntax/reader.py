@@ -152,9 +152,11 @@ class Reader:
                 row, column = row + region.height, region.end_column
                 continue
             shape = template.shape
-            if shape and len(names) == template.name_count and not (shape.result_groups and "#" in names[0]):
-                if following := next_statement(lines, row + 1, limit):
-                    return shape, names, [*regions.values()], row, len(line) - template.tail, following
+            fits = len(names) == template.name_count and not (
+                shape and shape.result_groups and "#" in names[0]
+            )
+            if shape and fits and (following := next_statement(lines, row + 1, limit)):
+                return shape, names, [*regions.values()], row, len(line) - template.tail, following
             row, column = row + 1, -1
         return self._new_statement(first_row, first_column, dialect, regions)
 

@@ -127,7 +127,11 @@ def _read_op(parser: OpParser, catalog: Catalog, form: OpDefinition | None = Non
 
 def _expect_end(parser: OpParser) -> None:
     """What is left on the op's last line belongs to it, unless that can start another statement."""
-    if parser.row == parser.end_row and parser.text and not parser.look(lexical.LIKELY_START):
+    if (
+        parser.row == parser.end_row
+        and parser.text
+        and not (parser.look(lexical.LIKELY_START) or parser.look(lexical.RESULTS))
+    ):
         parser.expected("the end of the op")
 
 
