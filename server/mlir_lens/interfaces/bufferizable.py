@@ -1,7 +1,7 @@
 """An op's bufferization model, and what the model may ask of the analysis."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Transfer
 from mlir_lens.interfaces.options import Options, converted
@@ -152,15 +152,3 @@ class Bufferizable(Interface):
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
         """Raise Refusal if the pass would."""
-
-
-def __getattr__(name: str) -> Any:
-    """For importers that do not yet name the module that a helper has moved to."""
-    if name.startswith("_"):
-        raise AttributeError(name)
-    from mlir_lens.interfaces import bufferization_records, required, standard_models, type_conversion
-
-    for module in (bufferization_records, required, standard_models, type_conversion):
-        if hasattr(module, name):
-            return getattr(module, name)
-    raise AttributeError(name)

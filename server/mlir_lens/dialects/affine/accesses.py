@@ -11,8 +11,8 @@ from mlir_lens.dialects.common.memory import (
     Subscripted,
     add_access,
     finish_access,
+    finish_prefetch,
     read_dma_ending,
-    read_prefetch_hints,
 )
 from mlir_lens.interfaces.required import ranked
 from mlir_lens.interfaces.verification import checks
@@ -53,9 +53,7 @@ def read_store(parser: OpParser) -> None:
 
 @syntax("affine.prefetch")
 def read_prefetch(parser: OpParser) -> None:
-    access = _read_access(parser)
-    read_prefetch_hints(parser)
-    finish_access(parser, access)
+    finish_prefetch(parser, _read_access(parser))
 
 
 @syntax("affine.dma_start")

@@ -25,8 +25,8 @@ def finish_access(parser: OpParser, access: Subscripted) -> MemRefType:
     return memref
 
 
-def read_prefetch_hints(parser: OpParser) -> None:
-    """`, read, locality<3>, data`"""
+def finish_prefetch(parser: OpParser, access: Subscripted) -> None:
+    """What follows the access: `, read, locality<3>, data`"""
     parser.expect(",")
     mode = parser.accept_keyword("read", "write") or parser.expected("'read' or 'write'")
     parser.expect(",", "locality", "<")
@@ -35,6 +35,7 @@ def read_prefetch_hints(parser: OpParser) -> None:
     cache = parser.accept_keyword("data", "instr") or parser.expected("'data' or 'instr'")
     parser.attributes["isWrite"] = IntegerAttr(int(mode == "write"), I1)
     parser.attributes["isDataCache"] = IntegerAttr(int(cache == "data"), I1)
+    finish_access(parser, access)
 
 
 def read_dma_ending(parser: OpParser) -> tuple[list[Use], list[MemRefType]]:

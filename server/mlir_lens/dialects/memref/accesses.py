@@ -7,8 +7,8 @@ from mlir_lens.dialects.common.memory import (
     Subscripted,
     add_access,
     finish_access,
+    finish_prefetch,
     read_dma_ending,
-    read_prefetch_hints,
 )
 from mlir_lens.interfaces.buffers import Copies, OnlyHints, Synchronises
 from mlir_lens.interfaces.control_flow import RegionFlow
@@ -39,9 +39,7 @@ def _read_access(parser: OpParser) -> Subscripted:
 
 @syntax("memref.prefetch")
 def read_prefetch(parser: OpParser) -> None:
-    access = _read_access(parser)
-    read_prefetch_hints(parser)
-    finish_access(parser, access)
+    finish_prefetch(parser, _read_access(parser))
 
 
 @syntax("memref.generic_atomic_rmw")

@@ -6,8 +6,9 @@ from mlir_lens.analysis.assumptions import find_assumptions
 from mlir_lens.analysis.memory.facts import Access
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
-from mlir_lens.interfaces.bufferizable import Allocating, Bufferizable
+from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.interfaces.subsets import SubsetInsertion
 from mlir_lens.ir.dominance import is_available, is_before
 from mlir_lens.ir.nodes import Operation, Value, walk
