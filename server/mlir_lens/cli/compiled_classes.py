@@ -24,6 +24,9 @@ def reusing_generated_code() -> Iterator[None]:
     used = {}
 
     def compile_once(source: str, filename: str, mode: str) -> CodeType:
+        # A generated hash has a salt of its own in each process.
+        if "def __hash__" in source:
+            return compile(source, filename, mode)  # type: ignore[no-any-return]
         key = source, filename, mode
         code = used[key] = stored.get(key) or compile(source, filename, mode)
         return code
