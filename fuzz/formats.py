@@ -29,8 +29,8 @@ def op_names() -> list[str]:
 
 def check(text: str, random: Random) -> None:
     """The text as it is, and then with another op's name in front of the same syntax."""
-    from mlir_lens.ide.diagnostics import all_diagnostics
     from mlir_lens.ide.facts import op_records
+    from mlir_lens.ide.findings.collect import all_diagnostics
     from mlir_lens.workspace.document import Document
 
     renamed = re.sub(r"\w+\.[\w.]+", random.choice(op_names()), text, count=1)

@@ -8,14 +8,14 @@ from harness import fuzz
 
 
 def knowledge(document: object) -> object:
-    from mlir_lens.ide.diagnostics import all_diagnostics
     from mlir_lens.ide.facts import op_records
+    from mlir_lens.ide.findings.collect import all_diagnostics
 
     return [*op_records(document)], all_diagnostics(document)
 
 
 def check(text: str, random: Random) -> None:
-    from mlir_lens.ide.hover import hover
+    from mlir_lens.ide.hovers.hover import hover
     from mlir_lens.text.positions import Position
     from mlir_lens.workspace.document import Document
     from mutations import mutated

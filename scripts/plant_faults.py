@@ -17,9 +17,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ir.dominance import is_available
 from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.ir.scopes import visible_regions

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from mlir_lens.analysis.costs import transfers_of
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ir.nodes import walk
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings

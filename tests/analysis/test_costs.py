@@ -2,9 +2,9 @@
 
 from cursor_support import open_at
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.explanation import explain_chunk
-from mlir_lens.ide.hints import inlay_hints, next_copy
+from mlir_lens.ide.costs.explanation import explain_chunk
+from mlir_lens.ide.costs.hints import inlay_hints, next_copy
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import Position, Span
 
 

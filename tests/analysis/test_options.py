@@ -1,6 +1,6 @@
 import pytest
 
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.interfaces.options import Options
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document

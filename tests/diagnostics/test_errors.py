@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mlir_lens.analysis.verify import walk
-from mlir_lens.ide.diagnostics import all_diagnostics, diagnose
+from mlir_lens.ide.findings.collect import all_diagnostics, diagnose
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import load_project

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mlir_lens.ide.code_actions import built_action, code_actions
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import apply_edits
 from mlir_lens.workspace.document import Document

@@ -6,8 +6,8 @@ import pytest
 from cursor_support import open_at
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.snippets import HAND_WRITTEN
-from mlir_lens.ide.completion import completions
-from mlir_lens.ide.signatures import signature_at
+from mlir_lens.ide.typing_help.completion import completions
+from mlir_lens.ide.typing_help.signatures import signature_at
 from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.nodes import walk
 from mlir_lens.workspace.document import Document

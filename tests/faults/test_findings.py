@@ -5,13 +5,14 @@ import pytest
 from extreme_files import T, chained_blocks, nested_loops
 from mlir_lens.analysis.buffer_types import RewriteView
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide import bufferization_diagnostics, explanation, hints
-from mlir_lens.ide.completion import completions
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.costs import explanation, hints
 from mlir_lens.ide.facts import op_records
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.findings import bufferization as bufferization_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.outline import outline
 from mlir_lens.ide.selection import selections
+from mlir_lens.ide.typing_help.completion import completions
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.syntax import statements
 from mlir_lens.text.positions import Position, Span

@@ -19,7 +19,8 @@ NEXT_COPY = {"command": "mlir-lens.nextCopy", "arguments": [{"uri": URI}]}
 RIGGED = """
 import time
 from mlir_lens.cli.main import main
-from mlir_lens.ide import hints, hover
+from mlir_lens.ide.costs import hints
+from mlir_lens.ide.hovers import hover
 
 def endless(real):
     def steps(document, place):

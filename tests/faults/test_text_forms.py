@@ -7,8 +7,8 @@ import pytest
 
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.code_actions import code_actions
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ir.nodes import walk
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.syntax.layout import name_span

@@ -9,8 +9,8 @@ import pytest
 from command_line import on_terminal
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide import markdown
-from mlir_lens.ide.hover import hover
-from mlir_lens.ide.picture import draw, functions_of
+from mlir_lens.ide.hovers.hover import hover
+from mlir_lens.ide.picture.drawing import draw, functions_of
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 

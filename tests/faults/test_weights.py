@@ -9,7 +9,7 @@ import pytest
 
 from command_line import COMMAND
 from every_request import RICH_CLIENT, advertised_requests, answers
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 from stdio_client import StdioClient

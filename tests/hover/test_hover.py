@@ -3,7 +3,7 @@ import pytest
 from cursor_support import check_marked, open_at
 from mlir_lens.ide import markdown
 from mlir_lens.ide.buffer_highlights import shared_buffer
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.syntax.layout import name_at
 
 PRODUCTS = """

@@ -9,10 +9,10 @@ from random import Random
 import pytest
 
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.costs.hints import inlay_hints
 from mlir_lens.ide.facts import op_records
-from mlir_lens.ide.hints import inlay_hints
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ir.nodes import walk
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document

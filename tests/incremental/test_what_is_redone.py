@@ -3,7 +3,7 @@
 import pytest
 
 from mlir_lens.ide.facts import op_records
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ir.nodes import walk
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document

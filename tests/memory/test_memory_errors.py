@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from mlir_lens.analysis.memory.errors import FunctionCheck
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.memory_diagnostics import memory_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.findings.memory import memory_diagnostics
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
@@ -148,7 +148,7 @@ def test_only_what_an_edit_reaches_is_checked_again(monkeypatch):
         checked.append(function.symbol)
         return FunctionCheck(function, callees)
 
-    monkeypatch.setattr("mlir_lens.ide.memory_diagnostics.FunctionCheck", check)
+    monkeypatch.setattr("mlir_lens.ide.findings.memory.FunctionCheck", check)
     document = Document(program(["call @frees(%a) : (!m) -> ()", READ]))
     assert len(findings(document)) == 1
     checked.clear()
@@ -160,7 +160,7 @@ def test_only_what_an_edit_reaches_is_checked_again(monkeypatch):
 
 
 def test_a_function_of_tensors_is_not_checked(monkeypatch):
-    monkeypatch.setattr("mlir_lens.ide.memory_diagnostics.FunctionCheck", None)
+    monkeypatch.setattr("mlir_lens.ide.findings.memory.FunctionCheck", None)
     assert (
         findings(Document("func.func @f(%t: tensor<f32>) -> tensor<f32> { return %t : tensor<f32> }")) == []
     )

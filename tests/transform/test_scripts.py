@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.markdown import to_plain
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.running import transformed

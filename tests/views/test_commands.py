@@ -11,8 +11,8 @@ from lsprotocol import types
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.tool_errors import reports_in, tool_errors
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.findings.tool_errors import reports_in, tool_errors
 from mlir_lens.lsp import mlir_opt
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.workspace.document import Document

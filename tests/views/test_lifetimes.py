@@ -3,9 +3,9 @@
 import pytest
 
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.amounts import headline
-from mlir_lens.ide.lenses import cost_headline, functions_with_costs, timeline_for
-from mlir_lens.ide.picture import functions_of
+from mlir_lens.ide.costs.amounts import headline
+from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs, timeline_for
+from mlir_lens.ide.picture.drawing import functions_of
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document

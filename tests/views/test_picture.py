@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.lenses import timeline_for
-from mlir_lens.ide.picture import draw, function_near, functions_of
-from mlir_lens.ide.picture_canvas import PALETTE
-from mlir_lens.ide.picture_layout import lay_out
+from mlir_lens.ide.costs.lenses import timeline_for
+from mlir_lens.ide.picture.canvas import PALETTE
+from mlir_lens.ide.picture.drawing import draw, function_near, functions_of
+from mlir_lens.ide.picture.layout import lay_out
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from support import ROOT

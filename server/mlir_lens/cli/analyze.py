@@ -8,8 +8,8 @@ import argparse
 import json
 
 from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import diagnostic_record, op_records
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.workspace.document import Document
 
 

@@ -21,9 +21,9 @@ from mlir_lens.cli.files import add_options_argument, for_each_file, settings_fr
 from mlir_lens.cli.main import UsageError
 from mlir_lens.cli.sarif import sarif_log
 from mlir_lens.cli.terminal import styled
-from mlir_lens.ide.diagnostic import Diagnostic, Severity
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import Record, diagnostic_record
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Severity
 from mlir_lens.text.display import counted
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document

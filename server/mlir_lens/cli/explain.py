@@ -15,10 +15,10 @@ from textwrap import wrap
 
 from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
 from mlir_lens.cli.terminal import styled
-from mlir_lens.ide.amounts import show_total
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.explanation import CauseGroup, FunctionReport, explain_chunk
-from mlir_lens.ide.hints import cost_label
+from mlir_lens.ide.costs.amounts import show_total
+from mlir_lens.ide.costs.explanation import CauseGroup, FunctionReport, explain_chunk
+from mlir_lens.ide.costs.hints import cost_label
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.display import abridged, counted, shortened
 from mlir_lens.workspace.document import Document
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from mlir_lens.analysis.steps import finish
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
 from mlir_lens.cli.main import UsageError
-from mlir_lens.ide.lenses import timeline_for
-from mlir_lens.ide.picture import draw, functions_of
-from mlir_lens.ide.picture_canvas import page
+from mlir_lens.ide.costs.lenses import timeline_for
+from mlir_lens.ide.picture.canvas import page
+from mlir_lens.ide.picture.drawing import draw, functions_of
 from mlir_lens.text.display import printable, shortened
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from mlir_lens import __version__
-from mlir_lens.ide.diagnostic import Diagnostic
 from mlir_lens.ide.facts import Record
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.text.positions import Span
 
 _LEVELS = {"error": "error", "warning": "warning", "information": "note", "hint": "note"}

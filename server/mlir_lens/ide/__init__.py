@@ -1,1 +1,1 @@
-"""One file per editor feature. Answers are plain records, free of any protocol."""
+"""One file or package per editor feature. Answers are plain records, free of any protocol."""

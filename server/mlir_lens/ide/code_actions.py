@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlir_lens.ide.add_expectation import expectation_offers
+from mlir_lens.ide.findings.add_expectation import expectation_offers
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.catalog import REFACTORINGS, actions_at

@@ -6,7 +6,7 @@ from typing import Any
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.memory.program import memory_of
-from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.interfaces.effects import Effect, declares_effects, known_effects
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 from mlir_lens.syntax.layout import name_span

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from mlir_lens.ide.suggestion import Suggestion
+from mlir_lens.ide.typing_help.suggestion import Suggestion
 from mlir_lens.lsp.hover import to_markup
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -12,7 +12,7 @@ from mlir_lens.text.display import printable
 from mlir_lens.text.positions import column_to_units
 
 if TYPE_CHECKING:
-    from mlir_lens.ide.signatures import Signature
+    from mlir_lens.ide.typing_help.signatures import Signature
 
 _ITEM = "text_document.completion.completion_item"
 _PARAMETER = "text_document.signature_help.signature_information.parameter_information"
@@ -65,7 +65,7 @@ def _signature(server: LensServer, opened: OpenDocument, signature: "Signature")
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions([*"%^@#!."]))
     def complete(opened: OpenDocument, params: types.CompletionParams) -> Json:
-        from mlir_lens.ide.completion import completions
+        from mlir_lens.ide.typing_help.completion import completions
 
         span, suggestions = completions(opened.document, opened.position(params.position))
         range_ = opened.to_range(span)
@@ -77,7 +77,7 @@ def register(server: LensServer) -> None:
         types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions([*"(,["], [*" )]"])
     )
     def signature_help(opened: OpenDocument, params: types.SignatureHelpParams) -> Json | None:
-        from mlir_lens.ide.signatures import signature_at
+        from mlir_lens.ide.typing_help.signatures import signature_at
 
         signature = signature_at(opened.document, opened.position(params.position))
         if signature is None:

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide.hints import Hint, inlay_hints, next_copy
+from mlir_lens.ide.costs.hints import Hint, inlay_hints, next_copy
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.text.positions import Position

@@ -7,7 +7,7 @@ from typing import Any
 from lsprotocol import types
 
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.lsp.mlir_opt import SaveVerifier
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -39,7 +39,7 @@ def register(server: LensServer) -> None:
         server.protocol.send_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     def collect(opened: OpenDocument) -> Steps[list[Json]]:
-        from mlir_lens.ide.diagnostics import diagnose
+        from mlir_lens.ide.findings.collect import diagnose
 
         records = []
         for diagnostic in chain(diagnose(opened.document), verifier.findings(opened)):

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.markdown import to_plain
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer

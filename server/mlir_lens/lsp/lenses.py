@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide.lenses import cost_headline, functions_with_costs
+from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.transforms import transform_lenses

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from lsprotocol import types
 
-from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.text.display import printable, shortened
@@ -122,7 +122,7 @@ class SaveVerifier:
             self._running[opened.uri] = self._server.in_background(self._verify(opened))
 
     async def _verify(self, opened: OpenDocument) -> None:
-        from mlir_lens.ide.tool_errors import CODE, reports_in, tool_errors, verifier_flags
+        from mlir_lens.ide.findings.tool_errors import CODE, reports_in, tool_errors, verifier_flags
 
         document, program = opened.document, opened.document.settings.mlir_opt
         text = document.buffer.text.removeprefix("\ufeff")

@@ -25,8 +25,8 @@ def register(server: LensServer) -> None:
 
     @server.document_command("mlir-lens.memoryPicture")
     def memory_picture(opened: OpenDocument, position: Position) -> Steps[Json]:
-        from mlir_lens.ide.lenses import timeline_for
-        from mlir_lens.ide.picture import draw, function_near
+        from mlir_lens.ide.costs.lenses import timeline_for
+        from mlir_lens.ide.picture.drawing import draw, function_near
 
         function = function_near(opened.document, position)
         if function is None:

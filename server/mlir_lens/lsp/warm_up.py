@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document

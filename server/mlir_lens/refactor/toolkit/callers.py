@@ -7,9 +7,10 @@ from mlir_lens.interfaces.functions import has_body, is_public, returns_of, sign
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import references_in, resolve
 from mlir_lens.refactor.action import Declined
-from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.lexical import symbol_name
 from mlir_lens.syntax.marks import marks_on
+from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 
 
@@ -47,17 +48,24 @@ def editable_returns(function: Operation) -> list[Operation]:
     raise Declined(f"{name} never returns.")
 
 
+def _symbol_mentions(document: Document, chunk: Chunk) -> dict[str, list[Span]]:
+    """Kept for one revision, since a refactoring may ask about every function in turn."""
+    kept = chunk.root.shape.derived
+    stamp = chunk.revision, chunk.first_line
+    if kept.get(_symbol_mentions, (None,))[0] != stamp:
+        found: dict[str, list[Span]] = {}
+        for line in [number for number, text in enumerate(chunk.lines, chunk.first_line) if "@" in text]:
+            for text, span in marks_on(document.buffer.lines, line):
+                if text[0] == "@":
+                    found.setdefault(symbol_name(text), []).append(span)
+        kept[_symbol_mentions] = stamp, found
+    return kept[_symbol_mentions][1]  # type: ignore[no-any-return]
+
+
 def ops_naming(document: Document, function: Operation) -> Counter[Operation]:
     """By the text, since an unknown op, an alias or a dialect's attribute may name the function too."""
-    chunk, name = chunk_of(function), function.symbol
-    plain = f"@{name}"
-    rows = [row for row, line in enumerate(chunk.lines) if "@" in line and (plain in line or '@"' in line)]
-    return Counter(
-        document.op_at(span.end._replace(column=span.end.column - 1))
-        for row in rows
-        for text, span in marks_on(document.buffer.lines, chunk.first_line + row)
-        if text[0] == "@" and symbol_name(text) == name
-    )
+    spans = _symbol_mentions(document, chunk_of(function)).get(function.symbol or "", ())
+    return Counter(document.op_at(span.end._replace(column=span.end.column - 1)) for span in spans)
 
 
 def editable_calls(document: Document, function: Operation) -> list[Operation]:

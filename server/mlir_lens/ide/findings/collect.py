@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable, Iterator
 
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.ide.bufferization_diagnostics import bufferization_diagnostics
-from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.ide.errors import error_diagnostics
-from mlir_lens.ide.lit import Expectations, within_split_files
-from mlir_lens.ide.memory_diagnostics import memory_diagnostics
-from mlir_lens.ide.transform_diagnostics import transform_diagnostics
+from mlir_lens.ide.findings.bufferization import bufferization_diagnostics
+from mlir_lens.ide.findings.diagnostic import Diagnostic
+from mlir_lens.ide.findings.errors import error_diagnostics
+from mlir_lens.ide.findings.lit import Expectations, within_split_files
+from mlir_lens.ide.findings.memory import memory_diagnostics
+from mlir_lens.ide.findings.transforms import transform_diagnostics
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.display import abridged
 from mlir_lens.text.files import BYTECODE_MESSAGE, looks_like_bytecode

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.lifetimes import Event, EventKind, Lifetime, Timeline
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide import picture_canvas as canvas
-from mlir_lens.ide.amounts import headline, show_peak, show_size
-from mlir_lens.ide.lenses import functions_in, timeline_for
-from mlir_lens.ide.picture_canvas import LETTER_WIDTH, box, line, mark, text, titled
-from mlir_lens.ide.picture_layout import Bar, Layout, Strip, lay_out
+from mlir_lens.ide.costs.amounts import headline, show_peak, show_size
+from mlir_lens.ide.costs.lenses import functions_in, timeline_for
+from mlir_lens.ide.picture import canvas
+from mlir_lens.ide.picture.canvas import LETTER_WIDTH, box, line, mark, text, titled
+from mlir_lens.ide.picture.layout import Bar, Layout, Strip, lay_out
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import counted, shortened, show_bytes

@@ -6,13 +6,13 @@ from itertools import chain, islice
 from typing import NamedTuple, cast
 
 from mlir_lens.ide.matching import matcher, rank
-from mlir_lens.ide.op_completion import op_suggestions
 from mlir_lens.ide.outline import alias_value, symbol_entry
-from mlir_lens.ide.signatures import Parameter, signature_at
 from mlir_lens.ide.source_locations import is_location_alias
-from mlir_lens.ide.suggestion import Suggestion, SuggestionKind
 from mlir_lens.ide.targets import aliases_of, defines_symbol, tables_for
-from mlir_lens.ide.typing_context import Place, lexemes_before, place_at, values_in_scope
+from mlir_lens.ide.typing_help.context import Place, lexemes_before, place_at, values_in_scope
+from mlir_lens.ide.typing_help.op_completion import op_suggestions
+from mlir_lens.ide.typing_help.signatures import Parameter, signature_at
+from mlir_lens.ide.typing_help.suggestion import Suggestion, SuggestionKind
 from mlir_lens.ir.attributes import show_name
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.symbols import look_up, symbols_in, tables_around

@@ -7,8 +7,8 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.steps import STRIDE, Steps
-from mlir_lens.ide.amounts import show_cost
-from mlir_lens.ide.copy_reasons import reason_for
+from mlir_lens.ide.costs.amounts import show_cost
+from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import name_span, statements_on, value_span
 from mlir_lens.syntax.lexical import code_of

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mlir_lens.ide.diagnostic import Diagnostic
-from mlir_lens.ide.diagnostics import chunk_diagnostics
-from mlir_lens.ide.lit import EXPECTATION, FOUND_BY_PARSER, is_expectation
+from mlir_lens.ide.findings.collect import chunk_diagnostics
+from mlir_lens.ide.findings.diagnostic import Diagnostic
+from mlir_lens.ide.findings.lit import EXPECTATION, FOUND_BY_PARSER, is_expectation
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
 from mlir_lens.syntax.chunk import Chunk, chunk_of

@@ -8,19 +8,19 @@ from mlir_lens.analysis.costs import Cost, costs_of
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
-from mlir_lens.ide.amounts import show_cost
-from mlir_lens.ide.copy_reasons import assumption_note, line_of, reason_for
-from mlir_lens.ide.effect_summaries import (
+from mlir_lens.ide.costs.amounts import show_cost
+from mlir_lens.ide.costs.hints import without_copied_allocations
+from mlir_lens.ide.costs.reasons import assumption_note, line_of, reason_for
+from mlir_lens.ide.hovers.effects import (
     effects_on,
     inferred_summary,
     own_summary,
     sums_up_others,
 )
-from mlir_lens.ide.entity_hovers import entity_hover
-from mlir_lens.ide.hints import without_copied_allocations
+from mlir_lens.ide.hovers.entities import entity_hover
+from mlir_lens.ide.hovers.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.ide.markdown import MOST_ROWS, code, escape, prose
 from mlir_lens.ide.targets import target_at
-from mlir_lens.ide.type_reasons import cast_note, layout_reason, space_reason
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import signature_of
@@ -53,7 +53,7 @@ def hover(document: Document, position: Position) -> Hover | None:
     if found := name_at(op, position):
         item, span = found
         if sequence := sequence_around(op):
-            from mlir_lens.ide.handle_hovers import handle_hover
+            from mlir_lens.ide.hovers.handles import handle_hover
 
             if text := _joined(handle_hover(document, sequence, item)):
                 return Hover(text, span)

@@ -6,9 +6,9 @@ from mlir_lens.analysis.bufferization import Bufferization, units_of
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusals_at
-from mlir_lens.ide.amounts import show_cost
-from mlir_lens.ide.copy_reasons import reason_for
-from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
+from mlir_lens.ide.costs.amounts import show_cost
+from mlir_lens.ide.costs.reasons import reason_for
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, span_of

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.ide.diagnostic import Diagnostic
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import op_at, own_spans
 from mlir_lens.syntax.lexical import pattern

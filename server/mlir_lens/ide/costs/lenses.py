@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.analysis.lifetimes import Timeline, allocates_memrefs, timeline_of
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide.amounts import headline
+from mlir_lens.ide.costs.amounts import headline
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document

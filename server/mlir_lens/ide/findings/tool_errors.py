@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlir_lens.analysis.steps import Steps
-from mlir_lens.ide.diagnostic import Diagnostic, Related
-from mlir_lens.ide.errors import error_diagnostics, runs_unsplit
-from mlir_lens.ide.lit import Expectations
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
+from mlir_lens.ide.findings.errors import error_diagnostics, runs_unsplit
+from mlir_lens.ide.findings.lit import Expectations
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Position, Span, span_on_line, units_to_column

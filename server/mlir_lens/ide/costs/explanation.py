@@ -8,9 +8,9 @@ from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of
 from mlir_lens.analysis.lifetimes import timeline_of
 from mlir_lens.analysis.steps import finish
-from mlir_lens.ide.amounts import headline
-from mlir_lens.ide.copy_reasons import Reason, Root, reason_for
-from mlir_lens.ide.hints import without_copied_allocations
+from mlir_lens.ide.costs.amounts import headline
+from mlir_lens.ide.costs.hints import without_copied_allocations
+from mlir_lens.ide.costs.reasons import Reason, Root, reason_for
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document

@@ -6,7 +6,7 @@ from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.dialects.snippets import snippet_for
 from mlir_lens.ide.markdown import escape
 from mlir_lens.ide.matching import matcher, rank
-from mlir_lens.ide.suggestion import Suggestion
+from mlir_lens.ide.typing_help.suggestion import Suggestion
 from mlir_lens.ir.definitions import Catalog, OpDefinition
 from mlir_lens.ir.nodes import Region, walk
 from mlir_lens.syntax.chunk import chunk_of

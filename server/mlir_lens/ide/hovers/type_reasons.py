@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.ide.copy_reasons import line_of
+from mlir_lens.ide.costs.reasons import line_of
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir import layouts
 from mlir_lens.ir.nodes import Operand, Value

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.ide.diagnostic import Diagnostic, Related
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.refactor.transform.sequences import sequences_in
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, operand_span

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ide.targets import BlockTarget, SymbolTarget, target_of
-from mlir_lens.ide.typing_context import Lexeme, lexemes_before, operand_at, place_at
+from mlir_lens.ide.typing_help.context import Lexeme, lexemes_before, operand_at, place_at
 from mlir_lens.interfaces.functions import is_variadic, signature_of
 from mlir_lens.ir.definitions import Declared, OpDefinition
 from mlir_lens.ir.nodes import Operation, Value

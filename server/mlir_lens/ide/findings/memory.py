@@ -7,7 +7,7 @@ from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.memory.errors import FunctionCheck, MemoryFault, SureEffects
 from mlir_lens.analysis.memory.program import visible_callee
 from mlir_lens.analysis.one_shot.decisions import unit_of
-from mlir_lens.ide.diagnostic import Diagnostic, Related
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.interfaces.buffers import NamesGlobal, global_named_by, is_constant_global, is_memref
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.nodes import Operation, Value

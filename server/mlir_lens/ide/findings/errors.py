@@ -5,18 +5,12 @@ from collections.abc import Iterator
 from mlir_lens.analysis.steps import Steps
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import Fault, Mention, locate
-from mlir_lens.ide.diagnostic import Diagnostic, Related, Severity
+from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.ir.symbols import symbols_in
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.lexical import symbol_name
 from mlir_lens.syntax.source import dump_header
 from mlir_lens.workspace.document import Document
-
-_NOT_ERRORS: dict[str, Severity] = {
-    "unknown-op": "information",
-    "unfamiliar-syntax": "information",
-    "outdated-op": "hint",
-}
 
 
 def _faults(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
@@ -37,7 +31,9 @@ def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic |
 
 def diagnostic_for(fault: Fault) -> Diagnostic:
     related = [Related(locate(place), message) for place, message in fault.notes]
-    severity = _NOT_ERRORS.get(fault.code, "error")
+    severity: Severity = (
+        "error" if fault.is_error else "hint" if fault.code == "outdated-op" else "information"
+    )
     return Diagnostic(locate(fault.place or fault.op), severity, fault.code, fault.message, related)
 
 

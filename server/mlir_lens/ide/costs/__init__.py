@@ -1,0 +1,1 @@
+"""Allocations and copies in words: sizes, reasons, hints, lenses and reports."""

@@ -1,0 +1,1 @@
+"""Diagnostics: each source of them, and what gathers them."""

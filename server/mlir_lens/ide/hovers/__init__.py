@@ -1,0 +1,1 @@
+"""What a hover says of each kind of thing."""

@@ -1,0 +1,1 @@
+"""Completion and signature help, which work on text that is not valid yet."""
