@@ -7,7 +7,7 @@ from mlir_lens.ir.affine import AffineExpr
 from mlir_lens.ir.attributes import DYNAMIC, IntegerAttr, integers
 from mlir_lens.ir.interface import Interface
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.types import ShapedType, Size
+from mlir_lens.ir.types import Size
 
 # An offset, size or stride: written as a number, or supplied by an operand.
 Mixed = int | Operand
@@ -64,12 +64,6 @@ def mixed(op: Operation, static_name: str, segment: str) -> list[Mixed]:
 def as_written(items: Sequence[Mixed]) -> list[Size]:
     """The numbers, and `None` for each operand even if it is a constant."""
     return [item if isinstance(item, int) else None for item in items]
-
-
-def dynamic_size(result: Value, segment: str, dimension: int) -> Operand:
-    """For an op that has one operand in `segment` for each dynamic dimension of its result."""
-    shape = result.type.shape if isinstance(result.type, ShapedType) else ()
-    return result.op.segment(segment)[shape[:dimension].count(None)]
 
 
 class SizedLike(Sized):
