@@ -2,7 +2,7 @@
 
 import pytest
 
-from mlir_lens.ide.diagnostics import all_diagnostics
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.workspace.document import Document
 
 

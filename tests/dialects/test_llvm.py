@@ -3,8 +3,8 @@
 import pytest
 
 from mlir_lens.dialects.common.enums import enum_case
-from mlir_lens.ide.diagnostics import all_diagnostics
-from mlir_lens.ide.signatures import signature_at
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.typing_help.signatures import signature_at
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from mlir_lens.dialects.catalog import builtin_catalog
-from mlir_lens.ide.diagnostics import all_diagnostics
 from mlir_lens.ide.facts import op_records
-from mlir_lens.ide.hover import hover
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import load_project
