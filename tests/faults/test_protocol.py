@@ -30,7 +30,7 @@ def endless(real):
     return steps
 
 hints.inlay_hints, hints.next_copy = endless(hints.inlay_hints), endless(hints.next_copy)
-hover.hover = lambda *_: 1 / 0
+hover.hover = lambda document, *_: 1 / (not document.uri)  # the start-up sample has no URI
 main()
 """
 

@@ -26,7 +26,7 @@ def reusing_generated_code() -> Iterator[None]:
     def compile_once(source: str, filename: str, mode: str) -> CodeType:
         # A generated hash has a salt of its own in each process.
         if "def __hash__" in source:
-            return compile(source, filename, mode)  # type: ignore[no-any-return]
+            return compile(source, filename, mode)
         key = source, filename, mode
         code = used[key] = stored.get(key) or compile(source, filename, mode)
         return code
