@@ -170,7 +170,8 @@ class Bufferization:
         return called_function(call) if has_tensor_semantics(call) else None
 
     def _callees_of(self, function: Operation) -> Iterator[Operation]:
-        return filter(None, map(self._tensor_callee, [*self._unit(function).calls]))
+        callees = map(self._tensor_callee, [*self._unit(function).calls])
+        return (callee for callee in callees if callee and unit_of(callee) is callee)
 
     def _refresh_calls(self, function: Operation, on_path: Container[Operation]) -> None:
         unit = self._unit(function)
@@ -179,6 +180,9 @@ class Bufferization:
             target, callee = self._tensor_callee(call), None
             if target and target in on_path:
                 recursion = max(recursion, _Recursion.DIRECT if target is function else _Recursion.MUTUAL)
+                callee = describe_callee(target, self.types, summarize=False, infer=False)
+            elif target and unit_of(target) is not target:
+                # The pass analyses no function that stands in an op other than a module.
                 callee = describe_callee(target, self.types, summarize=False, infer=False)
             elif target:
                 recursion = max(recursion, self._unit(target).recursion)

@@ -137,6 +137,8 @@ class Scopes:
         """Swap definitions, and return the uses that may now mean something else."""
         doubtful = {use for _, value in gone for use in value.uses}
         for scope, value in gone:
+            # `%x#1` means nothing while a single `%x` hides the group.
+            doubtful.update(self._undefined.get(base_name(value.name), ()))
             self._undefine(scope, value)
         for scope, value in came:
             name = base_name(value.name)

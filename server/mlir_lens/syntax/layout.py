@@ -170,7 +170,9 @@ def _reread(
 ) -> OpParser:
     def region_at(opening: int, brace: int, dialect: str) -> Region:
         # Only an attempt that goes on to fail can ask for a region that the op does not have.
-        return regions.get((opening, brace)) or Region(brace, dialect)
+        absent = Region(brace, dialect)
+        absent.end_column = brace
+        return regions.get((opening, brace), absent)
 
     def start() -> OpParser:
         parser = chunk.reader.parser(row, column, len(chunk.lines), within.default_dialect, region_at)

@@ -91,9 +91,8 @@ class _Verifier:
 
     def _function(self, op: Operation) -> Steps[Findings]:
         memo = self._analysis.memo(op)
-        # What is wrong with the function itself may depend on the op around it.
-        parent = op.block.region.op
-        key = (Findings, parent.name, parent.is_root, parent.shape.understood)
+        # What is wrong in a function may depend on the ops around it.
+        key = (Findings, *[(outer.name, outer.shape.understood) for outer in op.ancestors()])
         if key not in memo:
             walk = Walk(self._chunk)
             yield from walk.statement(op, None, {})

@@ -1,0 +1,47 @@
+"""Edits that change what text elsewhere means."""
+
+import pytest
+
+from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.workspace.document import Document
+
+SHADOWED = """\
+func.func @f(%v: vector<2xf32>, %NAME: f32) -> f32 {
+  %pair:2 = vector.to_elements %v : vector<2xf32>
+  return %pair#1 : f32
+}
+"""
+NESTED = """\
+module attributes {NAME} {
+  module {
+    func.func @f() {
+      0
+      return
+    }
+  }
+}
+"""
+IN_UNKNOWN_OP = """\
+NAME {
+  func.func private @same(%t: tensor<4xf32>) -> tensor<4xf32> {
+    func.return %t : tensor<4xf32>
+  }
+  func.func @main(%t: tensor<4xf32>) -> tensor<4xf32> {
+    %r = func.call @same(%t) : (tensor<4xf32>) -> tensor<4xf32>
+    func.return %r : tensor<4xf32>
+  }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [(SHADOWED, "pair", "other"), (NESTED, "a.b", "a b"), (IN_UNKNOWN_OP, "module", "foo.module")],
+    ids=["a group of results is no longer hidden", "an outer module breaks", "a module becomes unknown"],
+)
+def test_the_diagnostics_are_those_of_a_fresh_document(text, old, new, caplog):
+    document = Document(text.replace("NAME", old))
+    all_diagnostics(document)
+    document.edit(None, text.replace("NAME", new))
+    assert all_diagnostics(document) == all_diagnostics(Document(document.buffer.text))
+    assert not caplog.records
