@@ -55,6 +55,11 @@ def time_commands(path: Path) -> dict[str, float]:
     return times
 
 
+def with_ratio(ours: float, peer: float) -> str:
+    ratio = float(f"{peer / ours:.3g}")
+    return f"{ours:,.1f} ({ratio:,g}×)"
+
+
 def beside_llvm(name: str) -> dict[str, str]:
     command = [
         SHARED / "tools/bench.py",
@@ -65,7 +70,7 @@ def beside_llvm(name: str) -> dict[str, str]:
     ]
     runs = [json.loads(subprocess.check_output(command)) for _ in range(RUNS)]
     pairs = {measure: [median(run[measure][side] for run in runs) for side in (0, 1)] for measure in runs[0]}
-    return {measure: f"{ours:,.1f} ({peer / ours:.3g}×)" for measure, (ours, peer) in sorted(pairs.items())}
+    return {measure: with_ratio(*pair) for measure, pair in sorted(pairs.items())}
 
 
 def main() -> None:

@@ -36,6 +36,11 @@ def test_text_between_a_signature_and_its_body_is_an_error():
     assert [found.code for found in all_diagnostics(document) if found.span.start.line == 0] == ["syntax"]
 
 
+def test_an_op_in_an_old_form_before_a_stray_region():
+    document = Document('gpu.printf "%d" %n : index\n  else {\n    gpu.return\n  }\n')
+    assert "outdated-op" in [found.code for found in all_diagnostics(document)]
+
+
 @pytest.mark.parametrize("make", [chained_blocks, nested_loops])
 def test_predicting_types_takes_linear_work(make, monkeypatch):
     calls, made = [], RewriteView.made

@@ -92,13 +92,13 @@ class _Verifier:
     def _function(self, op: Operation) -> Steps[Findings]:
         memo = self._analysis.memo(op)
         # What is wrong in a function may depend on the ops around it.
-        key = (Findings, *[(outer.name, outer.shape.understood) for outer in op.ancestors()])
-        if key not in memo:
+        around = [*op.ancestors()]
+        if Findings not in memo or memo[Findings][0] != around:
             walk = Walk(self._chunk)
             yield from walk.statement(op, None, {})
-            memo[key] = walk.findings(op)
+            memo[Findings] = around, walk.findings(op)
             yield
-        return memo[key]  # type: ignore[no-any-return]
+        return memo[Findings][1]  # type: ignore[no-any-return]
 
     def _check_against_the_rest(self, findings: Findings, unit: Operation, top: Operation | None) -> None:
         aliases, is_dump = self._aliases, self._is_dump
