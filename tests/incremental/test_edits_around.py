@@ -2,6 +2,7 @@
 
 import pytest
 
+from mlir_lens.ide.facts import op_records
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.workspace.document import Document
 
@@ -45,3 +46,17 @@ def test_the_diagnostics_are_those_of_a_fresh_document(text, old, new, caplog):
     document.edit(None, text.replace("NAME", new))
     assert all_diagnostics(document) == all_diagnostics(Document(document.buffer.text))
     assert not caplog.records
+
+
+def test_a_call_outside_any_function_knows_its_callee():
+    text = """\
+func.func private @same(%t: tensor<4xf32>) -> tensor<4xf32> {
+  return %t : tensor<4xf32>
+}
+%e = tensor.empty() : tensor<4xf32>
+%r = func.call @same(%e) : (tensor<4xf32>) -> tensor<4xf32>
+"""
+    document = Document(text)
+    all_diagnostics(document)
+    *_, call = op_records(document)
+    assert call["operands"][0]["writes"] is False

@@ -72,6 +72,13 @@ class Bufferization:
         start = unit_of(op)
         if self._unit(start).settled_at == self._revision:
             return
+        # Values at module level tie its ops together.
+        siblings = start.block.ops if start.results or start.operands else ()
+        for unit in [start, *(other for other in siblings if other.results or other.operands)]:
+            if self._is_stale(unit):
+                self._settle_unit(unit)
+
+    def _settle_unit(self, start: Operation) -> None:
         path = {start: self._callees_of(start)}
         while path:
             function = next(reversed(path))
