@@ -57,3 +57,8 @@ def test_a_refusal_is_explained():
 
 def test_it_needs_tensors():
     check_not_offered(KIND, "$0func.func @f(%m: memref<f32>) {\n  return\n}\n")
+
+
+def test_elements_that_a_memref_may_not_hold():
+    text = "$0func.func @f(%t: tensor<4x!foo.bar>) -> tensor<4x!foo.bar> {\n  return %t : tensor<4x!foo.bar>\n}\n"
+    check_declined(KIND, text, "!foo.bar")

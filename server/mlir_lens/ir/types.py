@@ -245,3 +245,8 @@ F64 = KEYWORD_TYPES["f64"]
 def element_of(type_: Type) -> Type:
     """The element type of a shaped type, and any other type itself."""
     return type_.element if isinstance(type_, ShapedType) else type_
+
+
+def fits_in_memref(element: Type) -> bool:
+    """Of MLIR's dialect types only `!ptr.ptr` does. Of others' we cannot tell."""
+    return not isinstance(element, DialectType) or element.name == "ptr.ptr"

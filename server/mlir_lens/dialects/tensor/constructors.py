@@ -19,7 +19,7 @@ from mlir_lens.ir.attributes import Attribute, IntegerAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.layouts import plus
 from mlir_lens.ir.nodes import Operation, Region, Value
-from mlir_lens.ir.types import INDEX, DialectType, MemRefType
+from mlir_lens.ir.types import INDEX, MemRefType, fits_in_memref
 from mlir_lens.syntax.pieces import Piece, comments_among, pieces_of
 
 
@@ -41,7 +41,7 @@ def _map_header(buffer: Buffer, out: Writer) -> str:
 class Splat(Allocating, GivenSizes, Rewrite):
     def verify(self, op: Operation, decisions: Decisions) -> None:
         element = tensor_type(op.results[0]).element
-        if isinstance(element, DialectType) and element.name != "ptr.ptr":
+        if not fits_in_memref(element):
             raise Refusal(op, f"a memref cannot hold elements of type {element.text}")
 
     def write(self, op: Operation, out: Writer) -> None:

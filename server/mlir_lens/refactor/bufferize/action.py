@@ -28,7 +28,8 @@ from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.options import Options
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.nodes import Operation, walk
+from mlir_lens.ir.types import TensorType, fits_in_memref
 from mlir_lens.refactor.action import Declined, Offer
 from mlir_lens.refactor.toolkit.callers import editable_calls, is_function, is_module, ops_naming
 from mlir_lens.syntax.chunk import chunk_of
@@ -82,12 +83,24 @@ def _connected(document: Document, start: Operation) -> list[Operation]:
     return found
 
 
+def _require_storable_elements(targets: list[Operation]) -> None:
+    """The pass does not check this, and leaves types that MLIR cannot read back."""
+    for op in walk(targets):
+        types = [value.type for value in (*op.results, *op.arguments)]
+        if is_function(op):
+            types += [*signature_of(op).inputs, *signature_of(op).results]
+        for type_ in types:
+            if isinstance(type_, TensorType) and not fits_in_memref(type_.element):
+                raise Declined(f"A memref is not known to hold elements of type {type_.element.text}.")
+
+
 def _edits(document: Document, op: Operation, options: Options, is_joint: bool) -> list[TextEdit]:
     from mlir_lens.refactor.bufferize.engine import bufferize
     from mlir_lens.refactor.bufferize.files import require_valid
 
     functions = _connected(document, op) if is_joint else []
     require_valid(document, functions or [op])
+    _require_storable_elements(functions or [op])
     try:
         changes = bufferize(
             document, op.block.region.op if is_joint else op, options, document.copy_op, functions
