@@ -60,3 +60,11 @@ func.func private @same(%t: tensor<4xf32>) -> tensor<4xf32> {
     all_diagnostics(document)
     *_, call = op_records(document)
     assert call["operands"][0]["writes"] is False
+
+
+def test_a_call_typed_after_a_return():
+    text = "func.func @f() {\n  return\n}\n"
+    document = Document(text)
+    all_diagnostics(document)
+    document.edit(None, text.replace("return\n", "return\n  %r = call @g() : () -> i1\n"))
+    assert all_diagnostics(document) == all_diagnostics(Document(document.buffer.text))

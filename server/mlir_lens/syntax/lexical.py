@@ -23,7 +23,7 @@ RESULTS = pattern(_RESULTS)
 ALIAS_HEAD = pattern(rf"([#!]{SUFFIX})\s*=(?!=)")
 _match_blank = pattern(r"[\s\ufeff\0]*+(?://.*+\s*+)?").match
 # A line that starts like this cannot continue the op before it.
-CERTAIN_START = pattern(rf"{_RESULTS}{_OP_NAME}|\{{-#")
+CERTAIN_START = pattern(rf"{_RESULTS}(?:{_OP_NAME}|call\b)|\{{-#")
 # If an op could end before a line that starts like this, it does.
 LIKELY_START = pattern(
     rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
