@@ -70,7 +70,7 @@ class Bufferization:
     def settle(self, op: Operation) -> None:
         """Bring what the op's function knows of its callees up to date, deepest callees first."""
         start = unit_of(op)
-        if self._unit(start).settled_at == self._revision:
+        if not self._is_stale(start):
             return
         # Values at module level tie its ops together.
         siblings = start.block.ops if start.results or start.operands else ()

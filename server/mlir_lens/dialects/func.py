@@ -9,6 +9,7 @@ from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Ref
 from mlir_lens.interfaces.functions import (
     argument_attributes,
     boundary_type,
+    has_tensor_signature,
     is_parameter,
     is_public,
     signature_of,
@@ -76,8 +77,7 @@ class Function(WithBlocks, Rewrite):
         )
 
     def applies_without_tensor_values(self, op: Operation) -> bool:
-        signature = signature_of(op)
-        return any(type_.is_tensor for type_ in signature.inputs + signature.results)
+        return has_tensor_signature(op)
 
     def write(self, op: Operation, out: Writer) -> None:
         old, callee = signature_of(op), out.signature(op)

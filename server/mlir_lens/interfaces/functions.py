@@ -21,6 +21,11 @@ def signature_of(function: Operation) -> FunctionType:
     return stated.value
 
 
+def has_tensor_signature(function: Operation) -> bool:
+    signature = signature_of(function)
+    return any(type_.is_tensor for type_ in signature.inputs + signature.results)
+
+
 def _attributes_at(function: Operation, name: str, number: int) -> Mapping[str, Attribute]:
     listed = function.attributes.get(name)
     entry = listed.items[number] if isinstance(listed, ArrayAttr) and number < len(listed.items) else None

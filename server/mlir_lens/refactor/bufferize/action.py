@@ -26,7 +26,7 @@ from functools import partial
 from mlir_lens.analysis.bufferization import has_tensor_semantics
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.bufferization_records import Refusal
-from mlir_lens.interfaces.functions import called_function, signature_of
+from mlir_lens.interfaces.functions import called_function, has_tensor_signature, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.ir.types import TensorType, fits_in_memref
@@ -54,25 +54,18 @@ def _tensor_calls(function: Operation) -> list[Operation]:
     return [op for op in function.walk() if op.has("CallOpInterface") and has_tensor_semantics(op)]
 
 
-def _has_tensor_signature(function: Operation) -> bool:
-    signature = signature_of(function)
-    return any(type_.is_tensor for type_ in signature.inputs + signature.results)
-
-
 def _shares_tensors(document: Document, function: Operation) -> bool:
     """Whether some call with tensors may have only one of its ends in the function."""
     if _tensor_calls(function):
         return True
-    return _has_tensor_signature(function) and any(
-        op is not function for op in ops_naming(document, function)
-    )
+    return has_tensor_signature(function) and any(op is not function for op in ops_naming(document, function))
 
 
 def _connected(document: Document, start: Operation) -> list[Operation]:
     """The functions that calls with tensors lead to or from."""
     found = [start]
     for function in found:
-        calls = editable_calls(document, function) if _has_tensor_signature(function) else []
+        calls = editable_calls(document, function) if has_tensor_signature(function) else []
         for other in [*map(unit_of, calls), *map(called_function, _tensor_calls(function))]:
             if other is None or other.name != start.name or other.parent is not start.parent:
                 raise Declined(
