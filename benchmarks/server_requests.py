@@ -8,7 +8,7 @@ from time import perf_counter
 
 from inputs import TRANSFORM_SCRIPT
 
-from stdio_client import URI, StdioClient, at, position
+from support.stdio_client import URI, StdioClient, at, position
 
 CAPABILITIES = {
     "textDocument": {

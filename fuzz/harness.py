@@ -44,7 +44,7 @@ class _Findings(logging.Handler):
 def fuzz(check: Callable[[str, Random], None], seeds: Callable[[], Iterable[str]]) -> None:
     """`check` gets a text, and random numbers that depend on nothing else."""
     from mlir_lens.runtime import tune_interpreter
-    from mutations import mutated
+    from support.mutations import mutated
 
     def attempt(data: bytes) -> None:
         check(data.decode(errors="replace"), Random(zlib.crc32(data)))

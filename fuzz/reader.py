@@ -18,7 +18,7 @@ def check(text: str, random: Random) -> None:
     from mlir_lens.ide.hovers.hover import hover
     from mlir_lens.text.positions import Position
     from mlir_lens.workspace.document import Document
-    from mutations import mutated
+    from support.mutations import mutated
 
     document = Document(text)
     knowledge(document)
@@ -29,7 +29,7 @@ def check(text: str, random: Random) -> None:
 
 
 def seeds() -> Iterator[str]:
-    from mutations import sample_files
+    from support.mutations import sample_files
 
     for text in sample_files():
         yield from (part for part in re.split(r"(?m)(?<=^\}\n)", text) if len(part) < 3000)

@@ -19,7 +19,7 @@ from mlir_lens.ir.nodes import walk
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
 from support import LONG, SHARED, mlir_opt
-from tensor_programs import tensor_program
+from support.tensor_programs import tensor_program
 
 pytestmark = [pytest.mark.needs_mlir, pytest.mark.needs_shared]
 

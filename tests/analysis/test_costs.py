@@ -1,11 +1,11 @@
 """Each fixture states the hints of a line in a trailing comment. Any other hint fails the test."""
 
-from cursor_support import open_at
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.explanation import explain_chunk
 from mlir_lens.ide.costs.hints import inlay_hints, next_copy
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import Position, Span
+from support.cursor import open_at
 
 
 def check(fixture, *reasons, **settings):

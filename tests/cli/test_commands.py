@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from command_line import COMMAND, capped, mlir_lens, on_terminal
 from mlir_lens import __version__
+from support.command_line import COMMAND, capped, mlir_lens, on_terminal
 
 T = "tensor<4xf32>"
 COPYING = f"""\

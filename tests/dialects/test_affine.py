@@ -7,7 +7,7 @@ from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import declares_effects
 from mlir_lens.refactor.toolkit.editing import replace_uses
 from mlir_lens.syntax.layout import name_at, repeated_spans
-from op_fixtures import effects, find
+from support.op_fixtures import effects, find
 
 MEMREF = "memref<?x?xf32>"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mlir_lens.interfaces.control_flow import RegionFlow
-from op_fixtures import find
+from support.op_fixtures import find
 
 
 def launch(before="", size="%c4", after=""):

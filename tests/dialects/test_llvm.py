@@ -8,7 +8,7 @@ from mlir_lens.ide.typing_help.signatures import signature_at
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
-from op_fixtures import effects, find
+from support.op_fixtures import effects, find
 
 ANYWHERE = [("write", None), ("read", None)]
 

@@ -4,7 +4,7 @@ import pytest
 
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.interfaces.effects import declares_effects
-from op_fixtures import effects, find
+from support.op_fixtures import effects, find
 
 ALLOC = "%a = memref.alloc(%i, %j) : memref<?x4x?xf32>\n"
 STRIDED = "memref<?x?xf32, strided<[?, ?], offset: ?>>"

@@ -4,7 +4,7 @@ import pytest_lsp
 from lsprotocol import types
 from pytest_lsp import ClientServerConfig, LanguageClient
 
-from stdio_client import SERVER
+from support.stdio_client import SERVER
 
 URI = "file:///example.mlir"
 DOCUMENT = types.TextDocumentIdentifier(URI)

@@ -2,7 +2,7 @@
 
 import os
 
-from stdio_client import StdioClient
+from support.stdio_client import StdioClient
 
 
 def check_starts(cache):

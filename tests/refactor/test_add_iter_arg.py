@@ -1,6 +1,6 @@
 import pytest
 
-from refactoring_support import check, check_declined
+from support.refactoring import check, check_declined
 
 KIND = "refactor.rewrite.addIterArg"
 BOUNDS = "%i = %a to %a step %a"

@@ -7,7 +7,7 @@ from mlir_lens.refactor.out_params import action as out_params
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import TextEdit, apply_edits, merged
 from mlir_lens.text.positions import span_on_line
-from refactoring_support import check_declined, check_not_offered
+from support.refactoring import check_declined, check_not_offered
 
 KIND = "refactor.rewrite.outParams"
 TEXT = "$0func.func private @f()"

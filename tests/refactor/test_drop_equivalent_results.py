@@ -2,7 +2,7 @@
 
 import pytest
 
-from refactoring_support import applied, check, check_declined, check_not_offered
+from support.refactoring import applied, check, check_declined, check_not_offered
 
 KIND = "refactor.rewrite.dropEquivalentResults"
 

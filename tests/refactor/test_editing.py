@@ -6,7 +6,7 @@ from mlir_lens.refactor.toolkit import editing, results
 from mlir_lens.refactor.toolkit.motion import Motion
 from mlir_lens.refactor.toolkit.names import Names, is_defined_once
 from mlir_lens.text.edits import apply_edits, merged
-from refactoring_support import at_cursor, fixture
+from support.refactoring import at_cursor, fixture
 
 
 def check(edit, before, after):

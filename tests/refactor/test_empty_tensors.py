@@ -4,7 +4,7 @@ import pytest
 
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.workspace.document import Document
-from refactoring_support import applied, check_declined, check_verifies, offers
+from support.refactoring import applied, check_declined, check_verifies, offers
 
 ELIMINATE, ALLOCATE = "refactor.rewrite.eliminateEmpty", "refactor.rewrite.emptyToAllocTensor"
 EMPTY = "%e = $0tensor.empty() : !half"

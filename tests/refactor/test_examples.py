@@ -6,8 +6,8 @@ import runpy
 import pytest
 
 from mlir_lens.refactor.manual import entries
-from refactoring_support import check, check_verifies
 from support import ROOT
+from support.refactoring import check, check_verifies
 
 EXAMPLES = [
     pytest.param(entry.kind, example, id=f"{entry.kind}-{number}")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from refactoring_support import check_same_output
 from support import LONG
+from support.refactoring import check_same_output
 
 KINDS = ["refactor.rewrite.outParams", "refactor.rewrite.dropEquivalentResults"]
 EXAMPLES = 160 if LONG else 4

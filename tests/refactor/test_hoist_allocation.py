@@ -5,7 +5,7 @@ import pytest
 from mlir_lens.refactor.hoist_allocation import allocations_in, hoisting_edits, loop_hoists
 from mlir_lens.text.edits import apply_edits, merged
 from mlir_lens.workspace.document import Document
-from refactoring_support import applied, check, check_declined, check_not_offered
+from support.refactoring import applied, check, check_declined, check_not_offered
 
 KIND = "refactor.rewrite.hoistAllocation"
 LOOP = "scf.for %i = %a to %n step %a {"

@@ -1,6 +1,6 @@
 import pytest
 
-from refactoring_support import applied, check, check_declined, check_not_offered, check_verifies, offers
+from support.refactoring import applied, check, check_declined, check_not_offered, check_verifies, offers
 
 KIND = "refactor.rewrite.hoistToIterArgs"
 M, T = "memref<8xf32>", "tensor<8xf32>"

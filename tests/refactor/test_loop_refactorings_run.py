@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
-from refactoring_support import check_same_output
 from support import LONG
+from support.refactoring import check_same_output
 
 pytestmark = pytest.mark.needs_mlir
 

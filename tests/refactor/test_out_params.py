@@ -3,7 +3,6 @@
 from functools import partial
 
 import pytest
-
 import refactoring_support as support
 
 KIND = "refactor.rewrite.outParams"

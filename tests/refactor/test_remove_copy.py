@@ -4,8 +4,8 @@ import pytest
 
 from mlir_lens.refactor.catalog import actions_at
 from mlir_lens.text.positions import Position, Span
-from refactoring_support import applied, at_cursor, check_declined, check_not_offered, offers
 from support import mlir_opt
+from support.refactoring import applied, at_cursor, check_declined, check_not_offered, offers
 
 COPY, YIELD = "quickfix.removeCopy", "quickfix.materializeYield"
 INSERT = "%new = $0tensor.insert %x into %row[%i] : !row"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from refactoring_support import BUFFERIZE, applied, check_declined
 from support import mlir_opt
+from support.refactoring import BUFFERIZE, applied, check_declined
 
 ELIMINATE = "refactor.rewrite.eliminateEmpty"
 T, M = "tensor<4xf32>", "memref<4xf32>"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from refactoring_support import BUFFERIZE, outcomes, printed
 from support import LONG, mlir_opt
-from tensor_programs import tensor_program
+from support.refactoring import BUFFERIZE, outcomes, printed
+from support.tensor_programs import tensor_program
 
 pytestmark = pytest.mark.needs_mlir
 

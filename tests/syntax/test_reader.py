@@ -8,7 +8,7 @@ from mlir_lens.ide.facts import op_records
 from mlir_lens.ir.nodes import walk
 from mlir_lens.workspace.document import Document
 from support import mlir_opt
-from tensor_programs import tensor_program
+from support.tensor_programs import tensor_program
 
 
 def check(text, *wanted):

@@ -7,14 +7,14 @@ import time
 
 import pytest
 
-from command_line import COMMAND
-from every_request import RICH_CLIENT, advertised_requests, answers
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
-from stdio_client import StdioClient
 from support import LONG
-from weights import model_with_weights
+from support.command_line import COMMAND
+from support.every_request import RICH_CLIENT, advertised_requests, answers
+from support.stdio_client import StdioClient
+from support.weights import model_with_weights
 
 MB = 1_000_000
 RESNET = [19 * MB] * 4 + [2 * MB] * 62

@@ -2,7 +2,6 @@
 
 import pytest
 
-from extreme_files import T, chained_blocks, nested_loops
 from mlir_lens.analysis.buffer_types import RewriteView
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs import explanation, hints
@@ -17,6 +16,7 @@ from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.syntax import statements
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
+from support.extreme_files import T, chained_blocks, nested_loops
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from bufferize_support import BOUNDARIES, PLAIN, rewritten, view
-from refactoring_support import check_verifies, fixture
+from support.bufferize import BOUNDARIES, PLAIN, rewritten, view
+from support.refactoring import check_verifies, fixture
 
 
 def check(before, after, options=PLAIN, copy_op=None):

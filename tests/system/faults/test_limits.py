@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from command_line import capped, mlir_lens
-from every_request import RICH_CLIENT, advertised_requests, answers
-from extreme_files import CHAINED, NESTED, SOUND
-from stdio_client import StdioClient
 from support import LONG
+from support.command_line import capped, mlir_lens
+from support.every_request import RICH_CLIENT, advertised_requests, answers
+from support.extreme_files import CHAINED, NESTED, SOUND
+from support.stdio_client import StdioClient
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from cursor_support import check_marked, open_at, tidy
 from mlir_lens.ide.rename import RenameRefused, name_to_rename, rename
 from mlir_lens.text.edits import apply_edits
 from support import mlir_opt
+from support.cursor import check_marked, open_at, tidy
 
 NESTED = """
     func.func @f(%c: i1) -> i32 {

@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from command_line import on_terminal
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide import markdown
 from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.picture.drawing import draw, functions_of
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
+from support.command_line import on_terminal
 
 T = "tensor<4xf32>"
 NAMES = [

@@ -1,7 +1,7 @@
 import pytest
 
-from cursor_support import check_marked, open_at
 from mlir_lens.ide.navigation import definitions, highlights, references
+from support.cursor import check_marked, open_at
 
 OCCURRENCES = {
     "value": """

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from bufferize_support import BOUNDARIES, rewritten, view
-from refactoring_support import printed
 from support import LONG, mlir_opt
-from tensor_programs import tensor_program
+from support.bufferize import BOUNDARIES, rewritten, view
+from support.refactoring import printed
+from support.tensor_programs import tensor_program
 
 pytestmark = pytest.mark.needs_mlir
 

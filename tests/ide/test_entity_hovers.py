@@ -1,7 +1,7 @@
 import pytest
 
-from cursor_support import open_at
 from mlir_lens.ide.hovers.hover import hover
+from support.cursor import open_at
 
 BLOCKS = "func.func @f(%c: i1) {\n  cf.br ^$0a(%c : i1)\n^a(%x: i1):\n  cf.cond_br %x, ^a(%x : i1), ^b\n^b:\n  return\n}"
 

@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from cursor_support import open_at, tidy
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.folding import folds
 from mlir_lens.ide.formatting import Style, reindent
 from mlir_lens.ide.selection import selections
 from mlir_lens.ide.semantic_tokens import MODIFIERS, TYPES, semantic_tokens
 from mlir_lens.text.edits import apply_edits
+from support.cursor import open_at, tidy
 
 PROGRAM = """
     // One

@@ -1,9 +1,9 @@
-from cursor_support import open_at
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide import call_hierarchy
 from mlir_lens.ide.outline import flattened, outline
 from mlir_lens.ide.workspace_symbols import MOST_MATCHES, SymbolIndex
 from mlir_lens.text.positions import Position
+from support.cursor import open_at
 
 MODULE = """
     #map = affine_map<(d0) -> (d0)>

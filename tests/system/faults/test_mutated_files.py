@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from every_request import RICH_CLIENT, advertised_requests, answers
-from mutations import mutated, sample_files
-from stdio_client import StdioClient
 from support import LONG
+from support.every_request import RICH_CLIENT, advertised_requests, answers
+from support.mutations import mutated, sample_files
+from support.stdio_client import StdioClient
 
 
 def random_place(text, random):

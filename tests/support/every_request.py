@@ -1,6 +1,6 @@
 """Sends each request and command that the server advertises, and follows up on what comes back."""
 
-from stdio_client import URI, ResponseError, at, position
+from support.stdio_client import URI, ResponseError, at, position
 
 RICH_CLIENT = {
     "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},

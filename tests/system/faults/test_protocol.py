@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from every_request import advertised_requests, answers
-from stdio_client import URI, ResponseError, StdioClient, at, position
 from support import ROOT
+from support.every_request import advertised_requests, answers
+from support.stdio_client import URI, ResponseError, StdioClient, at, position
 
 TOUR = (ROOT / "examples/tour.mlir").read_text()
 PARSE_ERROR, INVALID_REQUEST, NOT_FOUND, INVALID_PARAMS, INTERNAL = -32700, -32600, -32601, -32602, -32603

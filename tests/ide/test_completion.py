@@ -3,7 +3,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from cursor_support import open_at
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.snippets import HAND_WRITTEN
 from mlir_lens.ide.typing_help.completion import completions
@@ -11,6 +10,7 @@ from mlir_lens.ide.typing_help.signatures import signature_at
 from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.nodes import walk
 from mlir_lens.workspace.document import Document
+from support.cursor import open_at
 
 BODY = """
 #map = affine_map<(d0) -> (d0)>

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from every_request import RICH_CLIENT, advertised_requests, answers
-from stdio_client import StdioClient
-from tensor_programs import tensor_program
+from support.every_request import RICH_CLIENT, advertised_requests, answers
+from support.stdio_client import StdioClient
+from support.tensor_programs import tensor_program
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads memory as Linux reports it")

@@ -4,7 +4,7 @@ from mlir_lens.analysis.steps import finish
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
-from refactoring_support import fixture
+from support.refactoring import fixture
 
 BOUNDARIES = "bufferize-function-boundaries allow-unknown-ops"
 # Short types and no alignment, to keep fixtures legible.

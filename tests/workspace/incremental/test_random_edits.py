@@ -17,7 +17,7 @@ from mlir_lens.ir.nodes import walk
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from support import LONG, ROOT
-from tensor_programs import HALF, ROW, tensor_program
+from support.tensor_programs import HALF, ROW, tensor_program
 
 SNIPPETS = [
     "{", "}", "(", ")", "<", ">", '"', "%", "^bb1:", "\n", " ", "//", ",", "%a", "0", "\r\n", "\n// -----\n",

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bufferize_support import PLAIN
-from refactoring_support import applied, check_declined, check_not_offered, check_verifies, offers
+from support.bufferize import PLAIN
+from support.refactoring import applied, check_declined, check_not_offered, check_verifies, offers
 
 KIND = "refactor.rewrite.bufferize"
 PAIR = """\

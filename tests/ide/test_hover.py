@@ -1,10 +1,10 @@
 import pytest
 
-from cursor_support import check_marked, open_at
 from mlir_lens.ide import markdown
 from mlir_lens.ide.buffer_highlights import shared_buffer
 from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.syntax.layout import name_at
+from support.cursor import check_marked, open_at
 
 PRODUCTS = """
     func.func @f(%a: tensor<64x64xf32>, %zero: f32) -> (tensor<64x64xf32>, tensor<64x64xf32>) {

@@ -3,7 +3,7 @@
 import re
 
 from support import ROOT
-from tensor_programs import tensor_program
+from support.tensor_programs import tensor_program
 
 _TOKEN = re.compile(r'[%@^#!]?[\w.$]+|"[^"\n]*"|->|\s+|.', re.DOTALL)
 _ODD_TOKENS = [
