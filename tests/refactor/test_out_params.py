@@ -3,7 +3,8 @@
 from functools import partial
 
 import pytest
-import refactoring_support as support
+
+from support import refactoring as support
 
 KIND = "refactor.rewrite.outParams"
 check, check_declined = partial(support.check, KIND), partial(support.check_declined, KIND)
