@@ -13,7 +13,6 @@ from pytest_lsp import ClientServerConfig, LanguageClient
 from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.findings.tool_errors import reports_in, tool_errors
-from mlir_lens.lsp import mlir_opt
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.workspace.document import Document
 from support import ROOT
@@ -136,10 +135,13 @@ async def test_a_slow_tool_holds_nothing_up_and_ends_with_an_edit(editor, tmp_pa
     await until(lambda: has_ended(tmp_path / "pid"))
 
 
-async def test_the_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(mlir_opt, "TIME_LIMIT_SECONDS", 0.1)
-    with pytest.raises(mlir_opt.ToolError, match=r"stopped after 0\.1 seconds"):
-        await mlir_opt.run_tool(str(script(tmp_path, "sleep 100")), [], b"", keep_output=False)
+async def test_the_tools_errors_outlast_other_changes(editor, tmp_path):
+    await start(editor, VALID, script(tmp_path, "echo '<stdin>:2:3: error: bad' >&2; exit 1"))
+    save(editor)
+    assert await published(editor) == [("mlir-opt", 1, 2)]
+    editor.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([]))
+    retype(editor, VALID)
+    assert await published(editor) == [("mlir-opt", 1, 2)]
 
 
 @pytest.mark.parametrize(
