@@ -19,25 +19,33 @@ def tune_interpreter() -> None:
     gc.set_threshold(500_000, 5, 5)
 
 
-def on_deep_stack(work: Callable[[], _Result]) -> _Result:
-    """Run `work` where any recursion ends in RecursionError before it overflows the C stack.
+def start_on_deep_stack(work: Callable[[], None]) -> threading.Thread:
+    """A thread in which any recursion ends in RecursionError before it overflows the C stack.
 
     A call through `sum`, a generator or `__missing__` uses that stack, and a main thread has 1 to 16 MiB.
     """
+
+    def run() -> None:
+        threading.stack_size(0)
+        work()
+
+    threading.stack_size(_STACK_BYTES)
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+def on_deep_stack(work: Callable[[], _Result]) -> _Result:
     results: list[_Result] = []
     errors: list[BaseException] = []
 
     def attempt() -> None:
-        threading.stack_size(0)
         try:
             results.append(work())
         except BaseException as error:
             errors.append(error)
 
-    threading.stack_size(_STACK_BYTES)
-    thread = threading.Thread(target=attempt, daemon=True)
-    thread.start()
-    thread.join()
+    start_on_deep_stack(attempt).join()
     if errors:
         raise errors[0]
     return results[0]

@@ -1,6 +1,5 @@
 """Each fixture states the hints of a line in a trailing comment. Any other hint fails the test."""
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.explanation import explain_chunk
 from mlir_lens.ide.costs.hints import inlay_hints, next_copy
 from mlir_lens.ide.findings.collect import all_diagnostics
@@ -10,7 +9,7 @@ from support.cursor import open_at
 
 def check(fixture, *reasons, **settings):
     document, _ = open_at(fixture, **settings)
-    hints = finish(inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
+    hints = inlay_hints(document, Span(Position(0, 0), document.buffer.end))
     lines = enumerate(document.buffer.lines)
     wanted = [
         (n, label.strip()) for n, line in lines for label in line.partition("// ")[2].split(";") if label
@@ -126,7 +125,7 @@ def tiled(**parts):
 def test_a_slice_updated_in_place_folds_away():
     document = check(tiled(LOOP="", SOURCE="%acc", UPDATE="", INSERT="copy folds away"))
     assert all_diagnostics(document) == []
-    assert finish(next_copy(document, Position(0, 0))) is None
+    assert next_copy(document, Position(0, 0)) is None
 
 
 def test_three_copies_have_one_root():
@@ -143,7 +142,7 @@ def test_three_copies_have_one_root():
     assert [(d.severity, d.span.start.line, d.related[-1].span.start.line) for d in hints] == [
         ("hint", n, 5) for n in (4, 6, 7)
     ]
-    assert [finish(next_copy(document, Position(n, 0))).start.line for n in (0, 4, 7)] == [4, 6, 4]
+    assert [next_copy(document, Position(n, 0)).start.line for n in (0, 4, 7)] == [4, 6, 4]
 
 
 def test_copy_before_write_skips_the_analysis():

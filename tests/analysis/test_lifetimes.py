@@ -2,7 +2,6 @@
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.amounts import headline
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs, timeline_for
 from mlir_lens.ide.picture.drawing import functions_of
@@ -21,7 +20,7 @@ def function(*body, result=""):
 
 
 def timelines(document):
-    return [finish(timeline_for(document, function)) for function in functions_of(document)]
+    return [timeline_for(document, function) for function in functions_of(document)]
 
 
 def check(text, summary, **lives):
@@ -120,14 +119,14 @@ CALLEE = f"func.func @g(%m: {M}) -> {M} {{\n%a = memref.alloc() : {M}\nreturn %a
 def test_a_caller_follows_an_edit_to_its_callee():
     document = Document(CALLER + CALLEE)
     caller = next(functions_of(document))
-    assert finish(cost_headline(document, caller)) == "0 allocations (+1 by a callee) · 0 copies · 16 B peak"
+    assert cost_headline(document, caller) == "0 allocations (+1 by a callee) · 0 copies · 16 B peak"
     document.edit(span_on_line(7, 8, 9), "m")
-    assert finish(cost_headline(document, caller)) == "0 allocations · 0 copies"
+    assert cost_headline(document, caller) == "0 allocations · 0 copies"
 
 
 def test_the_lens_stands_on_memref_functions_that_allocate():
     plain = f"func.func @plain(%m: {M}) {{\nreturn\n}}\nfunc.func private @declared() -> {M}\n"
-    assert [it.symbol for it in finish(functions_with_costs(Document(plain + CALLEE)))] == ["g"]
+    assert [it.symbol for it in functions_with_costs(Document(plain + CALLEE))] == ["g"]
 
 
 @pytest.mark.parametrize(
@@ -140,6 +139,6 @@ def test_the_lens_stands_on_memref_functions_that_allocate():
 )
 def test_bufferizing_keeps_the_figures(path):
     before = Document(path.read_text())
-    after = before.with_text(finish(bufferized(before)).text)
+    after = before.with_text(bufferized(before).text)
     figures = [[(it.allocations, it.copies, it.peak) for it in timelines(side)] for side in (before, after)]
     assert figures[0] == figures[1] and all(figures[0][0])

@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import PALETTE
 from mlir_lens.ide.picture.drawing import draw, function_near, functions_of
@@ -22,7 +21,7 @@ TOUR = ROOT / "examples/tour.mlir"
 
 def drawn(text, encoding="utf-32"):
     document = Document(text)
-    return ElementTree.fromstring(finish(draw(document, next(functions_of(document)), encoding)).svg)
+    return ElementTree.fromstring(draw(document, next(functions_of(document)), encoding).svg)
 
 
 def groups(svg, paint):
@@ -91,8 +90,8 @@ def test_heights_go_by_bytes():
 @pytest.mark.parametrize("overlap", [3, 300])
 def test_many_buffers_are_packed_and_none_is_hidden(overlap):
     document = Document(allocating([number % 7 + 1 for number in range(300)], overlap))
-    timeline = finish(timeline_for(document, next(functions_of(document))))
-    layout = finish(lay_out(timeline))
+    timeline = timeline_for(document, next(functions_of(document)))
+    layout = lay_out(timeline)
     for strip in layout.strips:
         first, last = layout.places[strip.columns[0]], layout.places[strip.columns[-1]]
         live = {it for it in timeline.lifetimes if it.first <= last and first <= it.last}

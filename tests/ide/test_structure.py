@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.folding import folds
 from mlir_lens.ide.formatting import Style, reindent
 from mlir_lens.ide.selection import selections
@@ -94,7 +93,7 @@ def test_range_formatting():
 
 
 def tokens(document, first=0, last=1000):
-    data = finish(semantic_tokens(document, first, last, "utf-32"))
+    data = semantic_tokens(document, first, last, "utf-32")
     line = column = 0
     for down, right, length, kind, bits in zip(*[iter(data)] * 5, strict=True):
         line, column = line + down, right + (0 if down else column)

@@ -1,4 +1,3 @@
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide import call_hierarchy
 from mlir_lens.ide.outline import flattened, outline
 from mlir_lens.ide.workspace_symbols import MOST_MATCHES, SymbolIndex
@@ -79,7 +78,7 @@ def test_a_function_is_found_after_it_moved():
 
 
 def search(index, query, folder, documents=()):
-    return [(m.name, *m.span.start) for m in finish(index.search(query, lambda: documents, [folder]))]
+    return [(m.name, *m.span.start) for m in index.search(query, lambda: documents, [folder])]
 
 
 def test_files_on_disk_give_what_open_ones_do(tmp_path):

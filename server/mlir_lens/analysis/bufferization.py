@@ -9,12 +9,12 @@ from mlir_lens.analysis.buffer_types import BufferTypes
 from mlir_lens.analysis.function_summaries import describe_callee
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions, unit_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.interfaces.bufferization_records import Callee
 from mlir_lens.interfaces.functions import called_function, returns_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, Value, walk
 from mlir_lens.ir.scopes import Relinked
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.incremental import TreeChange
 
 _Result = TypeVar("_Result")
@@ -93,15 +93,14 @@ class Bufferization:
 
     def survey(
         self, unit: Operation, ask: Callable[["Bufferization", Operation], Iterable[_Result]]
-    ) -> Steps[list[_Result]]:
+    ) -> list[_Result]:
         """All that `ask` says of the unit's ops, kept in its `memo`."""
         memo = self.memo(unit)
         if ask not in memo:
             found: list[_Result] = []
-            for number, op in enumerate(unit.walk()):
+            for op in unit.walk():
                 found += ask(self, op)
-                if not number % STRIDE:
-                    yield
+                checkpoint()
             memo[ask] = found
         return memo[ask]  # type: ignore[no-any-return]
 

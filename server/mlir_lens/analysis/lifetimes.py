@@ -16,10 +16,10 @@ from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.pausing import checkpoint
 
 # "unknown" is a use by an op that may do anything to the buffer.
 EventKind = Literal["read", "write", "copy", "free", "unknown"]
@@ -78,26 +78,25 @@ class Timeline(NamedTuple):
         return all(buffer.size.bytes is not None for buffer in self.lifetimes if buffer.allocated)
 
 
-def timeline_of(analysis: Bufferization, unit: Operation) -> Steps[Timeline]:
+def timeline_of(analysis: Bufferization, unit: Operation) -> Timeline:
     memo, memory = analysis.memo(unit), memory_of(unit)
     timeline: Timeline | None
     timeline, rests_on = memo.get(timeline_of, (None, None))
     if timeline is None or rests_on not in (None, memory):
-        tracer = _Tracer(analysis, memory, unit, (yield from analysis.survey(unit, costs_of)))
-        timeline = yield from tracer.run()
+        tracer = _Tracer(analysis, memory, unit, analysis.survey(unit, costs_of))
+        timeline = tracer.run()
         # What calls do to memrefs can change with an edit anywhere in the chunk, and so does `memory`.
         memo[timeline_of] = timeline, memory if tracer.met_memrefs else None
     return timeline
 
 
-def allocates_memrefs(function: Operation) -> Steps[bool]:
+def allocates_memrefs(function: Operation) -> bool:
     """Itself, or by taking a new buffer from a callee."""
     memory = memory_of(function)
-    for number, op in enumerate(function.walk()):
+    for op in function.walk():
         if any(map(is_memref, op.results)) and any(a.kind == "allocate" for a in memory.own_accesses(op)):
             return True
-        if not number % STRIDE:
-            yield
+        checkpoint()
     return False
 
 
@@ -117,23 +116,22 @@ class _Tracer:
         self._copies = self._folding_copies = self._received = 0
         self.met_memrefs = False
 
-    def run(self) -> Steps[Timeline]:
+    def run(self) -> Timeline:
         unit = self._ops[0]
         for argument in unit.regions[0].arguments if unit.regions else ():
             if argument.is_tensor:
                 self._buffers[argument] = [self._from_outside(argument.name, argument)]
             elif is_memref(argument):
                 self._of_memref(argument)
-        for number, op in enumerate(self._ops):
+        for op in self._ops:
             self._visit_tensors(op)
             if any(map(is_memref, op.operands)) or any(map(is_memref, op.results)):
                 self._visit_memrefs(op)
-            if not number % STRIDE:
-                yield
+            checkpoint()
         for origin, buffers in self._origins.items():
             if origin.is_allocated:
                 self._keep_if_lost(origin, buffers[0])
-                yield
+                checkpoint()
         changes = [0] * (len(self._ops) + 1)
         for buffer in self._lifetimes:
             if buffer.allocated:

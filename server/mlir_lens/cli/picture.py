@@ -12,7 +12,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
 from mlir_lens.cli.main import UsageError
 from mlir_lens.ide.costs.lenses import timeline_for
@@ -44,18 +43,18 @@ def run(arguments: argparse.Namespace) -> int:
         functions = [function for function in functions if function.symbol == name]
         if not functions:
             raise UsageError(printable(f"{arguments.file} defines no function @{name}; it has {others}"))
-    timelines = {function: finish(timeline_for(document, function)) for function in functions}
+    timelines = {function: timeline_for(document, function) for function in functions}
     peaks = {function: timeline.peak for function, timeline in timelines.items() if timeline.lifetimes}
     if not peaks:
         _tell(f"{arguments.file}: there are no buffers to draw")
         return 1
     if output and output.suffix.lower() == ".html":
-        text = page(f"Memory of {arguments.file}", [finish(draw(document, it)).svg for it in peaks])
+        text = page(f"Memory of {arguments.file}", [draw(document, it).svg for it in peaks])
     else:
         highest = max(peaks, key=peaks.__getitem__)
         if len(peaks) > 1:
             _tell(f"drawing @{highest.symbol}, which has the highest peak of {len(peaks)} functions")
-        text = finish(draw(document, highest)).svg
+        text = draw(document, highest).svg
     if output is None:
         sys.stdout.buffer.write(text.encode())
         return 0

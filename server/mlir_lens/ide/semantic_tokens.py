@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.outline import kind_of
 from mlir_lens.ide.targets import op_holding, symbol_of, symbol_span
 from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.scopes import base_name
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import statements_on
 from mlir_lens.syntax.lexical import ANY_STRING, NUMBER, SUFFIX, SYMBOL, VALUE, WORD, pattern
 from mlir_lens.syntax.marks import LONG_LINE, Mark, stretches
@@ -32,7 +32,6 @@ _DECLARATION, _DEFAULT_LIBRARY, _STATIC = (1 << bit for bit in range(len(MODIFIE
 _Style = tuple[int, int]
 _PLAIN_USE = (_VARIABLE, 0)
 _SYMBOL_STYLES = {"function": (_FUNCTION, 0), "module": (_NAMESPACE, 0), "global": (_VARIABLE, _STATIC)}
-_LINES_PER_STEP = 200
 
 # Splits a line at the tokens whose style depends on the tree, and at those that could hide some.
 _split = pattern(rf"({VALUE}|{SYMBOL}|{ANY_STRING}|//[^\r\n]*+|\^{SUFFIX})").split
@@ -98,7 +97,7 @@ def _own_lines(op: Operation, line: int) -> Iterator[int]:
     yield from range(start, line + op.height + 1)
 
 
-def semantic_tokens(document: Document, first: int, last: int, encoding: Encoding) -> Steps[list[int]]:
+def semantic_tokens(document: Document, first: int, last: int, encoding: Encoding) -> list[int]:
     """The tokens of the lines `first` to `last`, packed as editors take them: five numbers for each.
 
     Those are its line and its start, both relative to the token before, its length, its index in `TYPES`,
@@ -106,15 +105,13 @@ def semantic_tokens(document: Document, first: int, last: int, encoding: Encodin
     """
     last = min(last, len(document.buffer.lines) - 1)
     roles = _Roles()
-    for number, (op, line) in enumerate(statements_on(document.chunks, first, last)):
+    for op, line in statements_on(document.chunks, first, last):
         roles.note(op, line)
-        if number % _LINES_PER_STEP == 0:
-            yield
+        checkpoint()
     packer = _Packer(document, roles, encoding)
     for line in range(first, last + 1):
         packer.add_line(line)
-        if line % _LINES_PER_STEP == 0:
-            yield
+        checkpoint()
     return packer.packed
 
 

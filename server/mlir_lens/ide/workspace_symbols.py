@@ -11,10 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.ide.matching import matcher, rank
 from mlir_lens.ide.outline import SymbolKind, flattened, kind_for, outline
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.lexical import STRING, SYMBOL, WORD, symbol_name
 from mlir_lens.syntax.statements import find_definition
 from mlir_lens.syntax.tolerant import REFERRING_OP
@@ -53,18 +53,18 @@ class SymbolIndex:
 
     def search(
         self, query: str, documents: Callable[[], Sequence[Document]], folders: Sequence[Path]
-    ) -> Steps[list[Match]]:
+    ) -> list[Match]:
         """The best matches: by the whole name, then its start, a part of it, and its letters in order."""
         wanted = query.strip().removeprefix("@")[:200]
         matches = matcher(wanted)
         opened = {str(document.path) for document in documents()}
         found: list[Match] = []
         seen: set[str] = set()
-        for path in islice(_files_in(folders), _MOST_FILES + _MOST_FOLDERS):
-            if path and path not in seen and path not in opened and len(seen) < _MOST_FILES:
+        for path in _files_in(folders):
+            if path not in seen and path not in opened and len(seen) < _MOST_FILES:
                 seen.add(path)
                 found += [match for match in self._symbols_of(path) if matches(match.name)]
-            yield
+            checkpoint()
         self._files = {path: known for path, known in self._files.items() if path in seen}
         # Last, and with no pause, so that no edit can make these stale.
         current = [
@@ -86,12 +86,11 @@ class SymbolIndex:
         return self._files[path][1]
 
 
-def _files_in(folders: Sequence[Path]) -> Iterator[str | None]:
-    """The files' paths, and `None` for each folder, so that a tree with none of them is paced too."""
+def _files_in(folders: Sequence[Path]) -> Iterator[str]:
     for folder in folders:
-        for parent, inner, names in os.walk(folder):
+        for parent, inner, names in islice(os.walk(folder), _MOST_FOLDERS):
             inner[:] = sorted(name for name in inner if not name.startswith(".") and name != "node_modules")
-            yield None
+            checkpoint()
             yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(".mlir"))
 
 

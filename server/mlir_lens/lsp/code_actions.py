@@ -23,7 +23,7 @@ def _state(opened: OpenDocument) -> list[int | None]:
     return [opened.document.revision, opened.document.version]
 
 
-def _edit_for(server: LensServer, data: Any) -> tuple[str, Json]:
+async def _edit_for(server: LensServer, data: Any) -> tuple[str, Json]:
     """The title and the edit of the action that was listed with `data`."""
     from mlir_lens.ide.code_actions import built_action
 
@@ -33,7 +33,9 @@ def _edit_for(server: LensServer, data: Any) -> tuple[str, Json]:
         state, kind, key = data["state"], str(data["kind"]), str(data["key"])
     except (LookupError, TypeError, ValueError):
         raise JsonRpcInvalidParams("this is not one of the listed actions") from None
-    action = built_action(opened.document, cursor, kind, key) if state == _state(opened) else None
+    if state != _state(opened):
+        raise Outdated
+    action = await server.run(opened, lambda: built_action(opened.document, cursor, kind, key))
     if action is None:
         raise Outdated
     if action.edits is None:
@@ -90,13 +92,13 @@ def register(server: LensServer) -> None:
         return _listed(server, opened, params)
 
     @server.feature(types.CODE_ACTION_RESOLVE)
-    def resolve(action: types.CodeAction) -> Json:
+    async def resolve(action: types.CodeAction) -> Json:
         item: Json = server.protocol._converter.unstructure(action)
-        return item if action.data is None else item | {"edit": _edit_for(server, action.data)[1]}
+        return item if action.data is None else item | {"edit": (await _edit_for(server, action.data))[1]}
 
     @server.command(_APPLY)
-    def apply(data: Any) -> None:
-        title, edit = _edit_for(server, data)
+    async def apply(data: Any) -> None:
+        title, edit = await _edit_for(server, data)
         params = server.protocol._converter.structure(
             {"label": title, "edit": edit}, types.ApplyWorkspaceEditParams
         )

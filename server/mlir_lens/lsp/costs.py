@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.costs.hints import Hint, inlay_hints, next_copy
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -18,13 +17,13 @@ def _to_hint(opened: OpenDocument, hint: Hint) -> Json:
 
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_INLAY_HINT)
-    def hints(opened: OpenDocument, params: types.InlayHintParams) -> Steps[list[Json]]:
-        found = yield from inlay_hints(opened.document, opened.span(params.range))
+    def hints(opened: OpenDocument, params: types.InlayHintParams) -> list[Json]:
+        found = inlay_hints(opened.document, opened.span(params.range))
         return [_to_hint(opened, hint) for hint in found]
 
     @server.document_command("mlir-lens.nextCopy")
-    def find_next_copy(opened: OpenDocument, position: Position) -> Steps[Json | None]:
-        span = yield from next_copy(opened.document, position)
+    def find_next_copy(opened: OpenDocument, position: Position) -> Json | None:
+        span = next_copy(opened.document, position)
         return span and opened.to_range(span)
 
     @server.document_command("mlir-lens.options")

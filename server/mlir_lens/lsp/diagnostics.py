@@ -6,7 +6,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.lsp.mlir_opt import SaveVerifier
 from mlir_lens.lsp.open_document import Json, OpenDocument
@@ -38,19 +37,15 @@ def register(server: LensServer) -> None:
         params = {"uri": opened.uri, "version": opened.document.version, "diagnostics": records}
         server.protocol.send_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
-    def collect(opened: OpenDocument) -> Steps[list[Json]]:
+    def collect(opened: OpenDocument) -> list[Json]:
         from mlir_lens.ide.findings.collect import diagnose
 
-        records = []
-        for diagnostic in chain(diagnose(opened.document), verifier.findings(opened)):
-            if diagnostic:
-                records.append(to_diagnostic(server, opened, diagnostic))
-            yield
-        return records
+        found = chain(diagnose(opened.document), verifier.findings(opened))
+        return [to_diagnostic(server, opened, diagnostic) for diagnostic in found]
 
     async def publish(opened: OpenDocument) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
-        send(opened, await server.run(opened, collect(opened)))
+        send(opened, await server.run(opened, lambda: collect(opened)))
 
     def changed(opened: OpenDocument) -> None:
         if earlier := pending.pop(opened.uri, None):

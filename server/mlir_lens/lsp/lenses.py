@@ -2,7 +2,6 @@
 
 from lsprotocol import types
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -22,10 +21,10 @@ def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, v
 
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=True))
-    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> Steps[list[Json]]:
+    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> list[Json]:
         document = opened.document
         data = {"uri": opened.uri, "revision": document.revision}
-        functions = (yield from functions_with_costs(document)) if document.settings.cost_lens else ()
+        functions = functions_with_costs(document) if document.settings.cost_lens else ()
         costs = [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
         return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
 
@@ -38,7 +37,8 @@ def register(server: LensServer) -> None:
         if data.get("revision") != opened.document.revision:
             raise Outdated
         span = opened.span(lens.range)
-        title = await server.run(opened, cost_headline(opened.document, opened.document.op_at(span.start)))
+        document = opened.document
+        title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
         return {
             "range": opened.to_range(span),
             "command": _command(server, opened, span, title, "showMemoryPicture"),

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable, Coroutine
-from inspect import isgeneratorfunction
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar, cast
 
 from cattrs import Converter
@@ -14,11 +14,10 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from mlir_lens import __version__
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.lsp.client import Client
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.protocol import LensProtocol
-from mlir_lens.lsp.work import Outdated, run_steps
+from mlir_lens.lsp.work import Outdated, run_job
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Encoding, Position
 from mlir_lens.workspace.settings import Settings
@@ -42,10 +41,10 @@ def _converter() -> Converter:
 
 
 class LensServer(LanguageServer):
-    """Everything runs on the event loop, so a handler sees one revision from start to end.
+    """One handler runs at a time, and sees one revision from start to end.
 
-    A handler that is a generator (`Steps`) runs in slices instead. It can be cancelled, and is dropped
-    when its document changes.
+    A handler that is a plain function runs as a job: it lets others in at its checkpoints, can be cancelled,
+    and is dropped when its document changes. One that is `async` stays on the event loop, and calls `run`.
     """
 
     protocol: LensProtocol
@@ -108,20 +107,20 @@ class LensServer(LanguageServer):
         return register
 
     def _adapt(self, handler: Callable[..., Any], unpack: Callable[[Any], tuple[OpenDocument, Any]]) -> Any:
-        def at_once(params: Any) -> Any:
-            return handler(*unpack(params))
-
-        async def in_slices(params: Any) -> Any:
+        async def adapted(params: Any) -> Any:
             opened, rest = unpack(params)
-            return await self.run(opened, handler(opened, rest))
+            if iscoroutinefunction(handler):
+                return await handler(opened, rest)
+            return await self.run(opened, lambda: handler(opened, rest))
 
-        return in_slices if isgeneratorfunction(handler) else at_once
+        return adapted
 
-    async def run(self, opened: OpenDocument, steps: Steps[_Result]) -> _Result:
+    async def run(self, opened: OpenDocument, work: Callable[[], _Result]) -> _Result:
         revision = opened.document.revision
-        title = "Analysing MLIR" if self.client.has("window.work_done_progress") else None
-        return await run_steps(
-            steps, lambda: not opened.is_closed and opened.document.revision == revision, self.protocol, title
+        return await run_job(
+            work if callable(work) else lambda: work,
+            lambda: not opened.is_closed and opened.document.revision == revision,
+            self.protocol if self.client.has("window.work_done_progress") else None,
         )
 
     def in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:

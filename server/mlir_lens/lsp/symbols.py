@@ -12,7 +12,7 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import workspace_folders
-from mlir_lens.lsp.work import run_steps
+from mlir_lens.lsp.work import run_job
 from mlir_lens.text.positions import column_to_units
 from mlir_lens.workspace.document import Document
 
@@ -82,8 +82,7 @@ def register(server: LensServer) -> None:
         def documents() -> list[Document]:
             return [opened.document for opened in server.documents.values()]
 
-        steps = index.search(params.query, documents, workspace_folders(server))
-        matches = await run_steps(steps, lambda: True, server.protocol, None)
+        matches = await run_job(lambda: index.search(params.query, documents, workspace_folders(server)))
         return [_information(match, match.container, _location(server, match)) for match in matches]
 
     @server.document_feature(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY)

@@ -7,7 +7,6 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.lsp.mlir_opt import ToolError, bytecode_as_text
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -17,23 +16,23 @@ from mlir_lens.text.positions import Position
 
 def register(server: LensServer) -> None:
     @server.document_command("mlir-lens.bufferized")
-    def bufferized_text(opened: OpenDocument, _: Position) -> Steps[Json]:
+    def bufferized_text(opened: OpenDocument, _: Position) -> Json:
         from mlir_lens.refactor.bufferize.files import bufferized
 
-        text, source_lines, failure = yield from bufferized(opened.document)
+        text, source_lines, failure = bufferized(opened.document)
         return {"error": failure} if failure else {"text": text, "sourceLines": source_lines}
 
     @server.document_command("mlir-lens.memoryPicture")
-    def memory_picture(opened: OpenDocument, position: Position) -> Steps[Json]:
+    def memory_picture(opened: OpenDocument, position: Position) -> Json:
         from mlir_lens.ide.costs.lenses import timeline_for
         from mlir_lens.ide.picture.drawing import draw, function_near
 
         function = function_near(opened.document, position)
         if function is None:
             return {"error": "This file has no function to draw."}
-        if not (yield from timeline_for(opened.document, function)).lifetimes:
+        if not timeline_for(opened.document, function).lifetimes:
             return {"error": f"The function on line {function.line + 1} has no buffers to draw."}
-        title, svg = yield from draw(opened.document, function, opened.encoding)
+        title, svg = draw(opened.document, function, opened.encoding)
         return {"title": title, "svg": svg}
 
     @server.command("mlir-lens.bytecode")

@@ -9,8 +9,8 @@ from typing import TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.lsp.protocol import LensProtocol
+from mlir_lens.pausing import Job
 
 _Result = TypeVar("_Result")
 _SLICE_SECONDS = 0.004
@@ -47,26 +47,24 @@ class _Progress:
         self._protocol.send_notification(types.PROGRESS, {"token": self._token, "value": value})
 
 
-async def run_steps(
-    steps: Steps[_Result], is_current: Callable[[], bool], protocol: LensProtocol, title: str | None
+async def run_job(
+    work: Callable[[], _Result],
+    is_current: Callable[[], bool] = lambda: True,
+    progress_to: LensProtocol | None = None,
 ) -> _Result:
-    """Raises Outdated once the text has changed. With a `title`, slow work is shown as progress."""
-    started = resumed = perf_counter()
-    progress = None
+    """Raises Outdated once `is_current` fails. With `progress_to`, slow work is shown as progress."""
+    job, progress, started = Job(work), None, perf_counter()
     try:
         while is_current():
-            try:
-                next(steps)
-            except StopIteration as done:
-                return done.value  # type: ignore[no-any-return]
-            if perf_counter() - resumed > _SLICE_SECONDS:
-                if title and progress is None and resumed - started > _QUIET_SECONDS:
-                    progress = _Progress(protocol, title)
-                # Reading one message takes several turns of the loop, so a bare yield would starve it.
-                await asyncio.sleep(_PAUSE_SECONDS)
-                resumed = perf_counter()
+            job.advance(_SLICE_SECONDS)
+            if job.is_done:
+                return job.result()
+            if progress_to and progress is None and perf_counter() - started > _QUIET_SECONDS:
+                progress = _Progress(progress_to, "Analysing MLIR")
+            # Reading one message takes several turns of the loop, so a bare yield would starve it.
+            await asyncio.sleep(_PAUSE_SECONDS)
         raise Outdated
     finally:
-        steps.close()
+        job.cancel()
         if progress:
             progress.end()

@@ -109,7 +109,7 @@ def program(lines):
 
 
 def findings(document):
-    return [found for chunk in document.chunks for found in memory_diagnostics(document, chunk) if found]
+    return [found for chunk in document.chunks for found in memory_diagnostics(document, chunk)]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -3,7 +3,6 @@
 import pytest
 
 from mlir_lens.analysis.buffer_types import RewriteView
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs import explanation, hints
 from mlir_lens.ide.facts import op_records
 from mlir_lens.ide.findings import bufferization as bufferization_diagnostics
@@ -70,7 +69,7 @@ def test_a_fault_in_one_function_is_logged_and_costs_no_other(monkeypatch, caplo
             module, "costs_of", lambda analysis, op: 1 / 0 if op.line == 1 else real(analysis, op)
         )
     assert [found.span.start.line for found in all_diagnostics(document)] == [5]
-    shown = finish(hints.inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
+    shown = hints.inlay_hints(document, Span(Position(0, 0), document.buffer.end))
     assert [hint.position.line for hint in shown] == [5]
     assert [report.function.symbol for report in explanation.explain_chunk(document, document.chunks[0])] == [
         "g"
@@ -99,7 +98,7 @@ def test_the_outline_of_a_signature_on_several_lines():
 
 def test_bufferizing_around_an_unknown_op_with_a_broken_type():
     text = f"func.func @f(%t: {T}) {{\n  t.use %t : tensor<1.5xf32>\n  return\n}}\n"
-    assert "t.use %t" in finish(bufferized(Document(text))).text
+    assert "t.use %t" in bufferized(Document(text)).text
 
 
 def test_completion_in_an_op_with_a_region_on_its_line(caplog):

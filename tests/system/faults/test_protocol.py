@@ -21,12 +21,14 @@ import time
 from mlir_lens.cli.main import main
 from mlir_lens.ide.costs import hints
 from mlir_lens.ide.hovers import hover
+from mlir_lens.pausing import checkpoint
 
 def endless(real):
     def steps(document, place):
         while "endless" in document.buffer.lines[0]:
-            yield time.sleep(0.001)
-        return (yield from real(document, place))
+            time.sleep(0.001)
+            checkpoint()
+        return real(document, place)
     return steps
 
 hints.inlay_hints, hints.next_copy = endless(hints.inlay_hints), endless(hints.next_copy)

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.code_actions import code_actions
 from mlir_lens.ide.facts import op_records
 from mlir_lens.ide.findings.collect import all_diagnostics
@@ -50,7 +49,7 @@ def edited_texts(text):
     cursors = [name_span(op).start for op in walk(document.chunks[0].statements)]
     actions = [action for cursor in cursors for action in code_actions(document, cursor, None, build=True)]
     texts = [apply_edits(document.buffer, action.edits) for action in actions if action.edits]
-    return [*texts, finish(bufferized(document)).text]
+    return [*texts, bufferized(document).text]
 
 
 @pytest.mark.parametrize("form", ["BOM", "CRLF", "lone CR"])

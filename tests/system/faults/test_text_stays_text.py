@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide import markdown
 from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.picture.drawing import draw, functions_of
@@ -83,7 +82,7 @@ def test_plain_text_has_the_files_own_characters():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_picture(name):
     document = Document(program(name))
-    root = ElementTree.fromstring(finish(draw(document, next(functions_of(document)))).svg)
+    root = ElementTree.fromstring(draw(document, next(functions_of(document))).svg)
     assert "evil" in "".join(root.itertext())
     assert not {"script", "img", "a"} & {element.tag.rpartition("}")[2] for element in root.iter()}
 

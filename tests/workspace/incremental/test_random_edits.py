@@ -8,7 +8,6 @@ from random import Random
 
 import pytest
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.hints import inlay_hints
 from mlir_lens.ide.facts import op_records
 from mlir_lens.ide.findings.collect import all_diagnostics
@@ -76,7 +75,7 @@ def knowledge(document):
         for chunk in document.chunks
         for op in walk(chunk.statements)
     ]
-    hints = finish(inlay_hints(document, Span(Position(0, 0), document.buffer.end)))
+    hints = inlay_hints(document, Span(Position(0, 0), document.buffer.end))
     return {
         "tree": tree,
         "facts": [*op_records(document)],

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.analysis.verify.aliases import Aliases
 from mlir_lens.analysis.verify.faults import Fault
 from mlir_lens.analysis.verify.symbols import redefinition_faults, reference_faults
 from mlir_lens.analysis.verify.walk import Findings, Walk
 from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.text.positions import span_on_line
@@ -19,10 +19,10 @@ from mlir_lens.text.positions import span_on_line
 _log = logging.getLogger(__name__)
 
 
-def verify(chunk: Chunk, analysis: Bufferization, is_dump: bool = False) -> Steps[list[Fault]]:
+def verify(chunk: Chunk, analysis: Bufferization, is_dump: bool = False) -> list[Fault]:
     """A pass dump may hold one function with no module around it, and lines of a log between its ops."""
     verifier = _Verifier(chunk, analysis, is_dump)
-    yield from verifier.module(chunk.root, None)
+    verifier.module(chunk.root, None)
     return [*_brace_faults(chunk, is_dump), *verifier.faults]
 
 
@@ -57,13 +57,13 @@ class _Verifier:
         self._is_dump = is_dump
         self._aliases = Aliases(chunk)
 
-    def module(self, table: Operation, top: Operation | None) -> Steps[None]:
+    def module(self, table: Operation, top: Operation | None) -> None:
         """`top` is the top-level statement that holds the table."""
         is_log = self._is_dump and table.is_root
         walk = Walk(self._chunk)
         visible: dict[str, Value] = {}
         previous = None
-        for number, op in enumerate(table.children):
+        for op in table.children:
             if is_log and not _is_dumped(op):
                 continue
             try:
@@ -75,29 +75,28 @@ class _Verifier:
                     and not op.has("SymbolTable")
                     and not op.results
                 ):
-                    self._check_against_the_rest((yield from self._function(op)), op, top or op)
+                    self._check_against_the_rest(self._function(op), op, top or op)
                 else:
-                    yield from walk.statement(op, previous, visible)
+                    walk.statement(op, previous, visible)
                     if op.has("SymbolTable"):
-                        yield from self.module(op, top or op)
+                        self.module(op, top or op)
             except Exception:
                 _log.exception("%r could not be verified", op)
             previous = op
-            if not number % STRIDE:
-                yield
+            checkpoint()
         self._check_against_the_rest(walk.findings(), table, top)
         if not is_log:
             self.faults += redefinition_faults(table)
 
-    def _function(self, op: Operation) -> Steps[Findings]:
+    def _function(self, op: Operation) -> Findings:
         memo = self._analysis.memo(op)
         # What is wrong in a function may depend on the ops around it.
         around = [*op.ancestors()]
         if Findings not in memo or memo[Findings][0] != around:
             walk = Walk(self._chunk)
-            yield from walk.statement(op, None, {})
+            walk.statement(op, None, {})
             memo[Findings] = around, walk.findings(op)
-            yield
+            checkpoint()
         return memo[Findings][1]  # type: ignore[no-any-return]
 
     def _check_against_the_rest(self, findings: Findings, unit: Operation, top: Operation | None) -> None:

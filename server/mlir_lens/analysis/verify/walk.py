@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.analysis.verify import ops, regions
 from mlir_lens.analysis.verify.aliases import location_aliases, uses_broken_alias
 from mlir_lens.analysis.verify.faults import Fault, is_known
@@ -12,6 +11,7 @@ from mlir_lens.analysis.verify.values import ValueLedger
 from mlir_lens.dialects.releases.fixes import outdated
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
 from mlir_lens.ir.shapes import Shape
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
 
 
@@ -38,16 +38,15 @@ class Walk:
         self._alias_users: dict[str, Operation | Block] = {}
         self._symbol_users: list[tuple[Operation, bool]] = []
         self._profiles: dict[Shape, ops.Profile] = {}
-        self._until_pause = STRIDE
 
     def findings(self, unit: Operation | None = None) -> Findings:
         faults = [*self._faults, *self._ledger.faults(self._faulty)]
         locations = location_aliases(self._chunk, unit) if unit else frozenset()
         return Findings(faults, self._alias_users, locations, self._symbol_users)
 
-    def statement(self, op: Operation, previous: Operation | None, visible: dict[str, Value]) -> Steps[None]:
+    def statement(self, op: Operation, previous: Operation | None, visible: dict[str, Value]) -> None:
         """An op that stands in a module. The body of a module is left to the caller."""
-        yield from self._run([op], previous, visible, [], in_entry=True, in_module=True)
+        self._run([op], previous, visible, [], in_entry=True, in_module=True)
 
     def _run(
         self,
@@ -57,7 +56,7 @@ class Walk:
         added: list[str],
         in_entry: bool,
         in_module: bool = False,
-    ) -> Steps[None]:
+    ) -> None:
         ledger, profiles = self._ledger, self._profiles
         for op in run:
             shape = op.shape
@@ -65,7 +64,6 @@ class Walk:
             if profile is None:
                 profile = profiles[shape] = ops.profile_of(op, self._chunk)
                 self._note_aliases(shape, op)
-                self._until_pause -= STRIDE // 8
             if (
                 shape.understood
                 and op.operands
@@ -78,23 +76,20 @@ class Walk:
             if op.regions and not (in_module and op.has("SymbolTable")):
                 is_open = shape.understood and "IsolatedFromAbove" not in shape.traits
                 for region in op.regions:
-                    yield from self._region(region, visible if is_open else {}, in_entry)
+                    self._region(region, visible if is_open else {}, in_entry)
             if op.results:
                 ledger.define(op.results, visible, added)
             previous = op
-            self._until_pause -= 1
-            if self._until_pause <= 0:
-                self._until_pause = STRIDE
-                yield
+            checkpoint()
 
-    def _region(self, region: Region, visible: dict[str, Value], in_entry: bool) -> Steps[None]:
+    def _region(self, region: Region, visible: dict[str, Value], in_entry: bool) -> None:
         owner = region.op
         added: list[str] = []
         for block in region.blocks:
             if block.label:
                 self._label(block, block.label.shape)
             self._ledger.define(block.arguments, visible, added)
-            yield from self._run(block.ops, None, visible, added, in_entry and block is region.blocks[0])
+            self._run(block.ops, None, visible, added, in_entry and block is region.blocks[0])
         for name in added:
             del visible[name]
         if owner not in self._faulty and is_known(owner):

@@ -7,7 +7,6 @@ from mlir_lens.analysis.bufferization import Bufferization, units_of
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of
 from mlir_lens.analysis.lifetimes import timeline_of
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.costs.amounts import headline
 from mlir_lens.ide.costs.hints import without_copied_allocations
 from mlir_lens.ide.costs.reasons import Reason, Root, reason_for
@@ -45,9 +44,9 @@ def explain_chunk(document: Document, chunk: Chunk) -> Iterator[FunctionReport]:
 
 
 def _report(analysis: Bufferization, unit: Operation) -> Iterator[FunctionReport]:
-    costs = finish(analysis.survey(unit, costs_of))
+    costs = analysis.survey(unit, costs_of)
     if costs or any(argument.is_tensor for argument in unit.arguments):
-        timeline = finish(timeline_of(analysis, unit))
+        timeline = timeline_of(analysis, unit)
         entries = [
             Explained(cost, reason_for(analysis, cost.transfer)) for cost in without_copied_allocations(costs)
         ]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.ide.costs.amounts import show_cost
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span, statements_on, value_span
 from mlir_lens.syntax.lexical import code_of
 from mlir_lens.text.display import abridged, shortened
@@ -30,10 +30,10 @@ def ops_starting_in(document: Document, first: int, last: int) -> Iterator[Opera
     return (op for op, line in statements_on(document.chunks, first, last) if line >= first)
 
 
-def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
+def inlay_hints(document: Document, span: Span) -> list[Hint]:
     settings = document.settings
     hints: list[Hint] = []
-    for number, op in enumerate(ops_starting_in(document, span.start.line, span.end.line)):
+    for op in ops_starting_in(document, span.start.line, span.end.line):
         if op.has("SymbolTable") or not op.name:
             continue
         with confined(op):
@@ -44,8 +44,7 @@ def inlay_hints(document: Document, span: Span) -> Steps[list[Hint]]:
                 line = op.line
                 end = Position(line, len(code_of(document.buffer.lines[line]).rstrip()))
                 hints.append(Hint(end, cost_label(cost), abridged(reason_for(analysis, cost.transfer).text)))
-        if not number % STRIDE:
-            yield
+        checkpoint()
     return hints
 
 
@@ -72,12 +71,11 @@ def _type_hints(analysis: Bufferization, op: Operation) -> Iterator[Hint]:
             yield Hint(value_span(value).end, f": {shortened(type_.text, 80)}", is_type=True)
 
 
-def next_copy(document: Document, after: Position) -> Steps[Span | None]:
+def next_copy(document: Document, after: Position) -> Span | None:
     """The next op that copies, going on from the top after the last."""
     for first, last in ((after.line + 1, len(document.buffer.lines)), (0, after.line)):
-        for number, op in enumerate(ops_starting_in(document, first, last)):
+        for op in ops_starting_in(document, first, last):
             if not op.has("SymbolTable") and real_copies(costs_of(document.analysis_of(op), op)):
                 return name_span(op)
-            if not number % STRIDE:
-                yield
+            checkpoint()
     return None

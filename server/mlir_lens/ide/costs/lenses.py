@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.analysis.lifetimes import Timeline, allocates_memrefs, timeline_of
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.costs.amounts import headline
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
@@ -18,7 +17,7 @@ def functions_in(chunk: Chunk) -> Iterator[Operation]:
             yield unit
 
 
-def functions_with_costs(document: Document) -> Steps[list[Operation]]:
+def functions_with_costs(document: Document) -> list[Operation]:
     """The functions that may have tensors, which are not read, or that allocate memrefs."""
     found = []
     for chunk in document.chunks:
@@ -29,15 +28,15 @@ def functions_with_costs(document: Document) -> Steps[list[Operation]]:
             if (
                 uses_aliases
                 or any("tensor<" in line for line in lines)
-                or (any("memref<" in line for line in lines) and (yield from allocates_memrefs(function)))
+                or (any("memref<" in line for line in lines) and allocates_memrefs(function))
             ):
                 found.append(function)
     return found
 
 
-def timeline_for(document: Document, function: Operation) -> Steps[Timeline]:
+def timeline_for(document: Document, function: Operation) -> Timeline:
     return timeline_of(document.analysis_of(function), function)
 
 
-def cost_headline(document: Document, function: Operation) -> Steps[str]:
-    return headline((yield from timeline_for(document, function)))
+def cost_headline(document: Document, function: Operation) -> str:
+    return headline(timeline_for(document, function))

@@ -10,6 +10,7 @@ from mlir_lens.ide.costs.amounts import show_cost
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.interfaces.bufferization_records import Refusal
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, span_of
 from mlir_lens.text.buffer import line_length
@@ -17,7 +18,7 @@ from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
 
-def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     analysis, choice = document.analysis(chunk), document.choice(chunk)
     for request, message in choice.rejected:
         line = request.line or 0
@@ -31,11 +32,11 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
         # With function boundaries on, the pass analyses only the module's own functions.
         in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
         with confined(unit):
-            for refusal in _distinct((yield from analysis.survey(unit, refusals_at))):
+            for refusal in _distinct(analysis.survey(unit, refusals_at)):
                 yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
-            for cost in real_copies((yield from analysis.survey(unit, costs_of))):
+            for cost in real_copies(analysis.survey(unit, costs_of)):
                 yield _copy_diagnostic(analysis, cost)
-                yield None
+                checkpoint()
 
 
 def _distinct(refusals: list[Refusal]) -> list[Refusal]:

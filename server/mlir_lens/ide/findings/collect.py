@@ -16,14 +16,13 @@ from mlir_lens.text.files import BYTECODE_MESSAGE, looks_like_bytecode
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
-_Source = Callable[[Document, Chunk], Iterator[Diagnostic | None]]
+_Source = Callable[[Document, Chunk], Iterator[Diagnostic]]
 _ONLY_FOR_VALID_IR = ("bufferization-failed", "nested-bufferization-failed")
 
 _log = logging.getLogger(__name__)
 
 
-def diagnose(document: Document) -> Iterator[Diagnostic | None]:
-    """`None` marks a point where the caller may pause. After an edit it must start again."""
+def diagnose(document: Document) -> Iterator[Diagnostic]:
     if looks_like_bytecode(document.buffer.lines[0]):
         yield Diagnostic(span_on_line(0, 0, 4), "warning", "bytecode", BYTECODE_MESSAGE)
         return
@@ -35,13 +34,13 @@ def diagnose(document: Document) -> Iterator[Diagnostic | None]:
 
 
 def all_diagnostics(document: Document) -> list[Diagnostic]:
-    return sorted(filter(None, diagnose(document)), key=lambda found: found.span)
+    return sorted(diagnose(document), key=lambda found: found.span)
 
 
-def chunk_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+def chunk_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     for found in _chunk_findings(document, chunk):
-        if found is None or not document.is_disabled(found.code):
-            yield found and _abridged(found)
+        if not document.is_disabled(found.code):
+            yield _abridged(found)
 
 
 def _abridged(found: Diagnostic) -> Diagnostic:
@@ -49,28 +48,21 @@ def _abridged(found: Diagnostic) -> Diagnostic:
     return found._replace(message=abridged(found.message), related=related)
 
 
-def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
-    verified = []
-    for found in _confined(error_diagnostics, document, chunk):
-        if found:
-            verified.append(found)
-        else:
-            yield None
+def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
+    verified = [*_confined(error_diagnostics, document, chunk)]
     expectations = Expectations(chunk)
     yield from expectations.honoured_errors([*within_split_files(chunk, verified)])
     invalid = {unit_of(document.op_at(found.span.start)) for found in verified if found.severity == "error"}
     for source in (bufferization_diagnostics, memory_diagnostics, transform_diagnostics):
         for found in _confined(source, document, chunk):
-            if found is None:
-                yield None
-            elif (
+            if (
                 found.code not in _ONLY_FOR_VALID_IR
                 or unit_of(document.op_at(found.span.start)) not in invalid
             ):
                 yield expectations.honoured(found)
 
 
-def _confined(source: _Source, document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+def _confined(source: _Source, document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     try:
         yield from source(document, chunk)
     except Exception:

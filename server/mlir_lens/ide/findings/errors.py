@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import Fault, Mention, locate
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.ir.symbols import symbols_in
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.lexical import symbol_name
 from mlir_lens.syntax.source import dump_header
 from mlir_lens.workspace.document import Document
 
 
-def _faults(document: Document, chunk: Chunk) -> Steps[list[Fault]]:
+def _faults(document: Document, chunk: Chunk) -> list[Fault]:
     chunks = document.chunks
     # What precedes the first dump is the start of the log.
     is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
-    faults = yield from verify(chunk, document.analysis(chunk), is_dump)
+    faults = verify(chunk, document.analysis(chunk), is_dump)
     if faults and len(chunks) > 1 and runs_unsplit(document):
         return [fault for fault in faults if not _is_defined_elsewhere(document, chunk, fault)]
     return faults
 
 
-def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
-    for fault in (yield from _faults(document, chunk)):
+def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
+    for fault in _faults(document, chunk):
         yield diagnostic_for(fault)
-        yield None
+        checkpoint()
 
 
 def diagnostic_for(fault: Fault) -> Diagnostic:

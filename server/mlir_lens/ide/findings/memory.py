@@ -1,6 +1,6 @@
 """Warnings about memory errors. A function is checked again only if it, or what it relies on, changed."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mlir_lens.analysis.confinement import confined
@@ -11,11 +11,11 @@ from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.interfaces.buffers import NamesGlobal, global_named_by, is_constant_global, is_memref
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, operand_span, value_span
 from mlir_lens.workspace.document import Document
 
-_OPS_BETWEEN_PAUSES = 500
 _LONGEST_CALL_CHAIN = 100
 
 
@@ -37,8 +37,7 @@ class _Checked(NamedTuple):
 _NOTHING = _Checked((), {}, {}, ())
 
 
-def memory_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
-    """`None` marks a point where the caller may pause."""
+def memory_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     checker = _Checker(document, chunk)
     pending = chunk.statements[::-1]
     while pending:
@@ -47,9 +46,9 @@ def memory_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic 
             pending += op.children[::-1]
         elif has_body(op):
             with confined(op):
-                checked = yield from checker.check(op)
+                checked = checker.check(op)
                 yield from map(_diagnostic, checked.faults)
-            yield None
+            checkpoint()
 
 
 def _diagnostic(fault: MemoryFault) -> Diagnostic:
@@ -70,46 +69,44 @@ class _Checker:
         aliases = (op.shape.alias for op in chunk.statements if not op.name)
         self._has_memref_alias = any(alias and "memref" in alias.text for alias in aliases)
 
-    def check(self, function: Operation, depth: int = 0) -> Generator[None, None, _Checked]:
+    def check(self, function: Operation, depth: int = 0) -> _Checked:
         if function not in self._current:
             self._current[function] = _NOTHING
             memo = self._document.analysis_of(function).memo(unit_of(function))
-            self._current[function] = yield from self._refresh(function, memo, depth)
+            self._current[function] = self._refresh(function, memo, depth)
         return self._current[function]
 
-    def _refresh(
-        self, function: Operation, memo: dict[object, Any], depth: int
-    ) -> Generator[None, None, _Checked]:
+    def _refresh(self, function: Operation, memo: dict[object, Any], depth: int) -> _Checked:
         if (_References, function) not in memo:
-            memo[_References, function] = yield from self._references(function)
+            memo[_References, function] = self._references(function)
         references: _References | None = memo[_References, function]
         if references is None:
             return _NOTHING
         callees = {}
         for call in references.calls if depth < _LONGEST_CALL_CHAIN else ():
             if callee := visible_callee(call):
-                callees[call] = (yield from self.check(callee, depth + 1)).sure_effects
+                callees[call] = self.check(callee, depth + 1).sure_effects
         declarations = map(global_named_by, references.globals)
         globals_ = [(found, found is not None and is_constant_global(found)) for found in declarations]
         checked: _Checked | None = memo.get((_Checked, function))
         if checked is None or (checked.callees, checked.globals) != (callees, globals_):
             check = FunctionCheck(function, callees)
-            yield from check.run()
+            for _ in check.run() or ():
+                checkpoint()
             checked = memo[_Checked, function] = _Checked(check.faults, check.sure_effects, callees, globals_)
         return checked
 
-    def _references(self, function: Operation) -> Generator[None, None, _References | None]:
+    def _references(self, function: Operation) -> _References | None:
         """`None` for a function with no memref in it."""
         first = function.line - self._chunk.first_line
         lines = self._chunk.lines[first : first + function.height + 1]
         if not self._has_memref_alias and not any("memref" in line for line in lines):
             return None
         calls, globals_ = [], []
-        for count, op in enumerate(function.walk(), 1):
+        for op in function.walk():
             if op.has("CallOpInterface") and any(map(is_memref, op.operands)):
                 calls.append(op)
             elif op.interface(NamesGlobal):
                 globals_.append(op)
-            if count % _OPS_BETWEEN_PAUSES == 0:
-                yield
+            checkpoint()
         return _References(calls, globals_)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.ide.findings.errors import error_diagnostics, runs_unsplit
 from mlir_lens.ide.findings.lit import Expectations
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Position, Span, span_on_line, units_to_column
@@ -57,14 +57,14 @@ def reports_in(output: str) -> list[Report]:
     return reports
 
 
-def tool_errors(document: Document, reports: list[Report]) -> Steps[list[Diagnostic]]:
+def tool_errors(document: Document, reports: list[Report]) -> list[Diagnostic]:
     taken: set[int] = set()
     expectations = {chunk: Expectations(chunk) for chunk in document.chunks}
     for chunk in document.chunks:
         for ours in error_diagnostics(document, chunk):
-            if ours and ours.severity == "error" and not document.is_disabled(ours.code):
+            if ours.severity == "error" and not document.is_disabled(ours.code):
                 taken.update(expectations[chunk].lines_about(ours))
-            yield
+            checkpoint()
     found = []
     for error, is_placed in _errors(document, reports):
         line = error.span.start.line
@@ -73,7 +73,7 @@ def tool_errors(document: Document, reports: list[Report]) -> Steps[list[Diagnos
             found.append(expectations[document.source.chunk_at(line)].honoured(error))
         if len(found) == _MOST_ERRORS:
             break
-        yield
+        checkpoint()
     return found
 
 

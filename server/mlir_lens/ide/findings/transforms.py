@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
+from mlir_lens.pausing import checkpoint
 from mlir_lens.refactor.transform.sequences import sequences_in
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, operand_span
 from mlir_lens.workspace.document import Document
 
 
-def transform_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic | None]:
+def transform_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     for sequence in sequences_in(chunk):
         from mlir_lens.refactor.transform.interpreter import Interpreter
 
         interpreter = Interpreter(chunk.module)
         for stop in interpreter.steps(sequence):
             if stop is None or not stop.rule:
-                yield None
+                checkpoint()
                 continue
             use = stop.operand
             consumer = interpreter.consumed.get(use.value) if use and use.value else None

@@ -7,13 +7,13 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from mlir_lens.analysis.lifetimes import Event, EventKind, Lifetime, Timeline
-from mlir_lens.analysis.steps import Steps
 from mlir_lens.ide.costs.amounts import headline, show_peak, show_size
 from mlir_lens.ide.costs.lenses import functions_in, timeline_for
 from mlir_lens.ide.picture import canvas
 from mlir_lens.ide.picture.canvas import LETTER_WIDTH, box, line, mark, text, titled
 from mlir_lens.ide.picture.layout import Bar, Layout, Strip, lay_out
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import counted, shortened, show_bytes
 from mlir_lens.text.positions import Encoding, Position, column_to_units
@@ -58,11 +58,11 @@ def function_near(document: Document, position: Position) -> Operation | None:
     return function
 
 
-def draw(document: Document, function: Operation, encoding: Encoding = "utf-32") -> Steps[Picture]:
+def draw(document: Document, function: Operation, encoding: Encoding = "utf-32") -> Picture:
     """`encoding` is that of the columns in `data-column`."""
-    timeline = yield from timeline_for(document, function)
+    timeline = timeline_for(document, function)
     name = shortened(f"@{function.symbol}", 60)
-    svg = yield from _Painter(document, encoding, timeline, (yield from lay_out(timeline))).paint(name)
+    svg = _Painter(document, encoding, timeline, lay_out(timeline)).paint(name)
     return Picture(f"Memory of {name}", svg)
 
 
@@ -93,7 +93,7 @@ class _Painter:
         self._usage = [timeline.usage[place] for place in layout.places]
         self._peak_column = self._usage.index(max(self._usage)) if timeline.peak else None
 
-    def paint(self, name: str) -> Steps[str]:
+    def paint(self, name: str) -> str:
         summary = headline(self._timeline)
         self._shapes += [
             self._of_op(self._timeline.ops[0], name, text("label", _MARGIN, self._y + 8, name, size=15)),
@@ -109,7 +109,7 @@ class _Painter:
             self._notes()
         for strip in self._layout.strips:
             self._strip(strip)
-            yield
+            checkpoint()
         if not is_long:
             self._notes()
         self._y += _MARGIN

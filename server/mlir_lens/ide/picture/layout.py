@@ -9,8 +9,8 @@ from math import ceil
 from typing import NamedTuple
 
 from mlir_lens.analysis.lifetimes import Event, Lifetime, Timeline
-from mlir_lens.analysis.steps import STRIDE, Steps
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.pausing import checkpoint
 
 _MOST_COLUMNS = 84
 _MOST_NAMED_ROWS = 16
@@ -51,7 +51,7 @@ class Layout(NamedTuple):
     named_rows: bool
 
 
-def lay_out(timeline: Timeline) -> Steps[Layout]:
+def lay_out(timeline: Timeline) -> Layout:
     place_of = {op: place for place, op in enumerate(timeline.ops)}
     buffers = timeline.lifetimes
     places = sorted(
@@ -68,7 +68,7 @@ def lay_out(timeline: Timeline) -> Steps[Layout]:
     ]
     named_rows = len(strips) == 1 and len(buffers) <= _MOST_NAMED_ROWS
     scale = _height_per_byte(buffers, named_rows)
-    for number, buffer in enumerate(buffers):
+    for buffer in buffers:
         events: dict[int, dict[int, list[Event]]] = {}
         for event in buffer.events:
             column = column_of[event.op]
@@ -87,11 +87,10 @@ def lay_out(timeline: Timeline) -> Steps[Layout]:
             # A model has hundreds of weights, which would fill the picture if they spanned it.
             for index, own in events.items():
                 strips[index].bars.append(Bar(buffer, range(min(own), max(own) + 1), own, height))
-        if not number % STRIDE:
-            yield
+        checkpoint()
     for index, strip in enumerate(strips):
         strips[index] = _in_rows(strip) if named_rows else _packed(strip)
-        yield
+        checkpoint()
     return Layout(ops, places, strips, named_rows)
 
 

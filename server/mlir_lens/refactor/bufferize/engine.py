@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.refusals import refusal_of
-from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite
@@ -13,6 +12,7 @@ from mlir_lens.ir.attributes import IntegerAttr
 from mlir_lens.ir.dominance import reverse_postorder
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import INDEX
+from mlir_lens.pausing import checkpoint
 from mlir_lens.refactor.bufferize.changes import Change
 from mlir_lens.refactor.bufferize.constants import ConstantGlobals
 from mlir_lens.refactor.bufferize.draft import Draft, names_by_slot, render
@@ -33,12 +33,6 @@ def bufferize(
 
     Raises Refusal where the pass would stop.
     """
-    return finish(bufferize_in_steps(document, target, options, copy_op, only))
-
-
-def bufferize_in_steps(
-    document: Document, target: Operation, options: Options, copy_op: CopyOp, only: Collection[Operation] = ()
-) -> Steps[list[Change]]:
     units = [unit for unit in _units(target, options) if not only or unit in only]
     chunk = chunk_of(target)
     analysis = (
@@ -48,7 +42,7 @@ def bufferize_in_steps(
         from mlir_lens.refactor.bufferize.annotations import annotate
 
         return annotate(document, analysis, units)
-    return (yield from _Rewriter(document, analysis, copy_op, target).changes(units))
+    return _Rewriter(document, analysis, copy_op, target).changes(units)
 
 
 def passed_over(module: Operation, options: Options) -> list[Operation]:
@@ -79,7 +73,7 @@ class _Rewriter:
         self.values = Values(analysis, self.draft, target)
         self.renamed: dict[Operation, str] = {}
 
-    def changes(self, units: list[Operation]) -> Steps[list[Change]]:
+    def changes(self, units: list[Operation]) -> list[Change]:
         stand_alone = all(
             unit.has("IsolatedFromAbove") or not (unit.results or unit.regions) for unit in units
         )
@@ -87,7 +81,7 @@ class _Rewriter:
             if stand_alone:
                 self.values = Values(self.analysis, self.draft, unit)
             self.analysis.settle(unit)
-            yield from self._rewrite(unit)
+            self._rewrite(unit)
         return [
             *(change for table in self._globals.values() for change in table.changes),
             *self.draft.changes(),
@@ -100,16 +94,16 @@ class _Rewriter:
             self._globals[module] = ConstantGlobals(self._document, module, alignment)
         return self._globals[module]
 
-    def rewrite_regions(self, op: Operation) -> Steps[None]:
+    def rewrite_regions(self, op: Operation) -> None:
         for region in op.regions:
             blocks = region.blocks
             # Definitions come before their uses in this order, whatever that of the text.
             for block in dict.fromkeys(reverse_postorder(blocks[0]) + blocks) if blocks[1:] else blocks:
                 for inner in block.ops:
-                    yield from self._rewrite(inner)
-                    yield
+                    self._rewrite(inner)
+                    checkpoint()
 
-    def _rewrite(self, op: Operation) -> Steps[None]:
+    def _rewrite(self, op: Operation) -> None:
         if op.has("SymbolTable"):
             for inner in op.children:
                 self.analysis.settle(inner)
@@ -118,13 +112,13 @@ class _Rewriter:
         if form := self._form_of(op):
             try:
                 if OpWriter(op, form, self).run():
-                    yield from self.rewrite_regions(op)
+                    self.rewrite_regions(op)
             except MALFORMED as error:
                 raise Refusal(op, f"{op.name} is not well formed, so it has no memref form") from error
             return
         self._leave(op)
         if op.regions:
-            yield from self.rewrite_regions(op)
+            self.rewrite_regions(op)
         elif op.has("ConstantLike"):
             value = op.attributes.get("value")
             if (

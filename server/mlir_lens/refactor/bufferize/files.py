@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.analysis.verify.chunks import verify
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.pausing import checkpoint
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.bufferize.changes import Change, Rewritten, changed_text, source_lines
-from mlir_lens.refactor.bufferize.engine import bufferize_in_steps, passed_over
+from mlir_lens.refactor.bufferize.engine import bufferize, passed_over
 from mlir_lens.refactor.toolkit import editing
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
@@ -32,10 +32,6 @@ class Outcome(NamedTuple):
     notes: tuple[Remark, ...] = ()
 
 
-def errors_in(document: Document, chunk: Chunk) -> list[Remark]:
-    return finish(_errors_in_steps(document, chunk))
-
-
 def require_valid(document: Document, ops: Sequence[Operation]) -> None:
     """The ops are of one chunk. Nothing can be proved of IR that is not valid."""
     for place, message in errors_in(document, chunk_of(ops[0])):
@@ -43,23 +39,19 @@ def require_valid(document: Document, ops: Sequence[Operation]) -> None:
             raise Declined(f"Line {place.line + 1} is not valid: {message}.")
 
 
-def _errors_in_steps(document: Document, chunk: Chunk) -> Steps[list[Remark]]:
-    faults = yield from verify(chunk, document.analysis(chunk), dump_header(chunk) is not None)
+def errors_in(document: Document, chunk: Chunk) -> list[Remark]:
+    faults = verify(chunk, document.analysis(chunk), dump_header(chunk) is not None)
     return sorted(Remark(locate(it.place or it.op).start, it.message) for it in faults if it.is_error)
 
 
 def outcome_of(document: Document, chunk: Chunk) -> Outcome:
-    return finish(_outcome_in_steps(document, chunk))
-
-
-def _outcome_in_steps(document: Document, chunk: Chunk) -> Steps[Outcome]:
     options, _, rejected = document.choice(chunk)
     for request, message in rejected:
         return Outcome([], Remark(Position(request.line or 0, 0), f"in {request.description}, {message}"))
-    if errors := (yield from _errors_in_steps(document, chunk)):
+    if errors := errors_in(document, chunk):
         return Outcome([], errors[0])
     try:
-        changes = yield from bufferize_in_steps(document, chunk.module, options, document.copy_op)
+        changes = bufferize(document, chunk.module, options, document.copy_op)
     except Refusal as refusal:
         return Outcome([], Remark(name_span(refusal.op).start, refusal.message))
     note = "with bufferize-function-boundaries, the pass leaves this nested module as it is"
@@ -71,12 +63,12 @@ def _outcome_in_steps(document: Document, chunk: Chunk) -> Steps[Outcome]:
     return Outcome(changes, None, tuple(Remark(name_span(module).start, note) for module in spared))
 
 
-def bufferized(document: Document) -> Steps[Rewritten]:
+def bufferized(document: Document) -> Rewritten:
     """A chunk that cannot be bufferized stays as it is, under a comment that says why."""
     changes: list[Change] = []
     failures = []
     for chunk in document.chunks:
-        found, obstacle, notes = yield from _outcome_in_steps(document, chunk)
+        found, obstacle, notes = outcome_of(document, chunk)
         if chunk.statements:
             failures.append(f"line {obstacle.place.line + 1}: {obstacle.message}" if obstacle else "")
         remarks = [(document.op_at(note.place), note) for note in notes]
@@ -87,6 +79,6 @@ def bufferized(document: Document) -> Steps[Rewritten]:
             changes.append(Change(editing.insert_before(document, op, [comment]), line))
         changes += found
     text = changed_text(document.buffer, changes)
-    yield
+    checkpoint()
     failure = failures[0] if failures and all(failures) else ""
     return Rewritten(text, source_lines(document.buffer, changes), failure)

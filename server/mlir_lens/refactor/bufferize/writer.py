@@ -6,7 +6,6 @@ from typing import Literal, Protocol
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import transfers_of
 from mlir_lens.analysis.index_values import IndexValues
-from mlir_lens.analysis.steps import Steps, finish
 from mlir_lens.interfaces.bufferization_records import Callee, Refusal, Transfer
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.interfaces.required import tensor_type, value_of
@@ -33,7 +32,7 @@ class Surroundings(Protocol):
 
     def globals_for(self, op: Operation) -> ConstantGlobals: ...
 
-    def rewrite_regions(self, op: Operation) -> Steps[None]: ...
+    def rewrite_regions(self, op: Operation) -> None: ...
 
 
 class OpWriter:
@@ -263,7 +262,7 @@ class OpWriter:
 
     def rewrite_regions(self) -> None:
         if self._enter_regions():
-            finish(self._around.rewrite_regions(self._op))
+            self._around.rewrite_regions(self._op)
 
     def _enter_regions(self) -> bool:
         if self._regions_done:

@@ -13,7 +13,6 @@ from mlir_lens.analysis.bufferization import Bufferization, units_of
 from mlir_lens.analysis.costs import costs_of, real_copies
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.refusals import refusals_at
-from mlir_lens.analysis.steps import finish
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Declined
@@ -81,7 +80,7 @@ def _refusals_in_materializers(document: Document, chunk: Chunk) -> list[Refusal
 
 
 def _refusals(analysis: Bufferization, units: Iterable[Operation]) -> list[Refusal]:
-    return [refusal for unit in units for refusal in finish(analysis.survey(unit, refusals_at))]
+    return [refusal for unit in units for refusal in analysis.survey(unit, refusals_at)]
 
 
 def is_quick_to_try(op: Operation) -> bool:
@@ -123,7 +122,7 @@ def _with_callers(document: Document, function: Operation, most_lines: int | Non
 
 def _tally(document: Document, units: Sequence[Operation]) -> Tally:
     analysis: Bufferization = document.analysis(chunk_of(units[0]))
-    copies = [cost for unit in units for cost in real_copies(finish(analysis.survey(unit, costs_of)))]
+    copies = [cost for unit in units for cost in real_copies(analysis.survey(unit, costs_of))]
     totals: Counter[_Unknowns] = Counter()
     for cost in copies:
         totals[cost.size.factors, cost.size.in_bytes, cost.repetition.in_unknown_loop] += cost.known_bytes

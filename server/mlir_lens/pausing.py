@@ -1,0 +1,110 @@
+"""The one place where long work is paused or cancelled.
+
+Analyses and passes are plain functions that call `checkpoint()` in their loops. The server runs each as a
+`Job`, which has a thread only so that it has a stack to come back to. One thread runs at a time, and another
+gets its turn only at a checkpoint, so nothing needs a lock. Outside a job a checkpoint does nothing.
+
+Other requests are served at a checkpoint, and the job may never go on. So whatever others can see must be
+whole there: build a result in local variables, and store it when it is done.
+"""
+
+import threading
+from collections.abc import Callable
+from math import inf
+from time import perf_counter
+from typing import Any, Generic, TypeVar
+
+from mlir_lens.runtime import start_on_deep_stack
+
+_Result = TypeVar("_Result")
+
+_running: "Job[Any] | None" = None
+_pause_at = inf
+
+
+class Cancelled(BaseException):
+    """Unwinds a job from its checkpoint. It is no `Exception`, so nothing catches it by accident."""
+
+
+def checkpoint() -> None:
+    """Cheap enough to call for every op. Never call it under a lock, such as a `cached_property`'s."""
+    if perf_counter() >= _pause_at and _running:
+        _running.pause()
+
+
+class Job(Generic[_Result]):
+    """A call that goes on only while `advance` waits for it."""
+
+    def __init__(self, work: Callable[[], _Result]) -> None:
+        self.is_done = False
+        self._work = work
+        self._thread: _Thread | None = None
+        self._is_cancelled = False
+        self._result: _Result
+        self._error: BaseException | None = None
+
+    def advance(self, seconds: float) -> None:
+        """Run to the end, or to the first checkpoint after this time."""
+        global _running, _pause_at
+        thread = self._thread = self._thread or (_idle.pop() if _idle else _Thread())
+        _running, _pause_at = self, perf_counter() + seconds
+        thread.take_turn(self._run)
+        _running, _pause_at = None, inf
+        if self.is_done:
+            _idle.append(thread)
+
+    def cancel(self) -> None:
+        """When this returns, the job's `finally` blocks have run."""
+        if self._thread and not self.is_done:
+            self._is_cancelled = True
+            self.advance(inf)
+
+    def result(self) -> _Result:
+        """What the call returned. If it raised, this raises the same."""
+        if self._error:
+            raise self._error
+        return self._result
+
+    def pause(self) -> None:
+        assert self._thread
+        self._thread.end_turn()
+        if self._is_cancelled:
+            raise Cancelled
+
+    def _run(self) -> None:
+        try:
+            self._result = self._work()
+        except BaseException as error:
+            self._error = error
+        self.is_done = True
+
+
+class _Thread:
+    """Runs one job after another. Each of the two locks is a signal from one side to the other."""
+
+    def __init__(self) -> None:
+        self._begin, self._end = threading.Lock(), threading.Lock()
+        self._begin.acquire()
+        self._end.acquire()
+        self._next: list[Callable[[], None]] = []
+        start_on_deep_stack(self._serve)
+
+    def take_turn(self, run: Callable[[], None]) -> None:
+        """`run` starts now, unless it has started before and only paused."""
+        self._next = [run]
+        self._begin.release()
+        self._end.acquire()
+        self._next = []
+
+    def end_turn(self) -> None:
+        self._end.release()
+        self._begin.acquire()
+
+    def _serve(self) -> None:
+        self._begin.acquire()
+        while True:
+            self._next[0]()
+            self.end_turn()
+
+
+_idle: list[_Thread] = []
