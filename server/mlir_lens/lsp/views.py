@@ -7,10 +7,11 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from mlir_lens.lsp.mlir_opt import ToolError, bytecode_as_text
+from mlir_lens.lsp.mlir_opt import bytecode_as_text
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import path_of
+from mlir_lens.programs import ProgramError
 from mlir_lens.text.positions import Position
 
 
@@ -44,5 +45,5 @@ def register(server: LensServer) -> None:
             return {"error": "Only bytecode that is in a file on disk can be shown as text."}
         try:
             return {"text": await bytecode_as_text(server.settings.mlir_opt, path)}
-        except ToolError as error:
+        except ProgramError as error:
             return {"error": str(error)}
