@@ -66,19 +66,46 @@ def offered(fixture):
         ('"scf.yie$0', ["scf.yield"]),
         ("torch.aten.mm %t\n  %y = torch.$0", ["torch.aten.mm"]),
         ("scf.execute_region { scf.yie$0 }", ["scf.yield"]),
+        ("%y = arith.trunci %n : i32 to i1$0", ["i1"]),
+        ("%y = arith.trunci %n : i32 to i4$0", ["i4"]),
+        ("%y = linalg.fill ins(%x : f32) ou$0", ["outs"]),
+        ("%y = linalg.fill ins(%x : f32)\n    ou$0", ["outs"]),
+        ("scf.for %k = %i to %i st$0", ["step"]),
+        ("scf.for %k = %i to %i step %i it$0 {\n  }", ["iter_args"]),
+        ("scf.if %n {\n  } el$0", ["else"]),
+        ("%y = arith.cmpi sl$0", ["slt", "sle"]),
+        ("%y = arith.cmpi $0, %n, %n : i32", ["eq", "ne", "slt"]),
+        ("%y = arith.addf %x, %x fastmath<nn$0> : f32", ["nnan"]),
+        ("%y = arith.constant den$0", ["dense"]),
+        ("%y = memref.alloc() {ali$0} : memref<4xf32>", ["alignment"]),
+        ("linalg.generic {indexing_maps = [#map], $0}", ["iterator_types"]),
+        ('linalg.generic {iterator_types = ["par$0"]}', ["parallel"]),
+        ('linalg.generic {iterator_types = ["parallel", $0]}', ['"parallel"', '"reduction"']),
+        ('%y = "arith.addf"(%x, %x) <{fastmath = #arith.fastmath<nn$0>}> : (f32, f32) -> f32', ["nnan"]),
+        ('%y = "arith.addf"(%x, %x) <{fastmath = $0}> : (f32, f32) -> f32', ["#arith.fastmath<none>"]),
     ],
 )
 def test_best_suggestions(line, first):
     assert offered(BODY.format(line))[: len(first)] == first
 
 
-@pytest.mark.parametrize("line", ["// %$0", 't.op "%$0"', "%$0", "%y = arith.constant 1.$0", "// arith.$0"])
+def test_only_what_the_syntax_takes_is_offered():
+    assert offered(BODY.format("scf.for %k = %i $0")) == ["to"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("// %$0", 't.op "%$0"', "%$0", "%y = arith.constant 1.$0", "// arith.$0"),
+        *("%y = tensor.empty() : tensor<4x6$0>", "%y = tensor.empty() : tensor<4x?$0>"),
+    ],
+)
 def test_nothing_is_offered(line):
     assert offered(BODY.format(line)) == []
 
 
 def test_a_value_that_would_turn_a_dictionary_into_a_region():
-    assert "%x" in offered(BODY.format("%y = arith.addf %x, %x {a $0 = 1} : f32"))
+    assert "%x" in offered(BODY.format("%y = arith.addf %x, %x {a %$0 = 1} : f32"))
 
 
 def test_an_op_of_the_users_dialect_has_its_description():

@@ -46,7 +46,7 @@ def test_selections():
     document, position = open_at("func.func @f() {\n  %e = tensor.empty() : tensor<4xf$032>\n  return\n}\n")
     op = "%e = tensor.empty() : tensor<4xf32>"
     assert [document.buffer.slice(span) for span in selections(document, position)] == [
-        "4xf32", "<4xf32>", "tensor<4xf32>", op, f"{op}\n  return", f"{{\n  {op}\n  return\n}}",
+        "f32", "4xf32", "<4xf32>", "tensor<4xf32>", op, f"{op}\n  return", f"{{\n  {op}\n  return\n}}",
         document.buffer.text.strip(),
     ]  # fmt: skip
 

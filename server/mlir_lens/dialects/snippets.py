@@ -51,6 +51,9 @@ HAND_WRITTEN = {
     "vector.transfer_write": " ${1:%vector}, ${2:%target}[${3:%i}] : ${4:vector<4xf32>}, ${5:memref<?xf32>}",
 }
 
+# The attributes that are lists of an enum's cases, written as strings.
+LISTED_STRINGS = {"iterator_types": ("parallel", "reduction")}
+
 
 def snippet_for(definition: OpDefinition) -> str | None:
     if definition.name in HAND_WRITTEN:

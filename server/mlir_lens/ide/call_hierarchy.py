@@ -9,14 +9,14 @@ from mlir_lens.ide.targets import (
     SymbolTarget,
     defines_symbol,
     op_holding,
-    own_marks,
+    own_names,
     symbol_of,
     symbol_span,
     symbol_uses,
     target_at,
 )
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.syntax.marks import marks_on
+from mlir_lens.syntax.tokens import names_on
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
@@ -34,8 +34,8 @@ def function_at(document: Document, position: Position) -> Operation | None:
         case SymbolTarget(op=op):
             named = [op]
         case OpTarget(op=op):
-            marks = (mark for mark in own_marks(document, op) if mark.text[0] in '@"')
-            named = [symbol for mark in marks if (symbol := symbol_of(document, op, mark))]
+            tokens = (token for token in own_names(document, op) if token.text[0] in '@"')
+            named = [symbol for token in tokens if (symbol := symbol_of(document, op, token))]
         case _:
             return None
     return next(filter(_can_be_called, named), None)
@@ -59,12 +59,12 @@ def outgoing_calls(document: Document, function: Operation) -> list[Calls]:
     start, end = function.span
     calls = []
     for line in range(start.line, min(end.line + 1, len(lines))):
-        for mark in marks_on(lines, line) if "@" in lines[line] else ():
-            if mark.text[0] == "@" and mark.span != own_name:
-                op = op_holding(document, mark)
-                callee = symbol_of(document, op, mark)
+        for token in names_on(lines, line) if "@" in lines[line] else ():
+            if token.text[0] == "@" and token.span != own_name:
+                op = op_holding(document, token)
+                callee = symbol_of(document, op, token)
                 if callee and callee is not op and _can_be_called(callee) and _caller(op) is function:
-                    calls.append((callee, mark.span))
+                    calls.append((callee, token.span))
     return _grouped(document, calls)
 
 

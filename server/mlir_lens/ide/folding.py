@@ -5,11 +5,9 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import statements_on
-from mlir_lens.syntax.lexical import pattern
 from mlir_lens.syntax.source import CHUNK_MARKER
+from mlir_lens.syntax.tokens import is_comment
 from mlir_lens.workspace.document import Document
-
-_COMMENT = pattern(r"[\s\ufeff]*+//")
 
 
 class Fold(NamedTuple):
@@ -32,9 +30,7 @@ def folds(document: Document, limit: int | None = None) -> list[Fold]:
             found += _folds_of(op, line)
     found += (Fold(first, last, "imports") for first, last in _runs(aliases))
     comments = (
-        number
-        for number, line in enumerate(lines)
-        if _COMMENT.match(line) and not line.startswith(CHUNK_MARKER)
+        number for number, line in enumerate(lines) if is_comment(line) and not line.startswith(CHUNK_MARKER)
     )
     found += (Fold(first, last, "comment") for first, last in _runs(comments))
     for chunk in document.chunks[1:]:

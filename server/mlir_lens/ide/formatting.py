@@ -4,16 +4,13 @@ from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.lexical import ANY_STRING, pattern
-from mlir_lens.syntax.marks import scan
 from mlir_lens.syntax.source import CHUNK_MARKER
-from mlir_lens.text.buffer import line_length
+from mlir_lens.syntax.tokens import tokens_on
+from mlir_lens.text.buffer import indentation, line_length
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
-_BRACKET = pattern(rf"{ANY_STRING}|//.*+|[][(){{}}]")
-_INDENTATION = pattern(r"[ \t]*+")
 _CLOSERS = (")", "]", "}", "#-}")
 
 
@@ -61,7 +58,7 @@ class _Indenter:
         return "\t" * tabs + " " * spaces
 
     def _indentation(self, row: int) -> str:
-        return _INDENTATION.match(self._lines[row])[0]  # type: ignore[index]
+        return indentation(self._lines[row])
 
     def _old_width(self, row: int) -> int:
         return len(self._indentation(row).expandtabs(self._style.step))
@@ -108,8 +105,8 @@ class _Indenter:
         """The rows after `start` keep their distance from the statement's first, so alignment survives."""
         depth = 0
         for row in range(start + 1, min(end + 1, len(self._lines))):
-            for token in scan(_BRACKET, self._lines[row - 1]):
-                depth = max(depth + (token[0] in "([{") - (token[0] in _CLOSERS), 0)
+            for text, _ in tokens_on(self._lines, row - 1):
+                depth = max(depth + (text in ("(", "[", "{", "{-#")) - (text in _CLOSERS), 0)
             distance = max(self._old_width(row) - self._old_width(origin), 0)
             is_comment = self._starts_with(row, "//")
             if not distance and depth and not self._starts_with(row, _CLOSERS):

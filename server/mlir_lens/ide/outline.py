@@ -9,9 +9,8 @@ from mlir_lens.ide.targets import defines_symbol, symbol_span
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
-from mlir_lens.syntax.lexical import code_of
-from mlir_lens.syntax.marks import excerpt
 from mlir_lens.syntax.source import dump_header
+from mlir_lens.syntax.tokens import excerpt, tokens_on
 from mlir_lens.text.buffer import line_length
 from mlir_lens.text.display import printable, shortened
 from mlir_lens.text.positions import Position, Span, span_on_line
@@ -82,7 +81,8 @@ def header_end(op: Operation) -> Position:
         reader = chunk_of(op).reader
         first = reader.row_of(op)
         row = next(row for row in range(first, first + op.height) if reader.balances[row])
-        return Position(op.line + row - first, code_of(reader.lines[row]).rindex("{"))
+        brace = next(span for text, span in reversed(tokens_on(reader.lines, row)) if text == "{")
+        return Position(op.line + row - first, brace.start.column)
     return op.regions[0].span.start if op.regions else op.span.end
 
 

@@ -9,7 +9,7 @@ from mlir_lens.ide.targets import aliases_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.terms import MAX_NESTING
 from mlir_lens.syntax.lexical import pattern, unquote
-from mlir_lens.syntax.marks import marks_in
+from mlir_lens.syntax.tokens import names_in
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
@@ -42,7 +42,7 @@ def places_in(document: Document, span: Span, folders: Sequence[Path]) -> list[F
 def _named_places(document: Document, span: Span, followed: set[str]) -> Iterator[tuple[str, Span]]:
     lines = document.buffer.lines
     aliases = aliases_of(document.source.chunk_at(span.start.line))
-    for text, (_, end) in marks_in(lines, span):
+    for text, (_, end) in names_in(lines, span):
         if text in aliases and text not in followed and len(followed) < MAX_NESTING:
             followed.add(text)
             yield from _named_places(document, aliases[text].span, followed)

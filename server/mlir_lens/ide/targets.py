@@ -8,8 +8,9 @@ from mlir_lens.ir.scopes import base_name
 from mlir_lens.ir.symbols import is_doubtful, look_up, resolve, tables_around
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import Chunk, chunk_of
-from mlir_lens.syntax.lexical import ReadError, skip_brackets, symbol_name, unquote
-from mlir_lens.syntax.marks import LONG_LINE, Mark, marks_in, marks_on
+from mlir_lens.syntax.lexical import ReadError, skip_blank, skip_brackets, symbol_name, unquote
+from mlir_lens.syntax.tokens import Token, names_in, names_on, tokens_on
+from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.text.positions import Position, Span, span_on_line
 from mlir_lens.workspace.document import Document
 
@@ -62,31 +63,31 @@ def target_at(document: Document, position: Position) -> Target | None:
     """`None` also for a name that is not defined."""
     lines = document.buffer.lines
     position = document.buffer.clamp(position)
-    marks = marks_on(lines, position.line)
-    for mark in reversed(marks):
-        if mark.span.touches(position) and (target := target_of(document, mark)):
+    for token in reversed(names_on(lines, position.line)):
+        if token.span.touches(position) and (target := target_of(document, token)):
             return target
-    for mark in marks:
-        if mark.text == "loc" and (span := location_span(lines, mark)).touches(position):
-            return LocationTarget(span)
+    for token in tokens_on(lines, position.line) if "loc" in lines[position.line] else ():
+        location = _location_span(lines, token) if token.text == "loc" else None
+        if location and location.touches(position):
+            return LocationTarget(location)
     op = document.op_at(position)
     if op.name and not op.is_root and (span := layout.name_span(op)).touches(position):
         return OpTarget(span, op)
     return None
 
 
-def target_of(document: Document, mark: Mark) -> Target | None:
-    text, span = mark
+def target_of(document: Document, token: Token) -> Target | None:
+    text, span = token
     if text[0] in "#!":
         statement = aliases_of(document.source.chunk_at(span.start.line)).get(text)
         return AliasTarget(span, text, statement) if statement and _is_alias(document, span) else None
-    op = op_holding(document, mark)
+    op = op_holding(document, token)
     if text[0] == "%":
-        return _value_target(op, mark)
+        return _value_target(op, token)
     if text[0] == "^":
-        block = _block_at(op, mark)
+        block = _block_at(op, token)
         return BlockTarget(span, block) if block else None
-    defining = symbol_of(document, op, mark) if text[0] in '@"' else None
+    defining = symbol_of(document, op, token) if text[0] in '@"' else None
     return SymbolTarget(span, defining) if defining else None
 
 
@@ -120,8 +121,8 @@ def occurrences_of(document: Document, target: Target) -> list[Span]:
     return sorted({*spans, definition_of(document, target) or target.span})
 
 
-def op_holding(document: Document, mark: Mark) -> Operation:
-    return document.op_at(_inside(mark.span))
+def op_holding(document: Document, token: Token) -> Operation:
+    return document.op_at(_inside(token.span))
 
 
 def _inside(span: Span) -> Position:
@@ -129,32 +130,35 @@ def _inside(span: Span) -> Position:
     return Position(span.start.line, span.start.column + 1)
 
 
-def location_span(lines: list[str], keyword: Mark) -> Span:
+def _location_span(lines: list[str], keyword: Token) -> Span | None:
     line, column = keyword.span.end
+    column = skip_blank(lines[line], column)
+    if not lines[line].startswith("(", column):
+        return None
     try:
-        end = Position(*skip_brackets(lines, line, lines[line].find("(", column), len(lines)))
+        end = Position(*skip_brackets(lines, line, column, len(lines)))
     except ReadError:
         return keyword.span
     return Span(keyword.span.start, end)
 
 
-def _marks_with(document: Document, chunk: Chunk, *needles: str) -> Iterator[Mark]:
-    """The marks on the chunk's lines that may contain one of `needles`, which share their sigil."""
+def _names_with(document: Document, chunk: Chunk, *needles: str) -> Iterator[Token]:
+    """The tokens on the chunk's lines that may contain one of `needles`, which share their sigil."""
     # Looking for one character runs through weights many times faster than looking for a word.
     sigil = needles[0][0]
     with_sigil = [(row, line) for row, line in enumerate(chunk.lines) if sigil in line]
     rows = {row for needle in needles for row, line in with_sigil if len(line) > LONG_LINE or needle in line}
     for row in sorted(rows):
-        yield from marks_on(document.buffer.lines, chunk.first_line + row)
+        yield from names_on(document.buffer.lines, chunk.first_line + row)
 
 
-def _value_target(op: Operation, mark: Mark) -> ValueTarget | None:
-    found = layout.name_at(op, _inside(mark.span))
+def _value_target(op: Operation, token: Token) -> ValueTarget | None:
+    found = layout.name_at(op, _inside(token.span))
     if found and isinstance(found[0], Value):
-        return ValueTarget(mark.span, found[0], None)
+        return ValueTarget(token.span, found[0], None)
     # An affine map may name one operand several times.
-    use = next((use for use in op.operands if use.name == mark.text), None)
-    return ValueTarget(mark.span, use.value, use) if use and use.value else None
+    use = next((use for use in op.operands if use.name == token.text), None)
+    return ValueTarget(token.span, use.value, use) if use and use.value else None
 
 
 def group_of(value: Value) -> Sequence[Value]:
@@ -185,11 +189,11 @@ def block_name_span(block: Block) -> Span:
     return span_on_line(line, column, column + len(block.label.name))
 
 
-def _block_at(op: Operation, mark: Mark) -> Block | None:
+def _block_at(op: Operation, token: Token) -> Block | None:
     for block in (block for region in op.regions for block in region.blocks):
-        if block.label and block.label.name == mark.text and block_name_span(block) == mark.span:
+        if block.label and block.label.name == token.text and block_name_span(block) == token.span:
             return block
-    return op.block.region.block_named(mark.text) if mark.text in op.shape.successors else None
+    return op.block.region.block_named(token.text) if token.text in op.shape.successors else None
 
 
 def branches_to(document: Document, block: Block) -> list[tuple[Operation, Span]]:
@@ -197,20 +201,20 @@ def branches_to(document: Document, block: Block) -> list[tuple[Operation, Span]
     if label is None or block.region.block_named(label.name) is not block:
         return []
     ops = [op for other in block.region.blocks for op in other.ops if label.name in op.shape.successors]
-    return [(op, mark.span) for op in ops for mark in own_marks(document, op) if mark.text == label.name]
+    return [(op, token.span) for op in ops for token in own_names(document, op) if token.text == label.name]
 
 
-def own_marks(document: Document, op: Operation) -> Iterator[Mark]:
-    """The marks in the op's text around its regions. A function not yet read gives its header's."""
+def own_names(document: Document, op: Operation) -> Iterator[Token]:
+    """The tokens in the op's text around its regions. A function not yet read gives its header's."""
     if op.is_read:
-        return marks_in(document.buffer.lines, *layout.own_spans(op))
-    return marks_in(document.buffer.lines, Span(op.span.start, Position(op.line + 1, 0)))
+        return names_in(document.buffer.lines, *layout.own_spans(op))
+    return names_in(document.buffer.lines, Span(op.span.start, Position(op.line + 1, 0)))
 
 
 def symbol_span(document: Document, op: Operation) -> Span:
     """`@name` where `op` defines it, or the string of `sym_name = "name"`."""
     first = None
-    for text, span in own_marks(document, op):
+    for text, span in own_names(document, op):
         if text[0] == '"' and _is_symbol_name_attribute(document, span) and unquote(text) == op.symbol:
             return span
         if first is None and text[0] == "@" and symbol_name(text) == op.symbol:
@@ -232,27 +236,27 @@ def _is_symbol_name_attribute(document: Document, string: Span) -> bool:
     return _text_before(document, string).rstrip(' \t="').endswith("sym_name")
 
 
-def symbol_path(document: Document, op: Operation, mark: Mark) -> list[str]:
+def symbol_path(document: Document, op: Operation, token: Token) -> list[str]:
     """`["a", "b"]` for the `@b` of `@a::@b::@c`."""
-    path = [symbol_name(mark.text)]
-    earlier: list[Mark] = []
-    if _text_before(document, mark.span).endswith("::"):
-        earlier = [m for m in own_marks(document, op) if m.text[0] == "@" and m.span < mark.span]
-    while earlier and document.buffer.slice(Span(earlier[-1].span.end, mark.span.start)).strip() == "::":
-        mark = earlier.pop()
-        path.insert(0, symbol_name(mark.text))
+    path = [symbol_name(token.text)]
+    earlier: list[Token] = []
+    if _text_before(document, token.span).endswith("::"):
+        earlier = [m for m in own_names(document, op) if m.text[0] == "@" and m.span < token.span]
+    while earlier and document.buffer.slice(Span(earlier[-1].span.end, token.span.start)).strip() == "::":
+        token = earlier.pop()
+        path.insert(0, symbol_name(token.text))
     return path
 
 
-def symbol_of(document: Document, op: Operation, mark: Mark) -> Operation | None:
-    """The op that defines the symbol which a mark in `op`'s own text names or defines."""
-    if op.symbol is not None and symbol_span(document, op) == mark.span:
+def symbol_of(document: Document, op: Operation, token: Token) -> Operation | None:
+    """The op that defines the symbol which a token in `op`'s own text names or defines."""
+    if op.symbol is not None and symbol_span(document, op) == token.span:
         return op if defines_symbol(op) else resolve(op, [op.symbol])
-    if mark.text[0] != "@":
+    if token.text[0] != "@":
         return None
-    path = symbol_path(document, op, mark)
+    path = symbol_path(document, op, token)
     tables = tables_for(op)
-    if _text_after(document, mark.span).startswith("::") or len(path) > 1:
+    if _text_after(document, token.span).startswith("::") or len(path) > 1:
         # Some dialects look a nested reference up from further out.
         tables += op.ancestors()
     return next((found for table in tables if (found := look_up(table, path))), None)
@@ -272,20 +276,20 @@ def defines_symbol(op: Operation) -> bool:
     return next(tables_around(op)) is op.parent and resolve(op, [op.symbol]) is op
 
 
-def symbol_mentions(document: Document, chunk: Chunk, name: str) -> Iterator[tuple[Operation, Mark]]:
+def symbol_mentions(document: Document, chunk: Chunk, name: str) -> Iterator[tuple[Operation, Token]]:
     """Each `@name`, whatever it means, with the statement that holds it."""
-    for mark in _marks_with(document, chunk, f"@{name}", '@"'):
-        if mark.text[0] == "@" and symbol_name(mark.text) == name:
-            yield op_holding(document, mark), mark
+    for token in _names_with(document, chunk, f"@{name}", '@"'):
+        if token.text[0] == "@" and symbol_name(token.text) == name:
+            yield op_holding(document, token), token
 
 
 def symbol_uses(document: Document, symbol: Operation) -> list[tuple[Operation, Span]]:
     """The references to a symbol, each with the op that holds it."""
     definition = symbol_span(document, symbol)
     return [
-        (op, mark.span)
-        for op, mark in symbol_mentions(document, chunk_of(symbol), symbol.symbol or "")
-        if mark.span != definition and symbol_of(document, op, mark) is symbol
+        (op, token.span)
+        for op, token in symbol_mentions(document, chunk_of(symbol), symbol.symbol or "")
+        if token.span != definition and symbol_of(document, op, token) is symbol
     ]
 
 
@@ -306,5 +310,5 @@ def _is_alias(document: Document, span: Span) -> bool:
 
 def alias_mentions(document: Document, chunk: Chunk, name: str) -> list[Span]:
     """The definition too."""
-    marks = _marks_with(document, chunk, name)
-    return [span for text, span in marks if text == name and _is_alias(document, span)]
+    tokens = _names_with(document, chunk, name)
+    return [span for text, span in tokens if text == name and _is_alias(document, span)]

@@ -26,6 +26,8 @@ _KINDS = {
     "block": types.CompletionItemKind.Reference,
     "type": types.CompletionItemKind.Class,
     "attribute": types.CompletionItemKind.Value,
+    "keyword": types.CompletionItemKind.Keyword,
+    "property": types.CompletionItemKind.Property,
 }
 
 
@@ -70,6 +72,8 @@ def register(server: LensServer) -> None:
         span, suggestions = completions(opened.document, opened.position(params.position))
         range_ = opened.to_range(span)
         items = [_item(server, suggestion, number, range_) for number, suggestion in enumerate(suggestions)]
+        if items and suggestions[0].text == opened.document.buffer.slice(span):
+            items[0]["preselect"] = True
         # The list is cut short, and depends on what is typed: a dot brings in a dialect's ops.
         return {"isIncomplete": True, "items": items}
 

@@ -3,37 +3,19 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.shapes import Shape
+from mlir_lens.syntax import tokens as stream
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.cursor import Token
-from mlir_lens.syntax.lexical import RESULTS, STRING, VALUE_NAME, WORD, code_of, next_token, pattern
-from mlir_lens.syntax.marks import stretches
+from mlir_lens.syntax.lexical import RESULTS, STRING, WORD, next_token, pattern
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.syntax.statements import read_statement
+from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.text.positions import Position, Span, span_on_line
 
 _OP_NAME = pattern(f"{WORD}|{STRING}")
-
-
-class Fragment(NamedTuple):
-    """The code of one line between two columns, with strings blanked, no comment and no weights."""
-
-    line: int
-    start: int
-    code: str
-
-
-def _fragments(chunk: Chunk, span: Span) -> Iterator[Fragment]:
-    lines = chunk.reader.lines
-    start, end = span
-    for line in range(start.line, end.line + 1):
-        text = lines[line - chunk.first_line]
-        first = start.column if line == start.line else 0
-        for left, right in stretches(text, first, end.column if line == end.line else None):
-            yield Fragment(line, left, code_of(text[left:right]))
 
 
 def own_spans(op: Operation) -> list[Span]:
@@ -47,9 +29,27 @@ def own_spans(op: Operation) -> list[Span]:
     return [*spans, Span(start, max(start, end))]
 
 
-def own_fragments(op: Operation) -> list[Fragment]:
+def own_tokens(op: Operation) -> list[stream.Token]:
+    """The tokens of the op's text around its regions, without comments."""
     chunk = chunk_of(op)
-    return [fragment for span in own_spans(op) for fragment in _fragments(chunk, span)]
+    found = stream.tokens_in(chunk.reader.lines, *own_spans(op), first_line=chunk.first_line)
+    return [token for token in found if token.kind != "comment"]
+
+
+def own_values(op: Operation) -> list[stream.Token]:
+    """The SSA names among `own_tokens`."""
+    return _values_in(chunk_of(op), *own_spans(op))
+
+
+def own_fragments(op: Operation) -> list[tuple[int, int, str]]:
+    return [(*span.start, text) for text, span in own_values(op)]
+
+
+def has_weights(op: Operation) -> bool:
+    """Whether the op's own text is too long to be read again for a small gain."""
+    chunk = chunk_of(op)
+    rows = (line - chunk.first_line for a, b in own_spans(op) for line in range(a.line, b.line + 1))
+    return any(len(chunk.lines[row]) > LONG_LINE for row in rows)
 
 
 def label_span(block: Block) -> Span:
@@ -60,21 +60,18 @@ def label_span(block: Block) -> Span:
     return Span(Position(line, label.column), Position(line + label.height, label.end_column))
 
 
-def label_fragments(block: Block) -> list[Fragment]:
-    return [*_fragments(chunk_of(block.region.op), label_span(block))]
+def _values_in(chunk: Chunk, *spans: Span) -> list[stream.Token]:
+    names = stream.names_in(chunk.reader.lines, *spans, first_line=chunk.first_line)
+    return [name for name in names if name.text[0] == "%"]
 
 
-def _name_spans(fragments: list[Fragment]) -> list[Span]:
-    return [
-        span_on_line(line, start + found.start(), start + found.end())
-        for line, start, code in fragments
-        for found in VALUE_NAME.finditer(code)
-    ]
+def _argument_spans(block: Block) -> list[Span]:
+    return [name.span for name in _values_in(chunk_of(block.region.op), label_span(block))]
 
 
 def slot_spans(op: Operation) -> list[Span]:
     """The SSA names in the op's own text, by slot."""
-    spans = _name_spans(own_fragments(op))
+    spans = [name.span for name in own_values(op)]
     # Names inside a dialect's attribute or type are not slots, and only the reader can tell.
     shape = op.shape
     named = len(shape.operands) + len(shape.result_groups) + sum(map(len, shape.region_arguments))
@@ -114,7 +111,7 @@ def value_span(value: Value) -> Span:
                 return slot_spans(owner)[slot]
         return name_span(owner)
     if owner.label and owner.label.shape.region_arguments[0]:
-        return _name_spans(label_fragments(owner))[value.index]
+        return _argument_spans(owner)[value.index]
     op = owner.region.op
     return slot_spans(op)[op.shape.region_arguments[owner.region.index][value.index].slot]
 
@@ -284,6 +281,6 @@ def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] |
             return (found[0], span) if found else None
     for block in (block for region in op.regions for block in region.blocks):
         if block.label and label_span(block).touches(position):
-            spans = zip(block.arguments, _name_spans(label_fragments(block)), strict=False)
+            spans = zip(block.arguments, _argument_spans(block), strict=False)
             return next(((value, span) for value, span in spans if span.touches(position)), None)
     return None

@@ -11,7 +11,7 @@ from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.terms import LONGEST_TEXT
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.lexical import pattern
-from mlir_lens.syntax.marks import excerpt
+from mlir_lens.syntax.tokens import excerpt
 from mlir_lens.text.display import LONGEST_SHOWN, shortened
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document

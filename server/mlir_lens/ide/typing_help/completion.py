@@ -1,4 +1,4 @@
-"""Completes ops, values, symbols, blocks, types and aliases."""
+"""Completes ops, values, symbols, blocks, types, aliases, and an op's own keywords and attributes."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
@@ -9,18 +9,21 @@ from mlir_lens.ide.matching import matcher, rank
 from mlir_lens.ide.outline import alias_value, symbol_entry
 from mlir_lens.ide.source_locations import is_location_alias
 from mlir_lens.ide.targets import aliases_of, defines_symbol, tables_for
-from mlir_lens.ide.typing_help.context import Place, lexemes_before, place_at, values_in_scope
+from mlir_lens.ide.typing_help.attribute_completion import attribute_suggestions
+from mlir_lens.ide.typing_help.context import Place, place_at, tokens_before, values_in_scope
 from mlir_lens.ide.typing_help.op_completion import op_suggestions
 from mlir_lens.ide.typing_help.signatures import Parameter, signature_at
 from mlir_lens.ide.typing_help.suggestion import Suggestion, SuggestionKind
+from mlir_lens.ide.typing_help.trial_reading import wanted_at
 from mlir_lens.ir.attributes import show_name
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.symbols import look_up, symbols_in, tables_around
 from mlir_lens.ir.type_predicates import holds
 from mlir_lens.ir.types import KEYWORD_TYPES, Type, element_of
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.lexical import RESULTS, SYMBOL, pattern, skip_blank, symbol_name
-from mlir_lens.syntax.marks import LONG_LINE, marks_on
+from mlir_lens.syntax.lexical import RESULTS, skip_blank, symbol_name
+from mlir_lens.syntax.term_lexer import SHAPED_KEYWORDS, keyword_type
+from mlir_lens.syntax.tokens import CLOSERS, OPENERS, Token, tokens_on
 from mlir_lens.text.display import LONGEST_SHOWN, printable, shortened
 from mlir_lens.text.positions import Position, Span, span_on_line
 from mlir_lens.workspace.document import Document
@@ -28,14 +31,7 @@ from mlir_lens.workspace.document import Document
 MOST_SUGGESTIONS = 200
 _NEAREST_VALUES = 200
 
-_NAME_BACKWARDS = pattern(r"(?:\d*#(?=[\w$.-]++%))?[\w$.-]*+[%^#!]|[\w$.]*+@?")
-_DIMENSIONS = pattern(r"(?:(?:\d+|[?*])?x)+|\d*")
-_STATEMENT_START = pattern(
-    rf'(?:^|\{{\s|\^[^:(]*(?:\(.*\))?:\s)[\s\ufeff]*(?:{RESULTS.pattern})?(?P<quote>")?$'
-)
-_IN_SHAPE = pattern(r"\b(?:tensor|memref|vector)<[\d?*x\[\]]*$")
-_OUTER_SYMBOLS = pattern(rf"(?:{SYMBOL}\s*::\s*)+$")
-_SYMBOL = pattern(SYMBOL)
+_SIGILS = ("%", "^", "@", "#", "!")
 _BEFORE_TYPE = (":", "->", "to", "into")
 _COMMON_TYPES = ("f32", "i32", "index", "i1", "i8", "i16", "i64", "f16", "bf16", "f64")
 _SIGNED_TYPES = tuple(f"{sign}i{width}" for sign in "su" for width in (8, 16, 32, 64))
@@ -67,39 +63,60 @@ class Completions(NamedTuple):
 
 def completions(document: Document, position: Position) -> Completions:
     position = document.buffer.clamp(position)
-    line = document.buffer.lines[position.line]
-    before = line[max(position.column - LONG_LINE, 0) : position.column]
-    typed = _NAME_BACKWARDS.match(before[::-1])[0][::-1]  # type: ignore[index]
-    if _IN_SHAPE.search(before.removesuffix(typed)) and typed[:1] not in "!#":
-        typed = typed[_DIMENSIONS.match(typed).end() :]  # type: ignore[union-attr]
-    span = span_on_line(position.line, position.column - len(typed), position.column)
-    found = _Completer(document, span, typed, before.removesuffix(typed)).suggestions()
-    return Completions(span, [*islice(found, MOST_SUGGESTIONS)])
+    before = tokens_on(document.buffer.lines, position.line, 0, position.column)
+    start, in_string = position.column, bool(before) and before[-1].is_unclosed
+    if before and before[-1].kind == "comment":
+        return Completions(Span(position, position), [])
+    if in_string:
+        start = before.pop().span.start.column + 1
+    elif before and before[-1].span.end == position and _is_part_of_name(before[-1]):
+        last = before.pop()
+        in_group = last.text == "#" and before and before[-1].kind == "value"
+        start = (
+            before.pop() if in_group and before[-1].span.end == last.span.start else last
+        ).span.start.column
+    span = span_on_line(position.line, start, position.column)
+    typed = document.buffer.slice(span)
+    found = [*islice(_Completer(document, span, typed, before, in_string).suggestions(), MOST_SUGGESTIONS)]
+    # What is already whole comes first, so that ending the line does not turn it into something else.
+    return Completions(span, sorted(found, key=lambda suggestion: suggestion.text != typed))
+
+
+def _is_part_of_name(token: Token) -> bool:
+    return token.text in _SIGILS or token.kind not in ("punctuation", "string", "dimensions")
 
 
 class _Completer:
-    """`before` is the line up to what is `typed`."""
+    """`before` has the line's tokens up to what is `typed`."""
 
-    def __init__(self, document: Document, span: Span, typed: str, before: str) -> None:
+    def __init__(
+        self, document: Document, span: Span, typed: str, before: list[Token], in_string: bool
+    ) -> None:
         self._document = document
         self._span = span
         self._typed = typed
         self._before = before
+        self._texts = [token.text for token in before]
+        self._in_string = in_string
         self._matches = matcher(typed)
         self._place: Place = place_at(document, span.end)
 
     def suggestions(self) -> Iterable[Suggestion]:
-        start = self._statement_start()
-        if start is not None and self._typed[:1] not in ("%", "^", "@", "#", "!"):
+        starts_statement = self._starts_statement()
+        if starts_statement and self._typed[:1] not in _SIGILS:
             rest = self._document.buffer.lines[self._span.end.line]
             ends_line = skip_blank(rest, self._span.end.column) == len(rest)
-            return op_suggestions(self._place.region, self._typed, bool(start), ends_line)
-        if self._in_string_or_comment() or self._typed[:1].isdigit():
+            return op_suggestions(self._place.region, self._typed, self._in_string, ends_line)
+        op = self._place.statement
+        own = tokens_before(op, self._span.start) if op and op.name else []
+        if op and (found := attribute_suggestions(op, own, self._in_string)) is not None:
+            return self._ranked(found)
+        if self._in_string or self._typed[:1].isdigit():
             return ()
         match self._typed[:1]:
             case "%":
                 # At the start of a statement, a name is a new one.
-                return self._values() if start is None else ()
+                return () if starts_statement else self._values()
             case "^":
                 return self._blocks()
             case "@":
@@ -108,39 +125,46 @@ class _Completer:
                 return self._aliases("#")
             case "!":
                 return self._types()
-        return self._by_context()
+        return self._by_context([token.text for token in own])
 
-    def _statement_start(self) -> str | None:
-        """The quote or nothing, if the cursor is where an op's name goes."""
-        found = _STATEMENT_START.search(self._before)
-        if found is None or (self._in_string_or_comment() and not found["quote"]) or "//" in self._before:
-            return None
-        op = self._place.statement
-        if op and op.span.start < Position(self._span.start.line, found.start()):
-            continues = op.line == self._span.start.line or op.column < skip_blank(self._before, 0)
-            if continues:
-                return None
-        return found["quote"] or ""
+    def _starts_statement(self) -> bool:
+        """Whether the cursor is where an op's name goes."""
+        texts, first = self._texts, 0
+        for index, (text, span) in enumerate(self._before):
+            ends_label = (
+                text == ":" and texts[first][0] == "^" and (index == first + 1 or texts[index - 1] == ")")
+            )
+            if ends_label or (text == "{" and span.end < self._span.start):
+                first = index + 1
+        if texts[first:] and not RESULTS.fullmatch("".join(texts[first:])):
+            return False
+        op, line = self._place.statement, self._span.start.line
+        opening = self._before[first - 1].span.start if first else Position(line, 0)
+        if op is None or op.span.start >= opening:
+            return True
+        indent = skip_blank(self._document.buffer.lines[line], 0)
+        return op.line != line and op.column >= min(indent, self._span.start.column)
 
-    def _in_string_or_comment(self) -> bool:
-        cursor = self._span.end
-        for text, span in marks_on(self._document.buffer.lines, cursor.line):
-            is_closed = text[0] == '"' and len(text) > 1 and text.endswith('"')
-            if text[0] in '"/' and span.start < cursor <= span.end and not (is_closed and cursor == span.end):
-                return True
-        return False
-
-    def _by_context(self) -> Iterable[Suggestion]:
-        op = self._place.statement
-        texts = [text for text, _ in lexemes_before(op, self._span.start)] if op and op.name else []
-        previous = self._before.rstrip()
-        if _IN_SHAPE.search(self._before):
+    def _by_context(self, own: list[str]) -> Iterable[Suggestion]:
+        """`own` has the op's tokens, which may start on an earlier line."""
+        op, texts = self._place.statement, ["", "", *self._texts]
+        if (texts[-1] == "<" and texts[-2] in SHAPED_KEYWORDS) or (
+            self._before and self._before[-1].kind == "dimensions"
+        ):
             return self._types(elements_only=True)
-        if previous.endswith((":", "->")) or _in_types(texts) or previous.lstrip().startswith("!"):
-            return self._types()
-        if previous.endswith("=") and not (texts[1:] and texts[-2][0] == "%"):
-            return chain(self._aliases("#"), self._from_table(_ATTRIBUTE_SNIPPETS, "attribute"))
-        return self._values() if op else ()
+        if texts[-1] in ("?", "*"):
+            return ()
+        wanted = wanted_at(op, self._span) if op else None
+        keywords = self._ranked([Suggestion(word, "keyword") for word in wanted.keywords] if wanted else [])
+        if texts[-1] in (":", "->") or _in_types(own) or (self._texts and self._texts[0][0] == "!"):
+            return chain(keywords, self._types())
+        if (wanted and wanted.attribute) or (texts[-1] == "=" and not (own[1:] and own[-2][0] == "%")):
+            return chain(keywords, self._aliases("#"), self._from_table(_ATTRIBUTE_SNIPPETS, "attribute"))
+        return chain(keywords, self._values() if op and (wanted is None or wanted.value) else ())
+
+    def _ranked(self, suggestions: list[Suggestion]) -> list[Suggestion]:
+        matching = [it for it in suggestions if self._matches(it.text)]
+        return sorted(matching, key=lambda it: not it.text.startswith(self._typed))
 
     def _from_table(self, snippets: Mapping[str, str | None], kind: SuggestionKind) -> Iterator[Suggestion]:
         return (
@@ -167,7 +191,7 @@ class _Completer:
         op = self._place.statement
         if op is None or op.shape.definition is None or "Terminator" not in op.shape.definition.traits:
             return None
-        index = sum(text == "," for text, _ in lexemes_before(op, self._span.start))
+        index = sum(text == "," for text, _ in tokens_before(op, self._span.start))
         results = op.block.region.op.results
         return results[index].type if index < len(results) else None
 
@@ -183,8 +207,10 @@ class _Completer:
         op = self._place.statement
         holder = self._place.region.op
         tables = tables_for(op) if op else [holder] if holder.has("SymbolTable") else tables_around(holder)
-        outer = _OUTER_SYMBOLS.search(self._before)
-        path = [symbol_name(name) for name in _SYMBOL.findall(outer[0])] if outer else []
+        texts, path = self._texts.copy(), list[str]()
+        while texts[-1:] == ["::"] and texts[1:] and texts[-2][0] == "@":
+            path.insert(0, symbol_name(texts[-2]))
+            del texts[-2:]
         symbols: dict[str, Operation] = {}
         for table in filter(None, (look_up(table, path) for table in tables)):
             for name, symbol in reversed(symbols_in(table).items()):
@@ -199,7 +225,7 @@ class _Completer:
             yield Suggestion(text, cast(SuggestionKind, entry.kind), entry.detail)
 
     def _aliases(self, sigil: str) -> Iterator[Suggestion]:
-        in_location = "loc(" in self._before
+        in_location = "loc" in self._texts
         aliases = aliases_of(chunk_of(self._place.region.op))
         own = self._place.statement
         names = [n for n in reversed(aliases) if n[0] == sigil and self._matches(n) and aliases[n] is not own]
@@ -220,6 +246,8 @@ class _Completer:
             return (Suggestion(it, "type") for it in texts if len(it) <= LONGEST_SHOWN and self._matches(it))
 
         plain = dict.fromkeys([*_COMMON_TYPES, *_SIGNED_TYPES, *KEYWORD_TYPES])
+        if keyword_type(self._typed):
+            plain[self._typed] = None
         builtin = self._from_table(plain if elements_only else _TYPE_SNIPPETS | plain, "type")
         unique: dict[str, Suggestion] = {}
         for suggestion in chain(spelled(own), self._aliases("!"), spelled(near), builtin):
@@ -231,9 +259,9 @@ def _in_types(texts: list[str]) -> bool:
     """Whether the tokens end in a list of types: after a colon or arrow whose bracket is still open."""
     levels = [False]
     for text in texts:
-        if text in ("(", "[", "{", "<"):
+        if text in OPENERS:
             levels.append(levels[-1] and text != "{")
-        elif text in (")", "]", "}", ">") and levels[1:]:
+        elif text in CLOSERS and levels[1:]:
             levels.pop()
         elif text in (":", "->") or text[0] in "%=":
             levels[-1] = text[0] not in "%="

@@ -7,23 +7,10 @@ from typing import NamedTuple
 from mlir_lens.ir.dominance import block_dominates
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
 from mlir_lens.ir.scopes import visible_regions
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax import layout
-from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.lexical import SUFFIX, VALUE, WORD, ReadError, code_of, pattern
-from mlir_lens.syntax.marks import LONG_LINE
-from mlir_lens.syntax.parser import OpParser
-from mlir_lens.syntax.statements import read_statement
-from mlir_lens.text.positions import Position, Span, span_on_line
+from mlir_lens.syntax.tokens import Token, tokens_on
+from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
-
-_TOKEN = pattern(rf'{VALUE}|[\^#!]{SUFFIX}|@?(?:{WORD}|"+)|\d[\w.]*|->|\S')
-_PLACEHOLDER = "%$cursor$"
-
-
-class Lexeme(NamedTuple):
-    text: str
-    span: Span
 
 
 class Place(NamedTuple):
@@ -48,59 +35,22 @@ def place_at(document: Document, position: Position) -> Place:
 def _end_of_code_before(document: Document, position: Position) -> Position | None:
     """On the cursor's line, or on the line before if that breaks off within a list."""
     lines, line = document.buffer.lines, position.line
-    if len(lines[line]) > LONG_LINE:
-        return None
-    if code := code_of(lines[line])[: position.column].rstrip():
-        return Position(line, len(code))
-    code = code_of(lines[line - 1]).rstrip() if line and len(lines[line - 1]) <= LONG_LINE else ""
-    return Position(line - 1, len(code)) if code.endswith((",", "(", "[")) else None
+    if code := _code_on(lines, line, position.column):
+        return code[-1].span.end
+    code = _code_on(lines, line - 1) if line else []
+    return code[-1].span.end if code and code[-1].text in (",", "(", "[") else None
 
 
-def lexemes_before(op: Operation, position: Position) -> list[Lexeme]:
-    """The tokens between the op's name and `position`, with strings blanked."""
+def _code_on(lines: list[str], line: int, end: int | None = None) -> list[Token]:
+    return [token for token in tokens_on(lines, line, 0, end) if token.kind != "comment"]
+
+
+def tokens_before(op: Operation, position: Position) -> list[Token]:
+    """The tokens between the op's name and `position`."""
     after = layout.name_span(op).end
-    lexemes = [
-        Lexeme(found[0], span_on_line(line, start + found.start(), start + found.end()))
-        for line, start, code in layout.own_fragments(op)
-        for found in _TOKEN.finditer(code)
+    return [
+        token for token in layout.own_tokens(op) if after <= token.span.start and token.span.end <= position
     ]
-    return [lexeme for lexeme in lexemes if after <= lexeme.span.start and lexeme.span.end <= position]
-
-
-def operand_at(op: Operation, name: Span) -> tuple[Shape, int] | None:
-    """The op's shape and the operand's index, if it would be whole with a value in place of `name`."""
-    chunk = chunk_of(op)
-    lines, row = chunk.reader.lines.copy(), name.start.line - chunk.first_line
-    first = chunk.reader.row_of(op)
-    if any(len(lines[line - chunk.first_line]) > LONG_LINE for line, _, _ in layout.own_fragments(op)):
-        return None
-    lines[row] = lines[row][: name.start.column] + _PLACEHOLDER + lines[row][name.end.column :]
-    growth = len(_PLACEHOLDER) - (name.end.column - name.start.column)
-    regions = {}
-    for region in op.regions:
-        opening = first + region.offset
-        is_moved = opening == row and region.column >= name.end.column
-        if region.height or not is_moved:
-            regions[opening, region.column + (growth if is_moved else 0)] = region
-
-    def start() -> OpParser:
-        parser = OpParser(lines, first, op.column, len(lines), chunk.reader.terms, region_at)
-        parser.default_dialect = op.block.region.default_dialect
-        return parser
-
-    def region_at(opening: int, brace: int, dialect: str) -> Region:
-        if (opening, brace) not in regions:
-            raise ReadError("with the value, there is a region that the op does not have", opening)
-        return regions[opening, brace]
-
-    try:
-        shape, parser = read_statement(start, chunk.catalog)
-    except ReadError:
-        return None
-    index = next(
-        (n for n, (slot, _) in enumerate(shape.operands) if parser.names[slot] == _PLACEHOLDER), None
-    )
-    return (shape, index) if shape.understood and index is not None else None
 
 
 def values_in_scope(place: Place) -> Iterator[Value]:

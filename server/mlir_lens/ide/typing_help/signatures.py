@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ide.targets import BlockTarget, SymbolTarget, target_of
-from mlir_lens.ide.typing_help.context import Lexeme, lexemes_before, operand_at, place_at
+from mlir_lens.ide.typing_help.context import place_at, tokens_before
+from mlir_lens.ide.typing_help.trial_reading import operand_at
 from mlir_lens.interfaces.functions import is_variadic, signature_of
 from mlir_lens.ir.definitions import Declared, OpDefinition
 from mlir_lens.ir.nodes import Operation, Value
@@ -12,12 +13,11 @@ from mlir_lens.ir.type_predicates import Predicate, describe
 from mlir_lens.ir.types import FunctionType, Type, show_results
 from mlir_lens.syntax.formats.interpreter import Element
 from mlir_lens.syntax.layout import name_span
-from mlir_lens.syntax.marks import Mark, marks_on
+from mlir_lens.syntax.tokens import CLOSERS, OPENERS, Token, names_on, open_brackets
 from mlir_lens.text.display import printable, shortened
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
-_OPENERS, _CLOSERS = ("(", "[", "{", "<"), (")", "]", "}", ">")
 _ARITY_MARKS = {"one": "", "optional": "?", "variadic": "…"}
 
 
@@ -44,17 +44,17 @@ def signature_at(document: Document, position: Position) -> Signature | None:
     if op is None or not op.name or position <= name_span(op).end:
         return None
     name = _name_being_typed(document, position)
-    lexemes = lexemes_before(op, name.start)
-    signature = _of_target(document, lexemes) or _of_return(op, lexemes)
+    tokens = tokens_before(op, name.start)
+    signature = _of_target(document, tokens) or _of_return(op, tokens)
     definition = op.shape.definition
     if signature is None and definition and definition.operands:
-        signature = _of_op(op, definition, lexemes, name)
+        signature = _of_op(op, definition, tokens, name)
     return signature
 
 
 def _name_being_typed(document: Document, position: Position) -> Span:
     line, column = position
-    for text, span in marks_on(document.buffer.lines, line):
+    for text, span in names_on(document.buffer.lines, line):
         if text[0] == "%" and span.touches(position):
             return span
     has_sigil = document.buffer.lines[line].endswith("%", 0, column)
@@ -73,11 +73,11 @@ def _of_values(values: Sequence[Value]) -> list[Parameter]:
     return [_typed(value.name, value.type) for value in values]
 
 
-def _place_in_list(lexemes: Sequence[Lexeme], parameters: Sequence[Parameter]) -> int | None:
+def _place_in_list(tokens: Sequence[Token], parameters: Sequence[Parameter]) -> int | None:
     """After a colon come the types of the same list."""
     index = depth = 0
-    for text, _ in lexemes:
-        depth += (text in _OPENERS) - (text in _CLOSERS)
+    for text, _ in tokens:
+        depth += (text in OPENERS) - (text in CLOSERS)
         if depth == 0 and text in (",", ":"):
             index = index + 1 if text == "," else 0
     return index if index < len(parameters) else None
@@ -90,20 +90,15 @@ def _function_type(function: Operation) -> FunctionType | None:
         return None
 
 
-def _of_target(document: Document, lexemes: Sequence[Lexeme]) -> Signature | None:
+def _of_target(document: Document, tokens: Sequence[Token]) -> Signature | None:
     """For a cursor within `@callee(…)` or `^block(…)`."""
-    opened: list[int] = []
-    for index, (text, _) in enumerate(lexemes):
-        if text == "(":
-            opened.append(index)
-        elif text == ")":
-            del opened[-1:]
-    index = next((n for n in reversed(opened) if n and lexemes[n - 1].text[0] in "@^"), 0)
-    if not index or len(lexemes[index - 1].text) == 1:
+    opened = [index for index in open_brackets(tokens) if tokens[index].text == "("]
+    index = next((n for n in reversed(opened) if n and tokens[n - 1].text[0] in "@^"), 0)
+    if not index or len(tokens[index - 1].text) == 1:
         return None
-    span = lexemes[index - 1].span
+    span = tokens[index - 1].span
     name, results = document.buffer.slice(span), ""
-    match target_of(document, Mark(name, span)):
+    match target_of(document, Token(name, span)):
         case BlockTarget(block=block):
             parameters = _of_values(block.arguments)
         case SymbolTarget(op=callee) if not callee.span.touches(span.start) or _in_body(callee, span.start):
@@ -116,21 +111,21 @@ def _of_target(document: Document, lexemes: Sequence[Lexeme]) -> Signature | Non
             results = _shown(show_results(stated.results)) if stated and stated.results else ""
         case _:
             return None
-    return Signature(_shown(name), parameters, results, _place_in_list(lexemes[index + 1 :], parameters))
+    return Signature(_shown(name), parameters, results, _place_in_list(tokens[index + 1 :], parameters))
 
 
 def _in_body(function: Operation, position: Position) -> bool:
     return any(region.span.touches(position) for region in function.regions)
 
 
-def _of_return(op: Operation, lexemes: Sequence[Lexeme]) -> Signature | None:
+def _of_return(op: Operation, tokens: Sequence[Token]) -> Signature | None:
     definition = op.shape.definition
     ends_function = definition and "Terminator" in definition.traits and not definition.successors
     stated = _function_type(op.block.region.op) if ends_function else None
     if stated is None or not stated.results:
         return None
     parameters = [_typed("", type_) for type_ in stated.results]
-    return Signature(op.name, parameters, "", _place_in_list(lexemes, parameters))
+    return Signature(op.name, parameters, "", _place_in_list(tokens, parameters))
 
 
 def _declared(part: Declared) -> str:
@@ -138,9 +133,9 @@ def _declared(part: Declared) -> str:
     return _shown(": ".join(filter(None, [part.name + _ARITY_MARKS[part.arity], constraint])))
 
 
-def _of_op(op: Operation, definition: OpDefinition, lexemes: Sequence[Lexeme], name: Span) -> Signature:
+def _of_op(op: Operation, definition: OpDefinition, tokens: Sequence[Token], name: Span) -> Signature:
     parts, keywords = _in_text_order(definition)
-    used, active = _assign(parts, keywords, lexemes)
+    used, active = _assign(parts, keywords, tokens)
     stated = None
     if whole := operand_at(op, name):
         shape, index = whole
@@ -189,12 +184,12 @@ def _in_text_order(definition: OpDefinition) -> tuple[list[Declared], dict[str, 
 
 
 def _assign(
-    parts: Sequence[Declared], keywords: dict[str, int], lexemes: Sequence[Lexeme]
+    parts: Sequence[Declared], keywords: dict[str, int], tokens: Sequence[Token]
 ) -> tuple[dict[str, str], int | None]:
     """A value for each operand typed so far, and the index of the next. A list ends with its bracket."""
     used: dict[str, str] = {}
     index = depth = 0
-    texts = [lexeme.text for lexeme in lexemes]
+    texts = [token.text for token in tokens]
     for text, following in zip(texts, [*texts[1:], ""], strict=False):
         # Attributes and types have brackets of their own.
         depth = max(depth + (text in ("{", "<")) - (text in ("}", ">")), 0)

@@ -3,7 +3,17 @@
 from typing import Literal, NamedTuple
 
 SuggestionKind = Literal[
-    "op", "dialect", "value", "function", "module", "global", "block", "type", "attribute"
+    "op",
+    "dialect",
+    "value",
+    "function",
+    "module",
+    "global",
+    "block",
+    "type",
+    "attribute",
+    "keyword",
+    "property",
 ]
 
 
