@@ -10,9 +10,9 @@ import pytest_lsp
 from lsprotocol import types
 from pytest_lsp import ClientServerConfig, LanguageClient
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.findings.tool_errors import reports_in, tool_errors
+from mlir_lens.pausing import Job
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.workspace.document import Document
 from support import ROOT
@@ -101,7 +101,11 @@ def test_the_view_can_pause_within_a_function():
     ops = [f"%t{n + 1} = tensor.insert %x into %t{n}[] : tensor<f32>" for n in range(100)]
     document = Document("\n".join(["func.func @f(%t0: tensor<f32>, %x: f32) {", *ops, "return", "}"]))
     all_diagnostics(document)
-    assert len([*bufferized(document)]) > 100
+    job, turns = Job(lambda: bufferized(document)), 0
+    while not job.is_done:
+        job.advance(0)
+        turns += 1
+    assert turns > 100
 
 
 @pytest.mark.needs_mlir
@@ -170,7 +174,7 @@ LOCATED = 'func.func @f() {\n  "t.a"() : () -> () loc(#b)\n  return\n}\n#b = loc
     ],
 )  # fmt: skip
 def test_reading_what_the_tool_says(text, output, expected):
-    found = finish(tool_errors(Document(text), reports_in(output)))
+    found = tool_errors(Document(text), reports_in(output))
     assert [(*it.span.start, it.severity, it.message, len(it.related)) for it in found] == expected
 
 

@@ -14,8 +14,6 @@ from mlir_lens.lsp.server import LensServer
 from mlir_lens.programs import Command, ProgramError
 from mlir_lens.text.files import BYTECODE_MAGIC, looks_like_bytecode
 
-ToolError = ProgramError
-
 
 async def bytecode_as_text(program: str, path: Path) -> str:
     try:
@@ -101,5 +99,5 @@ class SaveVerifier:
                 self._server.warn(str(error))
             return
         self._last_warning = ""
-        findings[:] = await self._server.run(opened, tool_errors(document, reports))
+        findings[:] = await self._server.run(opened, lambda: tool_errors(document, reports))
         self._publish(opened)
