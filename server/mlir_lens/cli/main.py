@@ -17,6 +17,9 @@ _COMMANDS = {
     "check": "print errors, warnings and hints for files and folders",
     "bufferize": "print the file with memrefs in place of tensors",
     "refactor": "apply a code action in batch: print a diff, or edit the file",
+    "passes": "list what each pass of a dump changed and cost",
+    "diff": "show the ops and costs that differ between two files, whatever the values are called",
+    "transform": "print the payload after a transform script, or after one of its steps",
     "picture": "draw a function's buffers and its peak memory as SVG or HTML",
     "dialect": "turn a dialect's ODS into a table that the server loads",
 }
@@ -69,6 +72,8 @@ def main() -> None:
         status = 130
     except BrokenPipeError:
         status = 0
+    if programs := sys.modules.get("mlir_lens.programs"):
+        programs.end_programs()
     sys.stderr.flush()
     # Freeing a large tree object by object would take longer than building it did.
     os._exit(status)
