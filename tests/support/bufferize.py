@@ -1,6 +1,5 @@
 """Bufferizes fixtures."""
 
-from mlir_lens.analysis.steps import finish
 from mlir_lens.refactor.bufferize.files import bufferized
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
@@ -15,7 +14,7 @@ PLAIN = (
 
 
 def view(text, options=PLAIN, copy_op=None):
-    return finish(bufferized(Document(fixture(text), Settings(forced_options=options, copy_op=copy_op))))
+    return bufferized(Document(fixture(text), Settings(forced_options=options, copy_op=copy_op)))
 
 
 def rewritten(text, options=PLAIN, copy_op=None):
