@@ -1,19 +1,23 @@
 """The tree of ops, regions and blocks, and the values that link them.
 
 An op's `offset` counts lines from the line where its region opens, and a region's from the line
-where its op starts. Columns are absolute.
+where its op starts. Columns are absolute. A rewrite changes no position: a moved op still tells where
+its text is, and a new op has the position of the op that it was made for. So order comes from `order`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from mlir_lens.ir.attributes import Attribute, StringAttr
 from mlir_lens.ir.interface import Interface, implementations_of
 from mlir_lens.ir.shapes import Named, Shape
 from mlir_lens.ir.types import Type
 from mlir_lens.text.positions import Position, Span
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 _Interface = TypeVar("_Interface", bound=Interface)
 
@@ -108,6 +112,7 @@ class Operation:
         "name",
         "offset",
         "operands",
+        "rank",
         "regions",
         "results",
         "shape",
@@ -127,6 +132,13 @@ class Operation:
         self.is_root = False
         # False for a function whose text nothing has needed yet. Using its shape or regions reads it.
         self.is_read = True
+        # The order that a rewrite gave to the op, if it put it anywhere.
+        self.rank: int | Fraction | None = None
+
+    @property
+    def order(self) -> int | Fraction:
+        """Grows from each op of a region to the next. There is room for new ops between any two."""
+        return (self.offset << 96) + (self.column << 64) if self.rank is None else self.rank
 
     @property
     def parent(self) -> Operation | None:
