@@ -55,10 +55,42 @@ def test_a_bad_option_is_named(text, message):
         'mlir-opt -pass-pipeline="builtin.module(one-shot-bufferize{bufferize-function-boundaries analysis-heuristic=top-down},cse)"',
         'mlir-opt %s \\\n// RUN:   -one-shot-bufferize="bufferize-function-boundaries \\\n// RUN: analysis-heuristic=top-down"',
         'mlir-opt %s -cse\n// RUN: mlir-opt -one-shot-bufferize="bufferize-function-boundaries analysis-heuristic=top-down"',
+        'mlir-opt --mlir-print-ir-after=one-shot-bufferize -one-shot-bufferize="bufferize-function-boundaries analysis-heuristic=top-down"|FileCheck',
+        'true\n// DEFINE: %{o} = analysis-heuristic=top-down\n// RUN: mlir-opt -one-shot-bufferize="%{o} bufferize-function-boundaries"',
     ],
 )
 def test_a_run_line_applies_to_every_chunk(command):
-    assert choice(Document(f"// RUN: {command}\n// -----\n")).options == TOP_DOWN
+    assert choice(Document(f"// RUN: {command}\n// RUN: x -split-input-file\n// -----\n")).options == TOP_DOWN
+
+
+def test_braces_and_quotes_hold_a_list_together():
+    text = """{dialect-filter={tensor, "func"} buffer-alignment=0x10  no-analysis-func-filter='a,b'}"""
+    assert parse_options(text) == Options(
+        dialect_filter=("tensor", "func"), buffer_alignment=16, no_analysis_func_filter=("a", "b")
+    )
+
+
+def test_a_dump_gets_the_options_of_the_next_run_of_the_pass():
+    headers = [
+        "CSEPass: cse",
+        "OneShotBufferizePass: one-shot-bufferize{dialect-filter={a,b} }",
+        "OneShotBufferizePass (one-shot-bufferize: {copy-before-write=true})",
+        "CSE (cse)",
+    ]
+    document = Document("".join(f"// -----// IR Dump Before {header} //----- //\n" for header in headers))
+    requests = [document.choice(chunk).request for chunk in document.chunks[1:]]
+    assert [(it.origin, it.line) for it in requests] == [
+        *[("dump-header", 1)] * 2,
+        ("dump-header", 2),
+        ("default", None),
+    ]
+    assert document.choice(document.chunks[1]).options == Options(dialect_filter=("a", "b"))
+
+
+def test_a_reproducer_names_its_options():
+    pipeline = "builtin.module(cse,one-shot-bufferize{bufferize-function-boundaries=true analysis-heuristic=top-down})"
+    text = f'{{-#\n external_resources: {{\n mlir_reproducer: {{\n  pipeline: "{pipeline}"\n }}\n }}\n#-}}\n'
+    assert choice(Document(text)).options == TOP_DOWN
 
 
 def test_a_bare_pass_has_no_options():

@@ -1,32 +1,34 @@
 """A file's text and its chunks, kept in step."""
 
-import re
 from bisect import bisect_right
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.dump_headers import dump_header as dump_header
 from mlir_lens.syntax.incremental import TreeChange
+from mlir_lens.syntax.lit_script import directive_in, read_script
+from mlir_lens.syntax.splitting import DEFAULT_MARKER, splitting_for
 from mlir_lens.text.buffer import LineChange, TextBuffer, difference
 from mlir_lens.text.positions import Span
 
-# Also how the header of a pass dump starts.
-CHUNK_MARKER = "// -----"
-_DUMP_HEADER = re.compile(r"\ufeff?// -----// IR Dump (.{1,2000}?) //-----")
-
-
-def dump_header(chunk: Chunk) -> re.Match[str] | None:
-    """For a chunk that a pass manager printed. Its group says when, as in "After CSE (cse)"."""
-    return _DUMP_HEADER.match(chunk.lines[0]) if chunk.lines else None
+CHUNK_MARKER = DEFAULT_MARKER
+# A longer line holds weights, and is not searched for a comment.
+_LONGEST_COMMENTED_LINE = 10_000
 
 
 class SourceFile:
-    """A marker line is the first line of the chunk that it opens."""
+    """A marker line is the first line of the chunk that it opens. `script` has the file's RUN lines."""
 
     def __init__(self, text: str | list[str], catalog: Catalog) -> None:
         self.buffer = TextBuffer(text)
         self.catalog = catalog
         self.chunks: list[Chunk] = []
-        self._split()
+        lines = self.buffer.lines
+        commented = self._commented(0, len(lines))
+        self._directives = [number for number in commented if directive_in(lines[number])]
+        self.script = read_script(lines, self._directives)
+        self.splitting = splitting_for(self.script)
+        self._split(commented)
 
     def chunk_at(self, line: int) -> Chunk:
         return self.chunks[self._index_at(line)]
@@ -44,22 +46,45 @@ class SourceFile:
     def _index_at(self, line: int) -> int:
         return max(bisect_right(self.chunks, line, key=lambda chunk: chunk.first_line) - 1, 0)
 
+    def _commented(self, first: int, end: int) -> list[int]:
+        numbered = enumerate(self.buffer.lines[first:end], first)
+        return [number for number, line in numbered if len(line) < _LONGEST_COMMENTED_LINE and "//" in line]
+
     def _follow(self, change: LineChange) -> list[TreeChange]:
-        new_lines = self.buffer.lines[change.first : change.new_end]
+        lines, splitting = self.buffer.lines, self.splitting
+        commented = self._commented(change.first, change.new_end)
+        self._follow_script(change, commented)
         index = self._index_at(change.first - 1) if change.first else 0
         chunk, following = self.chunks[index], self.chunks[index + 1 :]
-        crosses_marker = following and following[0].first_line < change.old_end
-        if crosses_marker or any(line.startswith(CHUNK_MARKER) for line in new_lines):
-            self._split()
+        first, old_end = change.first - chunk.first_line, change.old_end - chunk.first_line
+        if (
+            self.splitting != splitting
+            or (following and following[0].first_line < change.old_end)
+            or any(splitting.is_marker(lines[number]) for number in commented)
+            or any(map(splitting.follows_code, chunk.lines[max(first - 1, 0) : old_end]))
+        ):
+            self._split(self._commented(0, len(lines)))
             return []
         for later in following:
             later.move_to(later.first_line + change.growth)
-        return chunk.edit(change.first - chunk.first_line, change.old_end - chunk.first_line, new_lines)
+        return chunk.edit(first, old_end, lines[change.first : change.new_end])
 
-    def _split(self) -> None:
+    def _follow_script(self, change: LineChange, commented: list[int]) -> None:
+        lines, known = self.buffer.lines, self._directives
+        written = [number for number in commented if directive_in(lines[number])]
+        self._directives = [
+            *(number for number in known if number < change.first),
+            *written,
+            *(number + change.growth for number in known if number >= change.old_end),
+        ]
+        if written or (known and known[-1] >= change.first):
+            self.script = read_script(lines, self._directives)
+            self.splitting = splitting_for(self.script)
+
+    def _split(self, commented: list[int]) -> None:
         """Divide the text anew, keeping the chunks whose text is the same."""
         lines = self.buffer.lines
-        starts = [0, *[number for number, line in enumerate(lines) if line.startswith(CHUNK_MARKER)]]
+        starts = self.splitting.starts(lines, commented)
         known = {tuple(chunk.lines): chunk for chunk in self.chunks}
         self.chunks = []
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):

@@ -1,24 +1,49 @@
 """Which options apply to a chunk, and where they come from. A RUN line is read, never executed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.lexical import pattern
+from mlir_lens.syntax.dump_headers import dump_header
+from mlir_lens.syntax.lexical import STRING, pattern, unquote
+from mlir_lens.syntax.source import SourceFile
 from mlir_lens.workspace.options import DEFAULT_OPTIONS, OptionError, parse_options, show_options
+from mlir_lens.workspace.run_lines import (
+    ONE_SHOT,
+    Pipeline,
+    PipelineError,
+    bufferizing_pipeline,
+    closing_brace,
+    parse_pipeline,
+    pipelines_of,
+)
 
-Origin = Literal["command-line", "run-line", "transform-op", "setting", "project-file", "default"]
+Origin = Literal[
+    "command-line",
+    "run-line",
+    "dump-header",
+    "reproducer",
+    "transform-op",
+    "setting",
+    "project-file",
+    "default",
+]
 
 TRANSFORM_OP = "transform.bufferization.one_shot_bufferize"
-_PASS = pattern(
-    r"""one-shot-bufferize(?![\w-])(?:="([^"]*)"|='([^']*)'|\{([^}]*)\}|=([^"']*(?=["']\s|["']$)|\S*))?"""
-)
-_RUN = pattern(r"[\s\ufeff]*//\s*RUN:(.*)")
+_PASS_WITH_OPTIONS = pattern(rf"(?<![\w-]){ONE_SHOT}(?::\s*)?(?=\{{)")
+_REPRODUCER = pattern(rf"\s*pipeline:\s*({STRING})")
+# A reproducer's few lines end the file.
+_LINES_OF_REPRODUCER = 20
 _DESCRIPTIONS: dict[Origin, str] = {
     "command-line": "--options",
     "run-line": "the RUN line",
+    "dump-header": "the dump's header",
+    "reproducer": "the reproducer's pipeline",
     "transform-op": "the file's transform script",
     "setting": "your settings",
     "project-file": "mlir-lens.toml",
@@ -56,22 +81,60 @@ def choose(requests: Iterable[Request | None]) -> Choice:
     return Choice(parse_options(DEFAULT_OPTIONS), Request(DEFAULT_OPTIONS, "default"), tuple(rejected))
 
 
-def from_run_lines(lines: list[str], candidates: Iterable[int]) -> Request | None:
-    """The first command that runs the pass. `candidates` are the numbers of the lines that have `RUN:`."""
-    command, first = "", 0
-    for number in candidates:
-        if run := _RUN.match(lines[number]):
-            first = first if command else number
-            command += run[1].rstrip()
-            if command.endswith("\\"):
-                command = command[:-1]
-                continue
-            if found := _PASS.search(command):
-                text = next(filter(None, found.groups()), "")
-                quoted_whole = command[: found.start()].rstrip("-").endswith(('"', "'"))
-                return Request(text if quoted_whole or not found[4] else text.split()[0], "run-line", first)
-            command = ""
+class FileRequests:
+    """What one revision of a file's text says about passes."""
+
+    def __init__(self, source: SourceFile) -> None:
+        self._source = source
+
+    @cached_property
+    def pipelines(self) -> list[Pipeline]:
+        """Those of the RUN lines."""
+        return pipelines_of(self._source.script)
+
+    def for_chunk(self, chunk: Chunk) -> Iterator[Request | None]:
+        yield self._from_run_lines
+        yield self._from_dump_headers.get(chunk)
+        yield _from_reproducer(chunk)
+
+    @cached_property
+    def _from_run_lines(self) -> Request | None:
+        pipeline = bufferizing_pipeline(self.pipelines)
+        for stage in pipeline.stages if pipeline else ():
+            for each in stage.passes:
+                if each.name == ONE_SHOT:
+                    return Request(each.options, "run-line", stage.command.line)
+        return None
+
+    @cached_property
+    def _from_dump_headers(self) -> dict[Chunk, Request | None]:
+        """A dump gets the options of the next run of the pass, which is the one that will meet it."""
+        requests: dict[Chunk, Request | None] = {}
+        request = None
+        for chunk in reversed(self._source.chunks):
+            if header := dump_header(chunk):
+                if found := _PASS_WITH_OPTIONS.search(header[1]):
+                    with suppress(PipelineError):
+                        text = header[1][found.end() + 1 : closing_brace(header[1], found.end())]
+                        request = Request(text, "dump-header", chunk.first_line)
+                requests[chunk] = request
+        return requests
+
+
+def _from_reproducer(chunk: Chunk) -> Request | None:
+    """`mlir-opt` records the pipeline that crashed among the resources at the end of a file."""
+    first = max(len(chunk.lines) - _LINES_OF_REPRODUCER, 1)
+    for row in range(first, len(chunk.lines)):
+        if (found := _REPRODUCER.match(chunk.lines[row])) and "mlir_reproducer" in chunk.lines[row - 1]:
+            with suppress(PipelineError):
+                for each in parse_pipeline(unquote(found[1])):
+                    if each.name == ONE_SHOT:
+                        return Request(each.options, "reproducer", chunk.first_line + row)
     return None
+
+
+def from_run_lines(lines: list[str], candidates: Iterable[int]) -> Request | None:
+    return FileRequests(SourceFile(lines, builtin_catalog()))._from_run_lines
 
 
 def from_transform_script(chunk: Chunk) -> Request | None:

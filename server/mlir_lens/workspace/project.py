@@ -13,6 +13,7 @@ _KEYS: dict[str, tuple[str, type]] = {
     "bufferization.options": ("options", str),
     "bufferization.copy-op": ("copy_op", str),
     "diagnostics.disabled": ("disabled_rules", list),
+    "pipeline.passes": ("pipeline", str),
 }
 
 

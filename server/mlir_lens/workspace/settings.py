@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     disabled_rules: tuple[str, ...] = ()
     mlir_opt: str = ""
     tblgen: str = ""
+    pipeline: str | None = None
 
 
 # Each editor setting's field, and the JSON type that it must have.
@@ -34,6 +35,7 @@ _EDITOR_KEYS: dict[str, tuple[str, type]] = {
     "codeLens.transform": ("transform_lens", bool),
     "highlight.sharedBuffer": ("highlight_shared_buffer", bool),
     "diagnostics.disabled": ("disabled_rules", list),
+    "pipeline.passes": ("pipeline", str),
     "tools.mlirOpt": ("mlir_opt", str),
     "tools.tblgen": ("tblgen", str),
 }
