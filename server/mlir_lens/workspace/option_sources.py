@@ -25,6 +25,7 @@ from mlir_lens.workspace.run_lines import (
 
 Origin = Literal[
     "command-line",
+    "chosen",
     "run-line",
     "dump-header",
     "reproducer",
@@ -41,6 +42,7 @@ _REPRODUCER = pattern(rf"\s*pipeline:\s*({STRING})")
 _LINES_OF_REPRODUCER = 20
 _DESCRIPTIONS: dict[Origin, str] = {
     "command-line": "--options",
+    "chosen": "your choice for this file",
     "run-line": "the RUN line",
     "dump-header": "the dump's header",
     "reproducer": "the reproducer's pipeline",

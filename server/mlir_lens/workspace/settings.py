@@ -10,6 +10,8 @@ class Settings(NamedTuple):
     """`None` leaves a choice to `mlir-lens.toml`. `forced_options` outrank even the file's own."""
 
     forced_options: str | None = None
+    # Chosen in the editor for one file, for which they outrank its own.
+    file_options: str | None = None
     options: str | None = None
     copy_op: CopyOp | None = None
     copy_hints: bool = True
@@ -27,6 +29,7 @@ class Settings(NamedTuple):
 # Each editor setting's field, and the JSON type that it must have.
 _EDITOR_KEYS: dict[str, tuple[str, type]] = {
     "bufferization.options": ("options", str),
+    "bufferization.fileOptions": ("file_options", str),
     "bufferization.copyOp": ("copy_op", str),
     "inlayHints.copies": ("copy_hints", bool),
     "inlayHints.allocations": ("allocation_hints", bool),
