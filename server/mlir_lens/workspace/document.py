@@ -11,8 +11,9 @@ from mlir_lens.syntax.source import SourceFile
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace import option_sources
-from mlir_lens.workspace.option_sources import TRANSFORM_OP, Choice, Request
+from mlir_lens.workspace.option_sources import TRANSFORM_OP, Choice, FileRequests, Request
 from mlir_lens.workspace.project import Project, load_project
+from mlir_lens.workspace.run_lines import Pipeline
 from mlir_lens.workspace.settings import CopyOp, Settings
 
 
@@ -36,6 +37,7 @@ class Document:
         self._analyses: dict[Chunk, Bufferization] = {}
         self._choices: dict[Chunk, Choice] = {}
         self._option_lines: list[int] | None = None
+        self._file_requests = FileRequests(self.source)
 
     @property
     def buffer(self) -> TextBuffer:
@@ -48,6 +50,11 @@ class Document:
     @property
     def copy_op(self) -> CopyOp:
         return self.settings.copy_op or self.project.settings.copy_op or "memref.copy"
+
+    @property
+    def pipelines(self) -> list[Pipeline]:
+        """Those of the RUN lines."""
+        return self._file_requests.pipelines
 
     def is_disabled(self, rule: str) -> bool:
         return rule in self.settings.disabled_rules or rule in self.project.settings.disabled_rules
@@ -68,7 +75,7 @@ class Document:
         chunks = self.chunks
         lines, tree_changes = self.source.edit(span, text)
         self.revision += 1
-        self._choices = {}
+        self._choices, self._file_requests = {}, FileRequests(self.source)
         if self._option_lines is not None:
             known = self._option_lines
             self._option_lines = [
@@ -93,6 +100,7 @@ class Document:
     def read_afresh(self) -> None:
         self.source = SourceFile(self.buffer.lines, self.project.catalog)
         self._analyses, self._choices, self._option_lines = {}, {}, None
+        self._file_requests = FileRequests(self.source)
         self.revision += 1
 
     def choice(self, chunk: Chunk) -> Choice:
@@ -115,7 +123,7 @@ class Document:
 
     def _lines_about_options(self, first: int, end: int) -> list[int]:
         numbered = enumerate(self.buffer.lines[first:end], first)
-        return [n for n, line in numbered if len(line) < 10_000 and ("RUN:" in line or TRANSFORM_OP in line)]
+        return [n for n, line in numbered if len(line) < 10_000 and TRANSFORM_OP in line]
 
     def _requests(self, chunk: Chunk) -> Iterator[Request | None]:
         if self.settings.forced_options is not None:
@@ -123,8 +131,8 @@ class Document:
         lines = self.buffer.lines
         if self._option_lines is None:
             self._option_lines = self._lines_about_options(0, len(lines))
-        yield option_sources.from_run_lines(lines, self._option_lines)
-        if any(self.source.chunk_at(n) is chunk and TRANSFORM_OP in lines[n] for n in self._option_lines):
+        yield from self._file_requests.for_chunk(chunk)
+        if any(self.source.chunk_at(n) is chunk for n in self._option_lines):
             yield option_sources.from_transform_script(chunk)
         if self.settings.options is not None:
             yield Request(self.settings.options, "setting")
