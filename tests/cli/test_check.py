@@ -71,11 +71,18 @@ def test_json(folder):
 def test_sarif(folder):
     (run,) = json.loads(check(folder, ".", "--format", "sarif", status=1))["runs"]
     (result,) = run["results"]
-    assert run["tool"]["driver"]["rules"] == [{"id": result["ruleId"]}]
+    (rule,) = run["tool"]["driver"]["rules"]
+    assert (rule["id"], "another type" in rule["shortDescription"]["text"]) == (result["ruleId"], True)
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "sub/bad%20one.mlir"},
         "region": {"startLine": 2, "startColumn": 10, "endLine": 2, "endColumn": 12},
     }
+
+
+def test_sarif_escapes_braces(folder):
+    log = json.loads(check(folder, "-", "--format", "sarif", text="module {", status=1))
+    assert "'{{'" in log["runs"][0]["results"][0]["message"]["text"]
+    assert "sarif-2.1.0" in log["$schema"]
 
 
 def test_control_characters_are_escaped(folder):

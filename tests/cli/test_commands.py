@@ -122,7 +122,7 @@ def test_each_unreadable_file_is_named_and_costs_no_other(path, tmp_path):
         "missing\\x1b[2J: No such file or directory",
         "folder: Is a directory",
         "latin: this file is not UTF-8 (line 2 has the byte 0xe9)",
-        "wide: this file is not UTF-8 (line 1 has the byte 0xff)",
+        "wide: this file is UTF-16, and MLIR reads only UTF-8; save it as UTF-8",
         "bytecode: this is MLIR bytecode, not text; `mlir-opt FILE` prints it as text",
         "huge: this file is larger than the limit of 2 GiB",
     ]

@@ -8,6 +8,7 @@ import argparse
 import json
 
 from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
+from mlir_lens.cli.output import reader_has_left
 from mlir_lens.ide.facts import diagnostic_record, op_records
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.workspace.document import Document
@@ -33,4 +34,6 @@ def _line(name: str, document: Document) -> str:
 def run(arguments: argparse.Namespace) -> int:
     for line in for_each_file(arguments.files, settings_from(arguments), _line):
         print(line)
+        if reader_has_left():
+            break
     return 0

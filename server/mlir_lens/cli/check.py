@@ -1,4 +1,4 @@
-"""Print the diagnostics that the editor shows, for files and for the .mlir files in folders.
+"""Print the editor's diagnostics, for files and for the .mlir, .ttir and .ttgir files in folders.
 
 The exit status is 1 if there is an error or a warning.
 
@@ -10,15 +10,14 @@ examples:
 
 import argparse
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple, get_args
 
-from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
+from mlir_lens.cli.files import add_options_argument, files_in, for_each_file, settings_from
 from mlir_lens.cli.main import UsageError
+from mlir_lens.cli.output import reader_has_left
 from mlir_lens.cli.sarif import sarif_log
 from mlir_lens.cli.terminal import styled
 from mlir_lens.ide.facts import Record, diagnostic_record
@@ -27,8 +26,10 @@ from mlir_lens.ide.findings.diagnostic import Diagnostic, Severity
 from mlir_lens.text.display import counted
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.rules import unknown_rules
 
 _SEVERITIES = get_args(Severity)
+_FAILING = ("error", "warning")
 _STYLES = {"error": "red", "warning": "yellow", "information": "blue", "hint": "cyan"}
 
 
@@ -54,15 +55,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings = settings_from(arguments)._replace(disabled_rules=tuple(arguments.disable))
     shown = _SEVERITIES[: _SEVERITIES.index(arguments.severity) + 1]
-    names = [*dict.fromkeys(name for path in arguments.paths for name in _files_in(path))]
+    if problems := unknown_rules(arguments.disable):
+        raise UsageError(*(f"--disable: {problem}" for problem in problems))
+    names = files_in(arguments.paths)
     checked: list[_Checked] = []
     try:
-        for name, found in for_each_file(names, settings, _check):
+        for name, found in for_each_file(names, settings, _check, tolerant="warning" in shown):
             checked.append(_Checked(name, [it for it in found if it.severity in shown]))
             if arguments.format == "text":
                 sys.stdout.writelines(f"{line}\n" for line in _text_lines(checked[-1]))
             elif arguments.format == "json":
                 print(json.dumps({"file": name, "diagnostics": [*map(_record, checked[-1].diagnostics)]}))
+            if reader_has_left() and any(it.severity in _FAILING for it in checked[-1].diagnostics):
+                break
     finally:
         # A file that cannot be read does not cost the findings in the others.
         if arguments.format == "sarif":
@@ -71,21 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "text" and sys.stderr.isatty():
         totals = f"{counted(counts['error'], 'error')} and {counted(counts['warning'], 'warning')}"
         print(f"{totals} in {counted(len(checked), 'file')}", file=sys.stderr)
-    return 1 if counts["error"] or counts["warning"] else 0
-
-
-def _files_in(path: str) -> list[str]:
-    """A file is taken whatever its name. In a folder, hidden folders are passed over."""
-    if path == "-" or not os.path.isdir(path):
-        return [path]
-    found = [
-        str(file)
-        for file in sorted(Path(path).rglob("*.mlir"))
-        if file.is_file() and not any(part.startswith(".") for part in file.parent.relative_to(path).parts)
-    ]
-    if not found:
-        raise UsageError(f"{path}: there is no .mlir file in this folder")
-    return found
+    return int(any(counts[severity] for severity in _FAILING))
 
 
 def _check(name: str, document: Document) -> _Checked:

@@ -11,6 +11,7 @@ import json
 import sys
 from pathlib import Path
 
+from mlir_lens.cli.files import write_output
 from mlir_lens.cli.main import UsageError
 from mlir_lens.dialects.table import Table, TableError, define
 from mlir_lens.dialects.user.tablegen import import_dialect
@@ -50,11 +51,11 @@ def _report(table: Table, output: str) -> str:
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or f"{arguments.source.stem}.mlir-lens.json"
     try:
-        text = import_dialect(arguments.source, arguments.includes, arguments.tblgen).table
+        text, sources = import_dialect(arguments.source, arguments.includes, arguments.tblgen)
         if output == "-":
             sys.stdout.write(text)
         else:
-            Path(output).write_text(text, encoding="utf-8", newline="\n")
+            write_output(Path(output), [text.encode()], sources)
             print(_report(Table(text), output))
     except TableError as error:
         raise UsageError(f"{arguments.source}: {error}") from None

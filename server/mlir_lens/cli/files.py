@@ -1,4 +1,4 @@
-"""Opens the files that a command names, and spreads many of them over the cores."""
+"""Opens the files that a command names, and writes those that it makes."""
 
 import argparse
 import os
@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from mlir_lens.cli.main import UsageError
-from mlir_lens.runtime import on_deep_stack, tune_interpreter
-from mlir_lens.text.files import UnreadableError, decode_lines, read_lines
+from mlir_lens.text.files import MLIR_SUFFIXES, UnreadableError, decode_lines, read_lines
+from mlir_lens.text.writing import write_file
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.options import OptionError, parse_options
-from mlir_lens.workspace.project import find_project_file, load_project
+from mlir_lens.workspace.project import Project, find_project_file, load_project
 from mlir_lens.workspace.settings import Settings
 
 _Result = TypeVar("_Result")
@@ -39,67 +39,85 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
     return Settings(forced_options=arguments.options)
 
 
-def open_document(name: str, settings: Settings) -> Document:
+def open_document(name: str, settings: Settings, tolerant: bool = False) -> Document:
+    """Unless `tolerant`, a faulty mlir-lens.toml is refused: the results would rest on other settings."""
     path = None if name == "-" else Path(name)
     try:
         text = read_lines(path) if path else decode_lines(sys.stdin.buffer)
     except UnreadableError as error:
         raise UsageError(f"{name}: {error}") from None
-    return Document(text, settings, _load_project(find_project_file(path or Path("-")), settings), path)
+    project = project_for(path or Path("-"), settings)
+    if project.problems and not tolerant:
+        raise UsageError(*(f"{project.file}: {problem}" for problem in project.problems))
+    return Document(text, settings, project, path)
 
 
-def _attempt(work: Callable[[str, Document], _Result], settings: Settings, name: str) -> _Result | UsageError:
+def project_for(path: Path, settings: Settings) -> Project:
+    return _load_project(find_project_file(path), settings)
+
+
+def write_output(path: Path, pieces: Iterable[bytes], inputs: Iterable[str | Path] = ()) -> None:
+    """For `-o` and `--write`. It refuses to write over one of the `inputs`."""
     try:
-        return work(name, open_document(name, settings))
+        if path.is_file() and any(os.path.isfile(name) and path.samefile(name) for name in inputs):
+            raise UsageError(f"{path}: the output would replace a file that it is made from")
+        write_file(path, pieces)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def files_in(paths: Iterable[str]) -> list[str]:
+    """A file is taken whatever its name. A folder stands for its MLIR files, hidden folders apart.
+
+    A folder that cannot be listed stays in the list, so that opening it reports why.
+    """
+    names = []
+    for path in paths:
+        found = sorted(_walk(path), key=Path) if path != "-" and os.path.isdir(path) else [path]
+        if not found:
+            raise UsageError(f"{path}: there is no .mlir file in this folder")
+        names += found
+    return [*dict.fromkeys(names)]
+
+
+def _walk(top: str) -> Iterator[str]:
+    failures: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=failures.append):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for path in (Path(folder, name) for name in names if name.endswith(MLIR_SUFFIXES)):
+            # A dangling link is no file, but one that we may not look at could be.
+            if os.path.isfile(path) or not os.path.lexists(path):
+                yield str(path)
+    yield from (str(Path(failure.filename)) for failure in failures)
+
+
+def _attempt(
+    work: Callable[[str, Document], _Result], settings: Settings, tolerant: bool, name: str
+) -> _Result | UsageError:
+    try:
+        return work(name, open_document(name, settings, tolerant))
     except UsageError as error:
         return error
 
 
 def for_each_file(
-    names: Sequence[str], settings: Settings, work: Callable[[str, Document], _Result]
+    names: Sequence[str], settings: Settings, work: Callable[[str, Document], _Result], tolerant: bool = False
 ) -> Iterator[_Result]:
     """The results in order. Unreadable files are reported together, after the rest."""
-    attempt = partial(_attempt, work, settings)
+    attempt = partial(_attempt, work, settings, tolerant)
     outcomes: Iterable[_Result | UsageError] = map(attempt, names)
     size = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     if len(names) > 1 and size > _WORTH_SPREADING and "-" not in names:
-        outcomes = _in_processes(attempt, names)
-    unreadable = []
+        from mlir_lens.cli.workers import in_processes
+
+        # Or each worker would import the project's dialects.
+        project_for(Path(names[0]), settings)
+        outcomes = in_processes(attempt, names)
+    unreadable: list[object] = []
     for outcome in outcomes:
         if isinstance(outcome, UsageError):
-            unreadable.append(str(outcome))
+            unreadable += outcome.args
         else:
             yield outcome
     if unreadable:
-        sys.stdout.flush()
-        raise UsageError(*unreadable)
-
-
-def _in_processes(attempt: Callable[[str], _Result], names: Sequence[str]) -> Iterator[_Result]:
-    from concurrent.futures import ProcessPoolExecutor
-
-    from tqdm import tqdm
-
-    with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1), initializer=_start_worker) as pool:
-        outcomes = pool.map(on_deep_stack, [partial(attempt, name) for name in names])
-        # `disable=None` shows the bar only on a terminal.
-        with tqdm(outcomes, total=len(names), unit="file", leave=False, disable=None) as bar:
-            for outcome in bar:
-                bar.clear()
-                yield outcome
-
-
-def _start_worker() -> None:
-    """A worker ends with the command, which may be interrupted, killed, or cut off by a closed pipe."""
-    import multiprocessing
-    import signal
-    import threading
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    tune_interpreter()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
+        raise UsageError(*dict.fromkeys(map(str, unreadable)))

@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import signal
 import sys
 from importlib import import_module
 
 from mlir_lens import __version__
+from mlir_lens.cli.output import OutputError, guard_output
 from mlir_lens.runtime import on_deep_stack, tune_interpreter
 from mlir_lens.text.display import printable
 
@@ -21,7 +23,7 @@ _COMMANDS = {
     "diff": "show the ops and costs that differ between two files, whatever the values are called",
     "transform": "print the payload after a transform script, or after one of its steps",
     "picture": "draw a function's buffers and its peak memory as SVG or HTML",
-    "dialect": "turn a dialect's ODS into a table that the server loads",
+    "dialect": "teach mlir-lens your own dialects: init, import, coverage",
 }
 _EXAMPLES = """\
 examples:
@@ -29,7 +31,7 @@ examples:
   mlir-lens analyze --format json --options "bufferize-function-boundaries" model.mlir
 
 A file named - is standard input. The exit status is 0, or 1 for findings or a refusal, or 2 for a
-bad call or a file that cannot be read."""
+bad call or a file that cannot be read or written."""
 
 
 class UsageError(Exception):
@@ -56,24 +58,45 @@ def _parser(called: str | None) -> argparse.ArgumentParser:
 
 def main() -> None:
     tune_interpreter()
+    called = sys.argv[1] if sys.argv[1:] else None
+    arguments = _parser(called).parse_args()
+    if called != "serve":
+        guard_output()
     # The terminal's encoding may lack a character of the file's, or of ours.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    arguments = _parser(sys.argv[1] if sys.argv[1:] else None).parse_args()
+    signal.signal(signal.SIGTERM, lambda number, _: _exit(128 + number))
     try:
-        status = on_deep_stack(lambda: arguments.run(arguments))
-        # The server closes its output when it stops.
-        if not sys.stdout.closed:
-            sys.stdout.flush()
-    except UsageError as error:
+        status = on_deep_stack(lambda: _run(arguments))
+    except (UsageError, OutputError) as error:
         for message in error.args:
             print(f"mlir-lens: {printable(str(message))}", file=sys.stderr)
         status = 2
     except KeyboardInterrupt:
-        status = 130
+        status = 128 + signal.SIGINT
     except BrokenPipeError:
         status = 0
+    _exit(status)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        status: int = arguments.run(arguments)
+    finally:
+        # The server closes its output when it stops.
+        if not sys.stdout.closed:
+            sys.stdout.flush()
+    return status
+
+
+def _exit(status: int) -> None:
+    """The command may still be at work on its own thread."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if writing := sys.modules.get("mlir_lens.text.writing"):
+        writing.finish_writing()
     if programs := sys.modules.get("mlir_lens.programs"):
         programs.end_programs()
-    sys.stderr.flush()
+    if workers := sys.modules.get("mlir_lens.cli.workers"):
+        workers.end_workers()
     # Freeing a large tree object by object would take longer than building it did.
     os._exit(status)

@@ -9,19 +9,26 @@ from mlir_lens import __version__
 from mlir_lens.ide.facts import Record
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.text.positions import Span
+from mlir_lens.workspace.rules import RULES
 
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "information": "note", "hint": "note"}
 
 
 def sarif_log(files: Sequence[tuple[str, Sequence[Diagnostic]]]) -> Record:
     results = [_result(name, found) for name, diagnostics in files for found in diagnostics]
-    rules = [{"id": code} for code in sorted({result["ruleId"] for result in results})]
+    rules = [_rule(code) for code in sorted({result["ruleId"] for result in results})]
     run = {
         "tool": {"driver": {"name": "mlir-lens", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "results": results,
     }
-    return {"version": "2.1.0", "runs": [run]}
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule(code: str) -> Record:
+    description = {"text": RULES.get(code, code)}
+    return {"id": code, "shortDescription": description, "fullDescription": description}
 
 
 def _result(name: str, found: Diagnostic) -> Record:
@@ -39,8 +46,8 @@ def _result(name: str, found: Diagnostic) -> Record:
 
 
 def _message(text: str) -> Record:
-    """In SARIF's plain text, `[text](target)` is a link."""
-    return {"text": text.replace("](", "] (")}
+    """In SARIF's plain text, `[text](target)` is a link and `{0}` a placeholder."""
+    return {"text": text.replace("](", "] (").replace("{", "{{").replace("}", "}}")}
 
 
 def _location(name: str, span: Span) -> Record:

@@ -1,6 +1,7 @@
 """Makes a file's text safe and short enough to show."""
 
 import re
+from collections.abc import Iterable
 
 LONGEST_SHOWN = 300
 _LONGEST_SENTENCE = 3000
@@ -37,3 +38,10 @@ def show_bytes(count: int) -> str:
             return f"{amount:.1f}".removesuffix(".0") + f" {unit}"
         amount /= 1024
     return f"{amount:.3g} PiB"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word, if a known one is close."""
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean '{near}'?" for near in get_close_matches(word[:100], [*known], 1))

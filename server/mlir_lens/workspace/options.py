@@ -1,11 +1,11 @@
 """Reads One-Shot Bufferize's options as `mlir-opt` spells them."""
 
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
 from typing import Any, get_args, get_type_hints
 
 from mlir_lens.interfaces.options import Options
 from mlir_lens.syntax.lexical import pattern
+from mlir_lens.text.display import did_you_mean
 from mlir_lens.workspace.run_lines import PipelineError, closing_brace
 
 DEFAULT_OPTIONS = "bufferize-function-boundaries allow-unknown-ops"
@@ -76,8 +76,7 @@ def _field(name: str) -> str:
             "analysis-fuzzer-seed shuffles the analysis for MLIR's own tests, and is not supported"
         )
     if name not in fields:
-        hint = "".join(f"; did you mean '{near}'?" for near in get_close_matches(name[:100], fields, 1))
-        raise OptionError(f"One-Shot Bufferize has no option '{name[:100]}'{hint}")
+        raise OptionError(f"One-Shot Bufferize has no option '{name[:100]}'{did_you_mean(name, fields)}")
     return fields[name]
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from mlir_lens.workspace.rules import unknown_rules
+
 CopyOp = Literal["memref.copy", "linalg.copy"]
 
 
@@ -65,4 +67,5 @@ def read_settings(
             problems.append(f"{key} must be memref.copy or linalg.copy")
         else:
             values[field] = tuple(value) if isinstance(value, list) else value
+    problems += [f"diagnostics.disabled: {it}" for it in unknown_rules(values.get("disabled_rules", ()))]
     return Settings(**values), problems

@@ -16,6 +16,7 @@ from mlir_lens.ir.interface import attach
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax.parser import OpParser, Syntax
 from mlir_lens.syntax.tolerant import read_loosely
+from mlir_lens.text.files import Stamp, stamp_of
 
 
 class ProjectCatalog:
@@ -27,6 +28,7 @@ class ProjectCatalog:
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, tblgen: str | None = None) -> None:
         self.problems: list[str] = []
+        self.sources: dict[Path, Stamp] = {}
         self._builtin = builtin_catalog()
         self._entries: dict[str, Entry] = {}
         self._definitions: dict[str, OpDefinition] = {}
@@ -64,10 +66,17 @@ class ProjectCatalog:
         includes = [folder / name for name in strings(settings, "include")]
         for name in strings(settings, "tables"):
             with self._reporting(name):
+                self._watch(folder / name)
                 self._add_table((folder / name).read_bytes())
         for name in strings(settings, "ods"):
             with self._reporting(name):
-                self._add_table(cached_table(folder / name, includes, tblgen))
+                self._watch(folder / name)
+                imported = cached_table(folder / name, includes, tblgen)
+                self._watch(*imported.sources)
+                self._add_table(imported.table)
+
+    def _watch(self, *paths: Path) -> None:
+        self.sources |= {path: stamp_of(path) for path in paths if path not in self.sources}
 
     def _add_table(self, text: str | bytes) -> None:
         try:

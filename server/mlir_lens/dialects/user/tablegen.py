@@ -88,7 +88,7 @@ def _run(command: Sequence[str], folder: str | None = None) -> str:
         raise TableError(f"llvm-tblgen did not finish in {_TIMEOUT_SECONDS} seconds") from None
 
 
-def cached_table(source: Path, includes: Sequence[Path], tblgen: str | None = None) -> str:
+def cached_table(source: Path, includes: Sequence[Path], tblgen: str | None = None) -> Imported:
     """Needs no llvm-tblgen while the sources are as they were."""
     key = json.dumps(
         [__version__, FORMAT_VERSION, tblgen, *[str(it.absolute()) for it in (source, *includes)]]
@@ -98,12 +98,12 @@ def cached_table(source: Path, includes: Sequence[Path], tblgen: str | None = No
     with suppress(OSError, ValueError, KeyError):
         stored = json.loads(path.read_bytes())
         if _digests([*map(Path, stored["sources"])]) == stored["sources"]:
-            return str(stored["table"])
+            return Imported(stored["table"], [*map(Path, stored["sources"])])
     imported = import_dialect(source, includes, tblgen)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"sources": _digests(imported.sources), "table": imported.table}))
-    return imported.table
+    return imported
 
 
 def _digests(sources: Sequence[Path]) -> dict[str, str]:
