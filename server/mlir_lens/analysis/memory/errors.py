@@ -1,7 +1,7 @@
 """Memory errors that are certain: whenever the op runs, it is wrong, whichever path led there."""
 
 from collections import ChainMap
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.memory.aliases import Aliases, leaves_region
@@ -12,8 +12,8 @@ from mlir_lens.interfaces.effects import EffectKind, known_effects
 from mlir_lens.ir.dominance import block_dominates, is_reachable, predecessors, reverse_postorder
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.types import ShapedType
+from mlir_lens.pausing import checkpoint
 
-_OPS_BETWEEN_PAUSES = 100
 _DEEPEST = 100
 _IN_ORDER: Sequence[EffectKind] = ("read", "write", "free")
 
@@ -50,21 +50,20 @@ class FunctionCheck:
         self._callees = callees
         # Blind to callees, so that the faults depend on nothing of them but `callees`.
         self._aliases = Aliases(lambda _: None)
-        self._visited = 0
         # Reads and writes matter only on what may be an argument, a constant or a freed buffer.
         self._watched: set[Value] = set()
 
-    def run(self) -> Iterator[None]:
+    def run(self) -> None:
         for argument in filter(is_memref, self._function.regions[0].arguments):
             self._watch(argument)
-        done = yield from self._region(self._function.regions[0], ChainMap())
+        done = self._region(self._function.regions[0], ChainMap())
         self.sure_effects = {
             (origin.source.index, kind): use.op
             for (origin, kind), use in done.items()
             if origin.kind == "argument" and isinstance(origin.source, Value)
         }
 
-    def _region(self, region: Region, before: _History) -> Generator[None, None, _Done]:
+    def _region(self, region: Region, before: _History) -> _Done:
         """What has surely happened in the region once it is left."""
         if not region.blocks or len(before.maps) > _DEEPEST:
             return {}
@@ -73,16 +72,14 @@ class FunctionCheck:
             done = _common([after.get(entry, {}) for entry in _ways_into(block)]) if after else {}
             history = before.new_child(done)
             for op in block.ops:
-                self._visited += 1
-                if self._visited % _OPS_BETWEEN_PAUSES == 0:
-                    yield
+                checkpoint()
                 self._check(op, history)
                 if op.regions:
-                    done.update((yield from self._regions_of(op, history)))
+                    done.update(self._regions_of(op, history))
             after[block] = done
         return _common([done for block, done in after.items() if not block.successors])
 
-    def _regions_of(self, op: Operation, before: _History) -> Generator[None, None, _Done]:
+    def _regions_of(self, op: Operation, before: _History) -> _Done:
         if not op.shape.understood or op.shape.definition is None or op.has("IsolatedFromAbove"):
             return {}
         flow = op.interface(RegionFlow)
@@ -91,7 +88,7 @@ class FunctionCheck:
             return {}
         outcomes = []
         for region in op.regions:
-            outcomes.append((yield from self._region(region, before)))
+            outcomes.append(self._region(region, before))
         if flow and flow.branches:
             return _common(outcomes) if len(outcomes) > 1 else {}
         if runs is None:
