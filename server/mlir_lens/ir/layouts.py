@@ -1,10 +1,11 @@
 """Strides and offsets of memref types, and the layouts of views on them."""
 
 from collections.abc import Sequence
+from math import prod
 
 from mlir_lens.ir.affine import AffineExpr, Binary, Dim, leaves
 from mlir_lens.ir.attributes import AffineMapAttr, Attribute, StridedLayout
-from mlir_lens.ir.types import MemRefType, ShapedType, Size
+from mlir_lens.ir.types import MemRefType, ShapedType, Size, Type, VectorType
 
 Groups = Sequence[Sequence[int]]
 
@@ -144,3 +145,13 @@ def casts_safely(source: MemRefType, target: MemRefType) -> bool:
         return False
     pairs = zip((have.offset, *have.strides), (want.offset, *want.strides), strict=True)
     return all(wanted is None or had == wanted for had, wanted in pairs)
+
+
+def element_bytes(element: Type) -> int | None:
+    """The distance between two elements of a memref, as LLVM lays them out on 64-bit targets."""
+    rows, bits = 1, element.bits
+    if isinstance(element, VectorType) and bits and element.rank > 1:
+        # A vector of several dimensions is an array of its rows, and only those are padded.
+        rows = prod(size or 1 for size in element.shape[:-1])
+        bits //= rows
+    return rows << max((bits - 1).bit_length() - 3, 0) if bits else None
