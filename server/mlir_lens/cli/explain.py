@@ -8,6 +8,7 @@ examples:
 """
 
 import argparse
+import json
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
@@ -18,6 +19,7 @@ from mlir_lens.cli.terminal import styled
 from mlir_lens.ide.costs.amounts import show_total
 from mlir_lens.ide.costs.explanation import CauseGroup, FunctionReport, explain_chunk
 from mlir_lens.ide.costs.hints import cost_label
+from mlir_lens.ide.costs.records import function_records
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.display import abridged, counted, shortened
 from mlir_lens.workspace.document import Document
@@ -31,17 +33,21 @@ _MOST_LINES = 8
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--all", action="store_true", help="show every line and cause, however many")
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="json: one line a file")
     add_options_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     status = 0
-    for text, refused in for_each_file(
-        arguments.files, settings_from(arguments), partial(_explain, arguments.all)
-    ):
+    explain = _as_json if arguments.format == "json" else partial(_explain, arguments.all)
+    for text, refused in for_each_file(arguments.files, settings_from(arguments), explain):
         print(text)
         status |= refused
     return status
+
+
+def _as_json(name: str, document: Document) -> tuple[str, bool]:
+    return json.dumps({"file": name, "functions": [*function_records(document)]}), False
 
 
 def _explain(everything: bool, name: str, document: Document) -> tuple[str, bool]:
