@@ -59,6 +59,10 @@ class RegionContract(Interface):
     def terminator(self, region: Region) -> str:
         return f"{region.op.name.partition('.')[0]}.yield"
 
+    def may_be_empty(self, region: Region) -> bool:
+        """Whether `{}` means the same as leaving the region out."""
+        return False
+
     def entry_types(self, region: Region) -> Types | None:
         """The types of the region's arguments. `None` leaves them free."""
         return None

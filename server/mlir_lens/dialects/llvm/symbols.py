@@ -3,7 +3,7 @@
 from mlir_lens.dialects.common.clauses import read_clause, read_flag, read_symbol_definition
 from mlir_lens.dialects.common.functions import FunctionBody, read_signature
 from mlir_lens.dialects.llvm.keywords import read_calling_convention, read_symbol_keywords
-from mlir_lens.interfaces.functions import VARIADIC
+from mlir_lens.interfaces.functions import VARIADIC, signature_of
 from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.attributes import UNIT, DialectAttr, StringAttr, TypeAttr
 from mlir_lens.ir.interface import implements
@@ -31,7 +31,10 @@ def read_function(parser: OpParser) -> None:
         parser.region(signature.arguments)
 
 
-implements("llvm.func")(FunctionBody)
+@implements("llvm.func")
+class Body(FunctionBody):
+    def may_be_empty(self, region: Region) -> bool:
+        return not signature_of(region.op).inputs
 
 
 @syntax("llvm.mlir.global")
@@ -70,6 +73,9 @@ def read_alias(parser: OpParser) -> None:
 @implements("llvm.mlir.global", "llvm.mlir.alias")
 class Initializer(RegionContract):
     adds_terminator = False
+
+    def may_be_empty(self, region: Region) -> bool:
+        return region.op.name == "llvm.mlir.global"
 
     def terminator(self, region: Region) -> str:
         return "llvm.return"
