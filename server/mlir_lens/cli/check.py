@@ -5,6 +5,7 @@ The exit status is 1 if there is an error or a warning.
 examples:
   mlir-lens check model.mlir tests/
   mlir-lens check --severity warning --disable bufferization-failed tests/
+  mlir-lens check --max-copies 0 --max-peak 16MiB model.mlir
   mlir-lens check --format sarif . > findings.sarif
 """
 
@@ -12,7 +13,8 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, get_args
 
 from mlir_lens.cli.files import add_options_argument, files_in, for_each_file, settings_from
@@ -27,9 +29,15 @@ from mlir_lens.text.display import counted
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.rules import unknown_rules
+from mlir_lens.workspace.settings import parse_count, parse_size
 
 _SEVERITIES = get_args(Severity)
 _FAILING = ("error", "warning")
+_LIMITS = {
+    "--max-copies": (parse_count, "N", "makes more copies"),
+    "--max-copied-bytes": (parse_size, "SIZE", "copies more than this, such as 4096 or 64KiB"),
+    "--max-peak": (parse_size, "SIZE", "holds more memory at once"),
+}
 _STYLES = {"error": "red", "warning": "yellow", "information": "blue", "hint": "cyan"}
 
 
@@ -49,11 +57,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--disable", action="append", default=[], metavar="CODE", help="turn off a rule (may be repeated)"
     )
+    for flag, (parse, metavar, what) in _LIMITS.items():
+        parser.add_argument(
+            flag, type=partial(_limit, parse), metavar=metavar, help=f"fail if a function {what}"
+        )
     add_options_argument(parser)
 
 
+def _limit(parse: Callable[[str], int], text: str) -> int:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from None
+
+
 def run(arguments: argparse.Namespace) -> int:
-    settings = settings_from(arguments)._replace(disabled_rules=tuple(arguments.disable))
+    settings = settings_from(arguments)._replace(
+        disabled_rules=tuple(arguments.disable),
+        max_copies=arguments.max_copies,
+        max_copied_bytes=arguments.max_copied_bytes,
+        max_peak=arguments.max_peak,
+    )
     shown = _SEVERITIES[: _SEVERITIES.index(arguments.severity) + 1]
     if problems := unknown_rules(arguments.disable):
         raise UsageError(*(f"--disable: {problem}" for problem in problems))

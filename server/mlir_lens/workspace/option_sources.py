@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.syntax.chunk import Chunk
@@ -133,10 +132,6 @@ def _from_reproducer(chunk: Chunk) -> Request | None:
                     if each.name == ONE_SHOT:
                         return Request(each.options, "reproducer", chunk.first_line + row)
     return None
-
-
-def from_run_lines(lines: list[str], candidates: Iterable[int]) -> Request | None:
-    return FileRequests(SourceFile(lines, builtin_catalog()))._from_run_lines
 
 
 def from_transform_script(chunk: Chunk) -> Request | None:

@@ -18,6 +18,9 @@ _KEYS: dict[str, tuple[str, type]] = {
     "bufferization.copy-op": ("copy_op", str),
     "diagnostics.disabled": ("disabled_rules", list),
     "pipeline.passes": ("pipeline", str),
+    "check.max-copies": ("max_copies", int),
+    "check.max-copied-bytes": ("max_copied_bytes", int),
+    "check.max-peak": ("max_peak", int),
 }
 _DIALECT_SECTIONS = ("dialects", "ops")
 

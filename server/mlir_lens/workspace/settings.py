@@ -1,5 +1,6 @@
 """The user's settings, from the editor or the command line."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -26,6 +27,9 @@ class Settings(NamedTuple):
     mlir_opt: str = ""
     tblgen: str = ""
     pipeline: str | None = None
+    max_copies: int | None = None
+    max_copied_bytes: int | None = None
+    max_peak: int | None = None
 
 
 # Each editor setting's field, and the JSON type that it must have.
@@ -44,7 +48,24 @@ _EDITOR_KEYS: dict[str, tuple[str, type]] = {
     "tools.mlirOpt": ("mlir_opt", str),
     "tools.tblgen": ("tblgen", str),
 }
+_SIZE = re.compile(r"([0-9]{1,18})(?:\.([0-9]{1,9}))? ?([KMGT]?)(IB|B|)")
 _JSON_NAMES = {str: "a string", bool: "true or false", list: "a list of strings"}
+
+
+def parse_count(value: object) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", str(value)):
+        raise ValueError("must be a whole number from 0 up")
+    return int(str(value))
+
+
+def parse_size(value: object) -> int:
+    """Bytes. As for coreutils, `KB` is 1,000 of them, and `K` or `KiB` 1,024."""
+    found = _SIZE.fullmatch(str(value).strip().upper())
+    if not found:
+        raise ValueError("must be a size such as 4096, 64KiB or 1.5MB")
+    whole, fraction, prefix, suffix = found.groups("")
+    unit: int = (1000 if suffix == "B" else 1024) ** (" KMGT".index(prefix or " "))
+    return int(whole + fraction) * unit // int("1" + "0" * len(fraction))
 
 
 def read_settings(
@@ -59,7 +80,12 @@ def read_settings(
             value = value.get(part) if isinstance(value, Mapping) else None
         if value is None:
             continue
-        if not isinstance(value, kind) or (
+        if kind is int:
+            try:
+                values[field] = parse_count(value) if field == "max_copies" else parse_size(value)
+            except ValueError as error:
+                problems.append(f"{key} {error}")
+        elif not isinstance(value, kind) or (
             isinstance(value, list) and not all(isinstance(v, str) for v in value)
         ):
             problems.append(f"{key} must be {_JSON_NAMES[kind]}")
