@@ -12,7 +12,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from mlir_lens.cli.files import add_options_argument, open_document, settings_from
+from mlir_lens.cli.files import add_options_argument, open_document, settings_from, write_output
 from mlir_lens.cli.main import UsageError
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import page
@@ -58,8 +58,5 @@ def run(arguments: argparse.Namespace) -> int:
     if output is None:
         sys.stdout.buffer.write(text.encode())
         return 0
-    try:
-        output.write_bytes(text.encode())
-    except OSError as error:
-        raise UsageError(f"{output}: {error.strerror}") from None
+    write_output(output, [text.encode()], [arguments.file])
     return 0
