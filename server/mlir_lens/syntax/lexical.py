@@ -34,6 +34,7 @@ _ENDS_BRACKETS = pattern(rf"{CERTAIN_START.pattern}|{_OP_NAME}\s*%")
 _MOST_OPEN_BEFORE_AN_OP = 32
 _STRING_OR_COMMENT = pattern(rf"{ANY_STRING}|//.*+")
 _BRACKET = pattern(rf"{ANY_STRING}|->|<=|//|[][(){{}}<>]")
+_IN_DIALECT_BODY = pattern(rf"{ANY_STRING}|[#!]{SUFFIX}<|->|//|[<>]")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 
@@ -78,18 +79,40 @@ def next_statement(lines: list[str], row: int, limit: int) -> tuple[int, int] | 
     return (row, column) if starts_statement(lines, row, column, limit) else None
 
 
+def slashes_masked(line: str) -> str:
+    """The line with `/ ` for each `//` that starts no comment, as in `#dialect.url<https://host>`."""
+    slashes = line.find("//")
+    if slashes < 0 or line.find("<", 0, slashes) < 0 or line.find(">", slashes) < 0:
+        return line
+    depth = start = 0
+    for found in _IN_DIALECT_BODY.finditer(line):
+        mark = found[0]
+        if mark[0] in "#!" or (depth and mark == "<"):
+            start = start if depth else found.end()
+            depth += 1
+        elif mark == "//" and not depth:
+            break
+        elif mark == ">" and depth:
+            depth -= 1
+            if not depth and "//" in (body := line[start : found.start()]):
+                line = line[:start] + body.replace("//", "/ ") + line[found.start() :]
+    return line
+
+
 def code_of(line: str) -> str:
     """The line with its strings blanked out and its comment cut off. Columns stay as they are."""
     if '"' not in line and "//" not in line:
         return line
-    return _STRING_OR_COMMENT.sub(lambda found: '"' * len(found[0]) if found[0][0] == '"' else "", line)
+    return _STRING_OR_COMMENT.sub(
+        lambda found: '"' * len(found[0]) if found[0][0] == '"' else "", slashes_masked(line)
+    )
 
 
 def brace_balance(line: str) -> int:
     if "{" not in line and "}" not in line:
         return 0
     if '"' in line or "//" in line:
-        line = _STRING_OR_COMMENT.sub("", line)
+        line = _STRING_OR_COMMENT.sub("", slashes_masked(line))
     return line.count("{") - line.count("}")
 
 
@@ -102,7 +125,7 @@ def skip_brackets(lines: list[str], row: int, column: int, limit: int) -> tuple[
         for found in _BRACKET.finditer(line, column):
             start = found.start()
             character = line[start]
-            if character == "/":
+            if character == "/" and slashes_masked(line)[start + 1] == "/":
                 break
             if expected and (found.end() - start > 1 or character == '"'):
                 continue

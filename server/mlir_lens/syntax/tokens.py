@@ -7,7 +7,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from mlir_lens.syntax.lexical import ANY_STRING, NUMBER, STRING, SUFFIX, SYMBOL, VALUE, WORD, code_of, pattern
+from mlir_lens.syntax.lexical import (
+    ANY_STRING,
+    NUMBER,
+    STRING,
+    SUFFIX,
+    SYMBOL,
+    VALUE,
+    WORD,
+    code_of,
+    pattern,
+    slashes_masked,
+)
 from mlir_lens.syntax.weights import LONG_LINE, stretches
 from mlir_lens.text.positions import Span, span_on_line
 
@@ -60,10 +71,11 @@ def kind_of(text: str) -> Kind:
 
 
 def _scan(wanted: re.Pattern[str], text: str, line: int, start: int, end: int | None) -> list[Token]:
+    scanned = slashes_masked(text) if len(text) <= LONG_LINE else text
     return [
-        Token(found[0], span_on_line(line, *found.span()))
+        Token(text[found.start() : found.end()], span_on_line(line, *found.span()))
         for left, right in stretches(text, start, end)
-        for found in wanted.finditer(text, left, right)
+        for found in wanted.finditer(scanned, left, right)
     ]
 
 
