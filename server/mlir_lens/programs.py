@@ -7,14 +7,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from mlir_lens.text.display import printable, shortened, show_bytes
 
+_Result = TypeVar("_Result")
 _POLL_SECONDS = 0.005
 _ending = threading.Event()
 _running: set[threading.Event] = set()
@@ -89,17 +90,7 @@ class Command(NamedTuple):
 
     async def run_async(self) -> Ran:
         """For the server. Cancelling the task ends the program."""
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
-        cancelled = threading.Event()
-        # A thread of its own, so that programs that hang cannot use up a shared pool.
-        thread = ThreadPoolExecutor(1)
-        try:
-            return await asyncio.get_running_loop().run_in_executor(thread, self.run, cancelled)
-        finally:
-            cancelled.set()
-            thread.shutdown(wait=False)
+        return await in_thread(self.run)
 
     def _wait(
         self, process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], cancelled: threading.Event
@@ -116,6 +107,21 @@ class Command(NamedTuple):
                 raise ProgramError(f"{self.program} was stopped after {self.limits.seconds:g} seconds")
             if cancelled.wait(_POLL_SECONDS) or _ending.is_set():
                 raise ProgramError(f"{self.program} was cancelled")
+
+
+async def in_thread(work: Callable[[threading.Event], _Result]) -> _Result:
+    """For work that only waits for programs. Its event is set when the task is cancelled."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    cancelled = threading.Event()
+    # A thread of its own, so that programs that hang cannot use up a shared pool.
+    thread = ThreadPoolExecutor(1)
+    try:
+        return await asyncio.get_running_loop().run_in_executor(thread, work, cancelled)
+    finally:
+        cancelled.set()
+        thread.shutdown(wait=False)
 
 
 def find_program(name: str) -> str:

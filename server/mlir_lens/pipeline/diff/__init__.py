@@ -1,0 +1,1 @@
+"""The structural diff: what differs between two programs, whatever their values are called."""

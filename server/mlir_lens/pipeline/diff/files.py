@@ -1,0 +1,63 @@
+"""Compares two files, chunk by chunk."""
+
+from collections.abc import Hashable, Iterator
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from mlir_lens.pipeline.diff.changes import Changes, Counts
+from mlir_lens.pipeline.diff.listing import Line, listing
+from mlir_lens.pipeline.diff.matching import Program, ops_of
+from mlir_lens.pipeline.diff.sequences import common_subsequence
+from mlir_lens.pipeline.figures import Figures, figures_of, functions_of
+from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.workspace.document import Document
+
+
+class CostChange(NamedTuple):
+    """A function that one side lacks costs nothing there. Where its text is broken, the figures are `None`."""
+
+    function: str
+    old: Figures | None
+    new: Figures | None
+
+
+class FileDiff:
+    def __init__(self, old: Document, new: Document) -> None:
+        self._old, self._new = old, new
+        self.parts = [Changes(Program(was), Program(now)) for was, now in _chunk_pairs(old, new)]
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(*map(sum, zip(*(part.counts for part in self.parts), strict=True)))
+
+    def lines(self) -> Iterator[Line]:
+        """Their rows are lines of the files."""
+        for part in self.parts:
+            for line in listing(part):
+                yield line._replace(
+                    row=line.row + (part.old if line.sign == "-" else part.new).chunk.first_line
+                )
+
+    def cost_changes(self) -> Iterator[CostChange]:
+        for part in self.parts:
+            olds, news = functions_of(part.old.chunk), functions_of(part.new.chunk)
+            for name in news | olds if any(part.counts) else ():
+                was = figures_of(self._old, olds[name]) if name in olds else Figures()
+                now = figures_of(self._new, news[name]) if name in news else Figures()
+                if was != now:
+                    yield CostChange(name, was, now)
+
+
+def _chunk_pairs(old: Document, new: Document) -> Iterator[tuple[Chunk, Chunk]]:
+    """Chunks are known by their symbols. Those in between are paired in order, or else with an empty one."""
+
+    def symbols(chunk: Chunk) -> Hashable:
+        return tuple([op.symbol for op in chunk.module.children if op.name])
+
+    olds, news = ([it for it in side.chunks if ops_of(it.root.regions[0].blocks[0])] for side in (old, new))
+    same = common_subsequence([*map(symbols, olds)], [*map(symbols, news)])
+    for (a, b), (a_end, b_end) in pairwise([(-1, -1), *same, (len(olds), len(news))]):
+        if a >= 0:
+            yield olds[a], news[b]
+        for was, now in zip_longest(olds[a + 1 : a_end], news[b + 1 : b_end]):
+            yield was or Chunk([], 0, old.project.catalog), now or Chunk([], 0, new.project.catalog)

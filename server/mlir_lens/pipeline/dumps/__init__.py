@@ -1,0 +1,1 @@
+"""The dumps of a pass manager: reading them, and what each pass did."""
