@@ -11,15 +11,12 @@ examples:
 import argparse
 import codecs
 import difflib
-import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mlir_lens.analysis.bufferization import units_of
-from mlir_lens.cli.files import add_options_argument, open_document, settings_from
+from mlir_lens.cli.files import add_options_argument, open_document, settings_from, write_output
 from mlir_lens.cli.main import UsageError
 from mlir_lens.cli.terminal import styled, write_source
 from mlir_lens.ir.nodes import Operation, walk
@@ -94,19 +91,10 @@ def _print_diff(name: str, before: list[str], after: list[str]) -> None:
 
 
 def _replace(path: Path, old: list[str], new: list[str]) -> None:
-    """A reader sees either the old file or the new one. A symbolic link stays one."""
-    path = path.resolve()
-    with path.open("r+b") as file:
+    with path.open("rb") as file:
         if any(file.read(len(line)) != line for line in map(str.encode, old)) or file.read(1):
             raise UsageError(f"{path}: the file changed while it was being refactored")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mlir-lens-") as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            file.writelines(map(str.encode, new))
-            file.flush()
-            os.fsync(file.fileno())
-        shutil.copymode(path, draft)
-        draft.replace(path)
+    write_output(path, map(str.encode, new))
 
 
 def _with_mark(lines: list[str], path: Path | None) -> list[str]:
@@ -127,6 +115,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.write and name == "-":
         raise UsageError("--write needs a file, not standard input")
     document = open_document(name, settings_from(arguments)._replace(copy_op=arguments.copy_op))
+    for request, message in (it for chunk in document.chunks for it in document.choice(chunk).rejected):
+        raise UsageError(f"{name}: in {request.description}, {message}; correct it, or give --options")
     before = [*document.buffer.lines]
     ops, functions = _targets(document, arguments.function)
     ops = [op for op in ops if arguments.line in (None, op.line + 1)]
