@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mlir_lens.dialects.common.integers import Compares, ComparesIntegers, Selects, computes
 from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal
 from mlir_lens.interfaces.indices import Formula, IndexFormula
@@ -119,3 +120,14 @@ def check_bitcast(op: Operation) -> Iterator[str]:
     source, result, gained = _widths(op)
     if gained:
         yield f"has to keep the width, but {source} and {result} differ in it"
+
+
+computes(
+    "arith",
+    signed="addi=add subi=sub muli=mul divsi=div floordivsi=floordiv ceildivsi=ceildiv remsi=rem minsi=min "
+    "maxsi=max andi=and ori=or xori=xor index_cast=cast extsi=cast trunci=cast",
+    unsigned="divui=div ceildivui=ceildiv remui=rem minui=min maxui=max index_castui=cast extui=cast",
+)
+implements("arith.cmpi")(ComparesIntegers)
+implements("arith.cmpf")(Compares)
+implements("arith.select")(Selects)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.branches import forwards, read_switch_destinations
+from mlir_lens.dialects.common.switches import ChoosesCase
 from mlir_lens.interfaces.bufferizable import Bufferizable, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Link
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
+from mlir_lens.interfaces.execution import Chooses
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -17,6 +19,8 @@ forwards("cf.br", "destOperands")
 forwards("cf.cond_br", "trueDestOperands", "falseDestOperands")
 forwards("cf.switch", "defaultOperands", "caseOperands", sizes_in="case_operand_segments")
 directive("SwitchOpCases", "cf")(read_switch_destinations)
+implements("cf.cond_br")(Chooses)
+implements("cf.switch")(ChoosesCase)
 
 
 def _receiver(operand: Operand) -> Value:

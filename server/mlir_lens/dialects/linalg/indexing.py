@@ -49,7 +49,7 @@ def _window_subscripts(name: str) -> str | None:
     return f"{image},{kernel}{zero_points},{output}"
 
 
-def _named_subscripts(name: str, shapes: Sequence[Sizes]) -> list[str] | None:
+def named_subscripts(name: str, shapes: Sequence[Sizes]) -> list[str] | None:
     if name in _INPUT_COUNTS:
         # An input of rank 0 stands for each element.
         whole = ascii_lowercase[: len(shapes[-1])]
@@ -70,7 +70,7 @@ def check_indexing(op: Operation) -> Iterator[str]:
     shapes = [_shape(stated(operand)) for operand in op.operands]
     if "indexing_maps" in op.attributes:
         yield from map_faults(op, shapes)
-    elif subscripts := _named_subscripts(op.name.partition(".")[2], shapes):
+    elif subscripts := named_subscripts(op.name.partition(".")[2], shapes):
         if len(subscripts) != len(shapes):
             yield f"takes {len(subscripts)} operands, its output included, not {len(shapes)}"
         yield from shape_faults(op, shapes, [[None if it == "-" else it for it in own] for own in subscripts])
