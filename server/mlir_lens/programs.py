@@ -1,6 +1,7 @@
 """The one way to run a user's program: no shell, a temporary folder, and limits on time and output."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from typing import IO, NamedTuple, TypeVar
 from mlir_lens.text.display import printable, shortened, show_bytes
 
 _Result = TypeVar("_Result")
+_TELLING = re.compile(r"\berror:|\bERROR\b|\bAssertion\b|\bUNREACHABLE\b")
 _POLL_SECONDS = 0.005
 _ending = threading.Event()
 _running: set[threading.Event] = set()
@@ -45,7 +47,10 @@ class Ran(NamedTuple):
         return f"{self.program} crashed ({signal.strsignal(-self.status)})"
 
     def failure(self) -> ProgramError:
-        said = printable(shortened(self.errors.strip().partition("\n")[0]))
+        lines = [line for line in self.errors.split("\n") if line.strip()]
+        # Dumps and warnings may come before the line that says what went wrong.
+        telling = next((line for line in lines if _TELLING.search(line, 0, 1000)), lines[0] if lines else "")
+        said = printable(shortened(telling.strip()))
         return ProgramError(self.ending + (f": {said}" if said else ""))
 
 

@@ -18,7 +18,7 @@ from mlir_lens.cli.terminal import styled
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.pipeline.diff.files import FileDiff
 from mlir_lens.pipeline.diff.listing import Line
-from mlir_lens.pipeline.figures import Figures
+from mlir_lens.pipeline.totals import Totals
 from mlir_lens.syntax.dump_headers import unreadable_form
 from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.text.display import shortened
@@ -80,7 +80,7 @@ def _record(difference: FileDiff) -> dict[str, Any]:
         lines = {f"{side}_line": op.line + 1 for side, op in (("old", old), ("new", new)) if op}
         return {"change": change, "name": next(op.name for op in (new, old) if op)} | lines
 
-    def figures(known: Figures | None) -> dict[str, Any] | None:
+    def figures(known: Totals | None) -> dict[str, Any] | None:
         return known and known.record
 
     ops = []

@@ -14,13 +14,15 @@ import argparse
 import json
 import os
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
 from mlir_lens.cli.diff import hunks
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
+from mlir_lens.cli.following import Opt, add_opt_arguments, opt_from, report_failure
 from mlir_lens.cli.main import UsageError
+from mlir_lens.cli.output import reader_has_left
 from mlir_lens.cli.terminal import styled
 from mlir_lens.pipeline.diff.listing import listing
 from mlir_lens.pipeline.dumps.blame import lineage, op_at
@@ -41,25 +43,60 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     view.add_argument("--diff", type=int, metavar="N", help="show what the pass with this number changed")
     view.add_argument("--blame", metavar="[FILE:]LINE", help="name the passes that made and changed this op")
     add_options_argument(parser)
+    add_opt_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    timeline = _timeline(arguments)
+    opt, status = opt_from(arguments), 0
+    if opt and arguments.blame:
+        raise UsageError("--blame takes a line of a log, so it cannot go with --opt")
+    if opt:
+        timelines, status = _of_source(arguments, opt)
+    else:
+        timelines = [_of_log(arguments)]
+    # The chunks of a split file are numbered on from each other.
+    starts = accumulate((len(timeline.steps) for timeline in timelines), initial=0)
+    entries = (
+        entry._replace(step=start + entry.step)
+        for timeline, start in zip(timelines, starts, strict=False)
+        for entry in timeline.entries()
+    )
     lines: Iterable[str]
     if arguments.diff is not None:
-        lines = _diff(timeline, arguments.diff)
+        lines = _diff(timelines, arguments.diff)
     elif arguments.blame:
-        lines = _blame(timeline, arguments.blame)
+        lines = _blame(timelines[0], arguments.blame)
     elif arguments.format == "json":
-        lines = [json.dumps({"passes": [_record(it) for it in timeline.entries()]})]
+        lines = [json.dumps({"passes": [_record(entry, has_log=not opt) for entry in entries]})]
     else:
-        lines = _table(timeline.entries(), arguments.all)
+        lines = _table(entries, arguments.all)
     for line in lines:
         print(line, flush=arguments.diff is None)
-    return 0
+        if reader_has_left():
+            break
+    return status
 
 
-def _timeline(arguments: argparse.Namespace) -> Timeline:
+def _of_source(arguments: argparse.Namespace, opt: Opt) -> tuple[list[Timeline], int]:
+    from mlir_lens.pipeline.following.causes import Trace
+    from mlir_lens.pipeline.following.runs import Run
+
+    name, timelines, status = arguments.dump, [], 0
+    document = open_document(name, settings_from(arguments))
+    with opt.running(name) as tool:
+        if (plan := opt.plan(document)) is None:
+            raise UsageError(f"{name}: no RUN line names passes for it; give them with --pipeline")
+        run = Run(document, plan)
+        for chunk in run.chunks:
+            dumped = run.dumped(tool, chunk, to_the_end=True)
+            timelines.append(Trace(run, chunk, dumped).timeline)
+            if dumped.passes.status:
+                status = 1
+                report_failure(name, run, chunk, dumped.passes)
+    return timelines, status
+
+
+def _of_log(arguments: argparse.Namespace) -> Timeline:
     name, settings = arguments.dump, settings_from(arguments)
     if name != "-" and Path(name).is_dir():
         try:
@@ -72,13 +109,15 @@ def _timeline(arguments: argparse.Namespace) -> Timeline:
         dumps = dumps_in(like.buffer.lines)
     if not dumps:
         raise UsageError(
-            f"{name}: there is no dump in it; make one with --mlir-print-ir-after-all, or run its passes with --opt"
+            f"{name}: it has no dump; make one with --mlir-print-ir-after-all, or run its passes with --opt"
         )
     return Timeline(dumps, like)
 
 
-def _record(entry: Entry) -> dict[str, Any]:
-    record: dict[str, Any] = {"name": entry.name, "number": entry.index + 1, "line": entry.dump.line + 1}
+def _record(entry: Entry, has_log: bool) -> dict[str, Any]:
+    record: dict[str, Any] = {"name": entry.name, "number": entry.step + 1}
+    if has_log:
+        record["line"] = entry.dump.line + 1
     if entry.counts:
         record |= entry.counts._asdict()
     if entry.figures:
@@ -112,15 +151,16 @@ def _table(entries: Iterable[Entry], everything: bool) -> Iterator[str]:
             name = " ".join(filter(None, [entry.name, entry.symbol, "FAILED" * has_failed]))
             adds_copies = figures and entry.earlier and figures.copies > entry.earlier.copies
             style = "red" if has_failed else "yellow" if adds_copies else ""
-            yield styled(_row(entry.index + 1, name, [*counts, *costs]), style)
+            yield styled(_row(entry.step + 1, name, [*counts, *costs]), style)
             if entry.note:
                 yield styled(f"      {entry.note}", "dim")
 
 
-def _diff(timeline: Timeline, number: int) -> Iterator[str]:
-    if not 1 <= number <= len(timeline.steps):
-        raise UsageError(f"--diff {number}: the passes are numbered from 1 to {len(timeline.steps)}")
-    step = timeline.steps[number - 1]
+def _diff(timelines: list[Timeline], number: int) -> Iterator[str]:
+    steps = [(timeline, step) for timeline in timelines for step in timeline.steps]
+    if not 1 <= number <= len(steps):
+        raise UsageError(f"--diff {number}: the passes are numbered from 1 to {len(steps)}")
+    timeline, step = steps[number - 1]
     if (changes := timeline.changes(step)) is None:
         raise UsageError(f"--diff {number}: {timeline.why_not_compared(step)}")
     yield styled(f"{timeline.name(step)}: {changes.counts}", "bold")

@@ -85,7 +85,7 @@ class Changes:
             return True
         pairs = zip(old.operands, new.operands, strict=True)
         # Each operand is looked at, since each may tell of a succession.
-        if not all([self._is_same_value(ours.value, theirs.value) for ours, theirs in pairs]):
+        if False in [self._is_same_value(ours.value, theirs.value) for ours, theirs in pairs]:
             return True
         if new.shape.successors and self._targets(old) != [*map(self.partner_of_block, self._targets(new))]:
             return True

@@ -8,17 +8,17 @@ from mlir_lens.pipeline.diff.changes import Changes, Counts
 from mlir_lens.pipeline.diff.listing import Line, listing
 from mlir_lens.pipeline.diff.matching import Program, ops_of
 from mlir_lens.pipeline.diff.sequences import common_subsequence
-from mlir_lens.pipeline.figures import Figures, figures_of, functions_of
+from mlir_lens.pipeline.totals import Totals, functions_of, totals_of
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document
 
 
 class CostChange(NamedTuple):
-    """A function that one side lacks costs nothing there. Where its text is broken, the figures are `None`."""
+    """A function that one side lacks costs nothing there. Broken text has the figures `None`."""
 
     function: str
-    old: Figures | None
-    new: Figures | None
+    old: Totals | None
+    new: Totals | None
 
 
 class FileDiff:
@@ -42,8 +42,8 @@ class FileDiff:
         for part in self.parts:
             olds, news = functions_of(part.old.chunk), functions_of(part.new.chunk)
             for name in news | olds if any(part.counts) else ():
-                was = figures_of(self._old, olds[name]) if name in olds else Figures()
-                now = figures_of(self._new, news[name]) if name in news else Figures()
+                was = totals_of(self._old, olds[name]) if name in olds else Totals()
+                now = totals_of(self._new, news[name]) if name in news else Totals()
                 if was != now:
                     yield CostChange(name, was, now)
 

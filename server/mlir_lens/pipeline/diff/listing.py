@@ -75,7 +75,7 @@ def _shown(changes: Changes, old: _Side, new: _Side) -> set[Operation]:
         if op not in shown:
             shown.add(op)
             pending += filter(None, [changes.partner(op)])
-            for side, row in ((side, row) for side in (old, new) for row in side.rows.get(op, ())):
+            for side, row in ((it, row) for it in (old, new) for row in it.rows.get(op, ())):
                 if (side, row) not in seen_rows:
                     seen_rows.add((side, row))
                     pending += side.owners[row]

@@ -110,7 +110,7 @@ class Matching:
         if olds and olds[0].block.region.op.has("SymbolTable"):
             symbols = {(op.name, op.symbol): op for op in olds if op.symbol is not None}
             for op in news:
-                if same := symbols.pop((op.name, op.symbol), None):
+                if same := symbols.pop((op.name, op.symbol or ""), None):
                     self._pair(same, op)
             olds, news = self._free(olds), self._free(news)
         if [self.old.whole[op] for op in olds] == [self.new.whole[op] for op in news]:
@@ -208,7 +208,7 @@ class Matching:
         for new in reversed(self.new.ops):
             checkpoint()
             current = self.partner(new)
-            if not new.results or current in self._suggested_by_uses(new):
+            if not new.results or (current and current in self._suggested_by_uses(new)):
                 continue
             for old, _ in Counter(self._suggested_by_uses(new)).most_common(_MOST_CANDIDATES):
                 if old.name != new.name or old not in self.old.content:

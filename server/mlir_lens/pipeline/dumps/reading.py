@@ -30,7 +30,7 @@ class Scope(NamedTuple):
 
 
 class Dump:
-    """`line` is that of the header, and `path` its file in a tree. A row counts lines from the one after the header."""
+    """`line` is the header's, and `path` its file in a tree. Rows count from the line after the header."""
 
     def __init__(self, header: Header, title: str, log: Sequence[str], line: int, end: int) -> None:
         self.header = header

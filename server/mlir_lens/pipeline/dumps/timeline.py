@@ -11,8 +11,8 @@ from mlir_lens.pipeline.diff.matching import Program
 from mlir_lens.pipeline.dumps.history import History, Snapshot
 from mlir_lens.pipeline.dumps.reading import Dump
 from mlir_lens.pipeline.dumps.steps import Step, steps_of
-from mlir_lens.pipeline.figures import Figures, figures_of, functions_of, total
 from mlir_lens.pipeline.renaming import rows_of
+from mlir_lens.pipeline.totals import Totals, combined, functions_of, totals_of
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document
 
@@ -35,13 +35,13 @@ class Effect(NamedTuple):
 class Entry(NamedTuple):
     """`figures` are those of all the functions seen so far. What could not be worked out is `None`."""
 
-    index: int
+    step: int
     name: str
     symbol: str
     dump: Dump
     counts: Counts | None
-    figures: Figures | None
-    earlier: Figures | None
+    figures: Totals | None
+    earlier: Totals | None
     note: str
 
     @property
@@ -90,12 +90,12 @@ class Timeline:
                 self._effects[step] = Effect(Counts())
             else:
                 changes = self.changes(step)
-                self._effects[step] = changes and _effect_of(changes)
+                self._effects[step] = _effect_of(changes) if changes else None
         return self._effects[step]
 
     def entries(self) -> Iterator[Entry]:
-        functions: dict[str, Figures | None] = {}
-        figures: Figures | None = None
+        functions: dict[str, Totals | None] = {}
+        figures: Totals | None = None
         said: set[str] = set()
         for index, step in sorted(enumerate(self.steps), key=lambda it: (it[1].dump, it[1].is_named)):
             checkpoint()
@@ -106,12 +106,12 @@ class Timeline:
             is_new = not functions or (step.scope and f"@{step.scope.symbol}" not in functions)
             if is_new and counts is not None:
                 self._count(functions, step, step.before(self.history))
-                figures = total(functions.values())
+                figures = combined(functions.values())
             earlier = figures
             if counts != Counts():
                 after = step.after(self.history)
                 is_known = self._count(functions, step, after)
-                figures = total(functions.values()) if is_known else None
+                figures = combined(functions.values()) if is_known else None
             # One cause often holds for many steps, and is named once.
             note = "" if (note := "" if counts else self.why_not_compared(step)) in said else note
             said.add(note)
@@ -130,7 +130,7 @@ class Timeline:
         dumps = (self.history.dumps[number] for number in {piece.dump for piece in snapshot})
         return next((dump.problem for dump in dumps if dump.problem), None)
 
-    def _count(self, functions: dict[str, Figures | None], step: Step, snapshot: Snapshot | None) -> bool:
+    def _count(self, functions: dict[str, Totals | None], step: Step, snapshot: Snapshot | None) -> bool:
         """Bring the figures of the step's functions up to `snapshot`."""
         if snapshot is None or self._problem(snapshot):
             return False
@@ -141,8 +141,8 @@ class Timeline:
         elif (own := f"@{step.scope.symbol}") in found:
             found = {own: found[own]}
         else:
-            functions[own] = Figures()
-        functions |= {name: figures_of(document, function) for name, function in found.items()}
+            functions[own] = Totals()
+        functions |= {name: totals_of(document, function) for name, function in found.items()}
         return True
 
     def with_context(self, step: Step, snapshot: Snapshot) -> Snapshot:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.analysis.confinement import confined
-from mlir_lens.analysis.lifetimes import timeline_of
+from mlir_lens.analysis.figures import figures_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.display import counted, show_bytes
 from mlir_lens.workspace.document import Document
 
 
-class Figures(NamedTuple):
+class Totals(NamedTuple):
     """With `is_lower_bound`, the peak may be higher."""
 
     allocations: int = 0
@@ -34,7 +34,7 @@ class Figures(NamedTuple):
         counts = f"{counted(self.allocations, 'allocation')} · {counted(self.copies, 'copy')}"
         return counts + f" · {self.peak} peak" * bool(self.peak_bytes)
 
-    def since(self, earlier: "Figures") -> str:
+    def since(self, earlier: "Totals") -> str:
         """Only what differs, as in `copies 0 → 1`."""
         pairs = {
             "allocations": (f"{earlier.allocations:,}", f"{self.allocations:,}"),
@@ -44,13 +44,13 @@ class Figures(NamedTuple):
         return " · ".join(f"{name} {was} → {now}" for name, (was, now) in pairs.items() if was != now)
 
 
-def total(parts: Iterable[Figures | None]) -> Figures | None:
+def combined(parts: Iterable[Totals | None]) -> Totals | None:
     """The peak is that of the largest function, which counts its callees."""
     listed = [*parts]
     known = [part for part in listed if part is not None]
     if len(known) < len(listed):
         return None
-    return Figures(
+    return Totals(
         sum(part.allocations for part in known),
         sum(part.copies for part in known),
         max((part.peak_bytes for part in known), default=0),
@@ -68,9 +68,17 @@ def functions_of(chunk: Chunk) -> dict[str, Operation]:
     return found
 
 
-def figures_of(document: Document, function: Operation) -> Figures | None:
+def totals_of(document: Document, function: Operation) -> Totals | None:
     """`None` where the function's text is broken."""
     with confined(function):
-        timeline = timeline_of(document.analysis_of(function), function)
-        return Figures(timeline.allocations, timeline.copies, timeline.peak, not timeline.is_complete)
+        found = figures_of(document.analysis_of(function), function)
+        if not found.is_broken:
+            return Totals(found.allocations, found.copies, found.peak_bytes, "peak_bytes" in found.at_least)
     return None
+
+
+def copying_ops(document: Document, function: Operation) -> list[Operation]:
+    with confined(function):
+        costs = figures_of(document.analysis_of(function), function).costs
+        return [cost.transfer.op for cost in costs if cost.transfer.kind == "copy"]
+    return []

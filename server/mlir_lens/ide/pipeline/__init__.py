@@ -1,0 +1,1 @@
+"""What really happens to the source after the passes of its pipeline, shown at the source."""
