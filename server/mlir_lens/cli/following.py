@@ -64,12 +64,13 @@ class Opt(NamedTuple):
         return on_lines[self.run_line]
 
     def follow(self, name: str, document: Document) -> "Outcome | None":
-        """`None` if there is no pipeline."""
+        """`None` if the file is bufferized as it is written."""
         from mlir_lens.pipeline.following.outcome import Outcome
         from mlir_lens.pipeline.following.runs import Run
 
         with self.running(name) as tool:
-            if (plan := self.plan(document)) is None:
+            plan = self.plan(document)
+            if plan is None or not (plan.passes or self.flags or self.run_line):
                 return None
             run = Run(document, plan)
             outcome = Outcome(run, {chunk: run.before_bufferization(tool, chunk) for chunk in run.chunks})
@@ -89,6 +90,16 @@ class Opt(NamedTuple):
             raise UsageError(f"{name}: {error}") from None
         if tool.left_out:
             print(f"mlir-lens: {name}: {tool.left_out_note}", file=sys.stderr)
+
+
+def followed_record(name: str, outcome: "Outcome") -> dict[str, object]:
+    """For `explain --format json`. The functions of a chunk that the tool failed on are left out."""
+    from mlir_lens.ide.pipeline.records import outcome_records
+
+    for chunk, ran in outcome.failures.items():
+        report_failure(name, outcome.run, chunk, ran)
+    passes = [each.text for each in outcome.plan.passes]
+    return {"file": name, "functions": [*outcome_records(outcome)], "passes": passes}
 
 
 def report_failure(name: str, run: "Run", chunk: Chunk, ran: "Ran") -> None:

@@ -1,9 +1,10 @@
 """The tool's failures, and what we find in its output, as diagnostics on the source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mlir_lens.ide.findings.collect import chunk_diagnostics
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
+from mlir_lens.ide.findings.tool_errors import CODE as TOOL_ERROR
 from mlir_lens.ide.findings.tool_errors import reports_in, tool_errors
 from mlir_lens.ir.nodes import Operand, Value
 from mlir_lens.pipeline.following.outcome import Outcome
@@ -54,6 +55,22 @@ def outcome_diagnostics(outcome: Outcome) -> Iterator[Diagnostic]:
             )
             related = [Related(place, message) for place, message in places if place]
             yield found._replace(span=span, message=f"After {outcome.run.summary}: {said}", related=related)
+
+
+def with_outcome(as_written: Iterable[Diagnostic], outcome: Outcome) -> list[Diagnostic]:
+    """The source's own findings, with those about bufferization replaced where the passes got through."""
+    failed = {chunk.first_line for chunk in outcome.failures}
+    chunk_at = outcome.source.source.chunk_at
+    kept = [
+        it
+        for it in as_written
+        if it.code not in AFTER_PASSES or chunk_at(it.span.start.line).first_line in failed
+    ]
+    places = {it.span.start for it in kept if it.code == TOOL_ERROR}
+    added = (it for it in outcome_diagnostics(outcome) if it.code != FAILED or it.span.start not in places)
+    return sorted(
+        [*kept, *(it for it in added if not outcome.source.is_disabled(it.code))], key=lambda it: it.span
+    )
 
 
 def source_item(outcome: Outcome, span: Span) -> Operand | Value | None:

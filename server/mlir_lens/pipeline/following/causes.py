@@ -34,7 +34,7 @@ class Trace:
         first = next(iter(dumps_in(said)), None)
         start = [_START.format("the source"), *split_lines(dumped.start.output)] if first else []
         log, self._places = located([*start, *said[first.line if first else 0 :]])
-        settings = run.source.settings._replace(forced_options=bufferization_options(run))
+        settings = run.source.settings._replace(forced_options=bufferization_options(run)[0])
         like = run.source.with_text("")
         like.configure(settings, like.project)
         self.timeline = Timeline(dumps_in(log), like, starts_with_source=True)

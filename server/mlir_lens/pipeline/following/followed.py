@@ -37,17 +37,17 @@ def source_ops(chunk: Chunk, places: Iterable[Position]) -> list[Operation]:
     return [op for op in found if op.name and not op.is_root]
 
 
-def bufferization_options(run: Run) -> str:
-    """Those of the plan's own pass come after `--options`, and before all others."""
+def bufferization_options(run: Run) -> tuple[str, str]:
+    """The options and their origin. Only the user's own choice outranks the plan's pass."""
     source, own = run.source, run.plan.pipeline.bufferization
-    if own and source.settings.forced_options is None:
-        return own.options
+    if own and source.settings.forced_options is None and source.settings.file_options is None:
+        return own.options, run.plan.origin
     request = source.choice(source.chunks[0]).request
     # A script that bufferizes has done so by now.
     if request.origin == "transform-op":
         plain = source.with_text("")
-        return plain.choice(plain.chunks[0]).request.text
-    return request.text
+        request = plain.choice(plain.chunks[0]).request
+    return request.text, request.description
 
 
 def _scripts_in(module: Operation) -> Iterator[Operation]:
@@ -66,7 +66,7 @@ class Followed:
     def __init__(self, run: Run, outputs: Mapping[Chunk, Ran]) -> None:
         self.run, self.source, self.plan = run, run.source, run.plan
         self.failures = {chunk: ran for chunk, ran in outputs.items() if ran.status}
-        options = bufferization_options(run)
+        options, self.options_origin = bufferization_options(run)
         # With this RUN line, the text means the same when it is opened or saved by itself.
         flag = shlex.quote(printable(f"--{ONE_SHOT}={options}".removesuffix("=")))
         lines = [

@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     def summary(self) -> str:
         """To follow the word "after"."""
         names = [each.name for each in self.passes]
-        few = printable(shortened(", ".join(names), 80))
+        few = printable(shortened(", ".join(names) or "no other pass", 80))
         return few if len(names) <= _MOST_NAMED else f"{len(names):,} passes"
 
     def stages(self, to_the_end: bool, path: Path | None) -> Iterator[Stage]:
