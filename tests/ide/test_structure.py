@@ -128,6 +128,11 @@ def test_semantic_tokens_of_a_range_read_nothing_else():
     assert not document.chunks[0].statements[0].is_read
 
 
+def test_directives_keep_the_colours_of_the_grammar():
+    document, _ = open_at("// RUN: a %s\n// Note: b\nt.op // CHECK-NEXT: c\n// expected-error {{d}}\n")
+    assert [*tokens(document)] == ["// Note: b comment", "t.op function"]
+
+
 def test_semantic_tokens_skip_weights():
     document, _ = open_at(f"%w = arith.constant dense<[{'1, ' * 4999}1]> : tensor<5000xi8>")
     assert [*tokens(document)][2:] == ["dense keyword", "tensor<5000xi8> type"]

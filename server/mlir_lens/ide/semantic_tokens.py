@@ -1,6 +1,5 @@
 """Tells what each token is. Real files repeat the text between their names, so that is done once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,9 +10,9 @@ from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import statements_on
-from mlir_lens.syntax.lexical import ANY_STRING, NUMBER, SUFFIX, SYMBOL, VALUE, WORD, pattern
-from mlir_lens.syntax.marks import LONG_LINE, Mark, stretches
 from mlir_lens.syntax.term_lexer import SHAPED_KEYWORDS, keyword_type
+from mlir_lens.syntax.tokens import Token, is_directive, split_at_names, tokens_of
+from mlir_lens.syntax.weights import LONG_LINE, stretches
 from mlir_lens.text.positions import Encoding, column_to_units, span_on_line
 from mlir_lens.workspace.document import Document
 
@@ -32,15 +31,7 @@ _DECLARATION, _DEFAULT_LIBRARY, _STATIC = (1 << bit for bit in range(len(MODIFIE
 _Style = tuple[int, int]
 _PLAIN_USE = (_VARIABLE, 0)
 _SYMBOL_STYLES = {"function": (_FUNCTION, 0), "module": (_NAMESPACE, 0), "global": (_VARIABLE, _STATIC)}
-
-# Splits a line at the tokens whose style depends on the tree, and at those that could hide some.
-_split = pattern(rf"({VALUE}|{SYMBOL}|{ANY_STRING}|//[^\r\n]*+|\^{SUFFIX})").split
-_FIXED_TOKEN = pattern(
-    rf"(?P<shaped>(?:{'|'.join(SHAPED_KEYWORDS)})<(?:[\d?*\[\]]+x)*+(?:\w+>)?)"
-    rf"|(?P<extended>[#!]{SUFFIX})(?P<defined>(?=\s*=))?"
-    rf"|(?P<word>{WORD})(?P<key>(?=\s*=(?!=)))?|{NUMBER}"
-)
-_AFFINE_VARIABLE = pattern(r"[ds]\d+|x\d.*")
+_SIGIL_STYLES = {"^": (_LABEL, 0), "#": (_MACRO, 0), "!": (_TYPE, 0), "/": (_COMMENT, 0)}
 
 
 class _Piece(NamedTuple):
@@ -66,6 +57,8 @@ class _Roles:
         shape = op.shape
         named, earlier = (shape.spelling, shape.definition is not None), self.ops.get(line, ())
         self.ops[line] = earlier if named in earlier else (*earlier, named)
+        if shape.alias:
+            self.declared[line][shape.alias.name] = (_SIGIL_STYLES[shape.alias.name[0]][0], _DECLARATION)
         for result in op.results:
             self.declared[line][base_name(result.name)] = (_VARIABLE, _DECLARATION)
         arguments = {
@@ -143,7 +136,7 @@ class _Packer:
         packed, roles = self.packed, self._roles
         ops = roles.ops.get(number, ())
         pieces, styles, declared = self._pieces[ops], roles.styles.get(number, {}), roles.declared[number]
-        parts = _split(text)
+        parts = split_at_names(text)
         parts.append("")
         for index in range(0, len(parts), 2):
             between, name = parts[index], parts[index + 1]
@@ -154,7 +147,8 @@ class _Packer:
                 gap = tail
             else:
                 gap += tail
-            if not name:
+            # A grammar gives the parts of a RUN or CHECK line colours, which one token would paint over.
+            if not name or (name[0] == "/" and is_directive(name)):
                 break
             column += len(between) + len(name)
             if name[0] == "%":
@@ -173,27 +167,26 @@ class _Packer:
 
     def _style_of(self, text: str, line: int, column: int) -> _Style:
         if text[0] == "@":
-            return self._symbol_style(Mark(text, span_on_line(line, column, column + len(text))))
+            return self._symbol_style(Token(text, span_on_line(line, column, column + len(text))))
         if text[0] == '"':
             return _op_style(text[1:-1], self._roles.ops.get(line, ())) or (_STRING, 0)
-        return (_LABEL if text[0] == "^" else _COMMENT), 0
+        return _SIGIL_STYLES[text[0]]
 
-    def _symbol_style(self, mark: Mark) -> _Style:
-        op = self._roles.holders.get(mark.span.start.line) or op_holding(self._document, mark)
-        symbol = symbol_of(self._document, op, mark)
+    def _symbol_style(self, name: Token) -> _Style:
+        op = self._roles.holders.get(name.span.start.line) or op_holding(self._document, name)
+        symbol = symbol_of(self._document, op, name)
         if symbol is None:
             return _FUNCTION, 0
         kind, modifiers = _SYMBOL_STYLES[kind_of(symbol)]
-        defines = symbol is op and symbol_span(self._document, op) == mark.span
+        defines = symbol is op and symbol_span(self._document, op) == name.span
         return kind, modifiers | (_DECLARATION if defines else 0)
 
     def _piece(self, text: str, ops: tuple[tuple[str, bool], ...]) -> _Piece:
         packed: list[int] = []
         done = 0
-        for found in _FIXED_TOKEN.finditer(text):
-            if style := _fixed_style(found, ops):
-                packed += (0, self._width(text[done : found.start()]), len(found[0]), *style)
-                done = found.start()
+        for start, end, style in _styled(tokens_of(text), ops):
+            packed += (0, self._width(text[done:start]), end - start, *style)
+            done = start
         return _Piece(packed[1] if packed else 0, packed[2:], self._width(text[done:]))
 
 
@@ -202,16 +195,29 @@ def _op_style(word: str, ops: tuple[tuple[str, bool], ...]) -> _Style | None:
     return None if known is None else (_FUNCTION, _DEFAULT_LIBRARY if known else 0)
 
 
-def _fixed_style(found: re.Match[str], ops: tuple[tuple[str, bool], ...]) -> _Style | None:
-    if found["shaped"]:
-        return _TYPE, 0
-    if found["extended"]:
-        return _TYPE if found[0][0] == "!" else _MACRO, 0 if found["defined"] is None else _DECLARATION
-    word = found["word"]
-    if word is None:
-        return _NUMBER, 0
-    if found["key"] is not None:
+def _styled(tokens: list[Token], ops: tuple[tuple[str, bool], ...]) -> Iterator[tuple[int, int, _Style]]:
+    """The start, end and style of each token between two names. `tensor<4xf32>` is one."""
+    texts, index = [*(token.text for token in tokens), "", ""], 0
+    while index < len(tokens):
+        first = last = index
+        style = _plain_style(tokens[index], texts[index + 1], ops)
+        if texts[index] in SHAPED_KEYWORDS and texts[index + 1] == "<":
+            style, last = (_TYPE, 0), index + 1
+            last += texts[last + 1][-1:] == "x" and tokens[last + 1].kind == "dimensions"
+            last += 2 * (texts[last + 2 : last + 3] == [">"])
+        if style:
+            yield tokens[first].span.start.column, tokens[last].span.end.column, style
+        index = last + 1
+
+
+def _plain_style(token: Token, following: str, ops: tuple[tuple[str, bool], ...]) -> _Style | None:
+    word = token.text
+    if token.kind != "word":
+        return (_NUMBER, 0) if token.kind == "number" else None
+    if following == "=":
         return _PROPERTY, 0
     if word in ("complex", "tuple") or keyword_type(word):
         return _TYPE, 0
-    return _op_style(word, ops) or (None if _AFFINE_VARIABLE.fullmatch(word) else (_KEYWORD, 0))
+    # An affine variable, or the rest of a list of sizes such as `4x8`.
+    is_variable = word[0] in "dsx" and word[1:2].isdigit()
+    return _op_style(word, ops) or (None if is_variable else (_KEYWORD, 0))

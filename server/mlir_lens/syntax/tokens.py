@@ -34,6 +34,7 @@ _DIMENSIONS = r"(?<=tensor<|memref<|vector<)(?:(?:\d+|[?*]|\[\d+\])x)++"
 _NAME = pattern(_NAMES)
 _TOKEN = pattern(rf"{_NAMES}|{WORD}|{_DIMENSIONS}|{NUMBER}|->|::|[<>=]=|\{{-#|#-\}}|[^\s\ufeff]")
 _CLOSED_STRING = pattern(STRING)
+_DIRECTIVE = pattern(r"//+\s*(?:[A-Z][\w-]*+(?<![a-z])(?:\{\w+\})?:|expected-)")
 _SIGILS: dict[str, Kind] = {"%": "value", "^": "label", "@": "symbol", "#": "attribute", "!": "type"}
 
 # Gives the text between the names, and the names, in turn. Real files repeat the former.
@@ -121,6 +122,11 @@ def is_comment(line: str) -> bool:
     """Whether the line holds a comment and no code."""
     first = _TOKEN.search(line, 0, LONG_LINE) if "//" in line[:LONG_LINE] else None
     return first is not None and first[0].startswith("//")
+
+
+def is_directive(comment: str) -> bool:
+    """Whether the comment is for lit, FileCheck or MLIR's verifier, and not for a reader."""
+    return _DIRECTIVE.match(comment) is not None
 
 
 def bracket_pairs(tokens: Sequence[Token]) -> Iterator[tuple[Token, Token]]:

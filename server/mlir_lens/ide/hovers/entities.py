@@ -10,15 +10,13 @@ from mlir_lens.ir.dominance import is_reachable, predecessors
 from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.terms import LONGEST_TEXT
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.lexical import pattern
-from mlir_lens.syntax.tokens import excerpt
+from mlir_lens.syntax.tokens import excerpt, is_directive
 from mlir_lens.text.display import LONGEST_SHOWN, shortened
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 
 _MOST_ITEMS = 20
-# A line of comment, but not a chunk's marker or a directive for lit, FileCheck or the verifier.
-_REMARK = pattern(r"\s*//+(?!/|\s*(?:-----|[A-Z][A-Z0-9_-]*(?:\{\w+\})?:|expected-))(.{0,300})")
+_LONGEST_REMARK = 300
 
 
 def entity_hover(document: Document, target: Target) -> list[str]:
@@ -96,8 +94,9 @@ def _remarks(document: Document, op: Operation) -> Iterator[str]:
     """The comment just above a definition."""
     lines, remarks = document.buffer.lines, []
     for line in reversed(lines[max(op.line - _MOST_ITEMS, 0) : op.line]):
-        if (remark := _REMARK.match(line)) is None:
+        comment = line[:LONGEST_TEXT].strip()
+        if not comment.startswith("//") or comment.startswith("// -----") or is_directive(comment):
             break
-        remarks.append(remark[1].strip())
+        remarks.append(comment.lstrip("/")[:_LONGEST_REMARK].strip())
     if any(remarks):
         yield f"Comment: {escape(' '.join(reversed(remarks)))}"
