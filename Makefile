@@ -10,7 +10,7 @@ NPM := npm --prefix vscode-extension
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 BUNDLED := vscode-extension/bundled
 
-.PHONY: demo test test-extension lint vsix screenshots bench
+.PHONY: demo test test-extension lint vsix e2e screenshots bench
 
 demo: .venv/installed
 	$(BIN)/mlir-lens explain examples/tour.mlir
@@ -37,7 +37,10 @@ vsix: $(NODE_MODULES) | $(BIN)/python
 	cp LICENSE vscode-extension/LICENSE
 	$(NPM) run package
 
-# Needs code-server and chromium on PATH.
+# These two need code-server and chromium on PATH. `make e2e SCENARIO=tour` runs only e2e/tour.test.ts.
+e2e: vsix
+	$(NPM) run e2e
+
 screenshots: vsix
 	$(NPM) run screenshots
 

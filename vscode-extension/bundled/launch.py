@@ -9,6 +9,8 @@ import sys
 
 sys.path.append(os.path.join(os.path.dirname(__file__), "libs"))
 
-from mlir_lens.cli.main import main
+# A worker process that is spawned, as on macOS and Windows, imports this file again.
+if __name__ == "__main__":
+    from mlir_lens.cli.main import main
 
-sys.exit(main())
+    sys.exit(main())

@@ -36,6 +36,9 @@ export interface Setup {
   restricted?: boolean;
   /** Installed in place of the one that `make vsix` builds. */
   extensions?: string[];
+  /** One of `files`, to open in place of the folder. */
+  workspaceFile?: string;
+  window?: { width: number; height: number };
   /** Device pixels for each CSS pixel. */
   scale?: number;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Generous, since it is only ever used up by a test that fails. */
-export const TIMEOUT_MS = 60_000;
+/** Generous, since only a test that fails uses it up. Set PATIENCE, in seconds, while writing one. */
+export const TIMEOUT_MS = Number(process.env.PATIENCE ?? 90) * 1000;
 
 /** Repeats `attempt` until it stops throwing. */
 export async function eventually<T>(attempt: () => Promise<T>): Promise<T> {

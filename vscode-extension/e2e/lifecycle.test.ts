@@ -30,19 +30,30 @@ function serverProcess(code: Workbench): number {
 }
 
 test("the bundled server in an untrusted folder", async (t) => {
-  const settings = { "mlirLens.server.python": "no-such-python" };
+  const settings = { "mlirLens.server.python": "/no/such/python" };
   await withVSCode({ files: FILES, settings, restricted: true }, async (code) => {
     await code.openFile("a.mlir");
 
-    await t.test("a missing Python gets one message", async () => {
+    await t.test("a Python that does not exist is named so, with the way to its setting", async () => {
       await awaitStatus(code, "stopped");
       await code.notifications().waitFor();
-      assert.match(await code.notifications().innerText(), /no-such-python, which is not Python 3\.11/);
+      assert.match(await code.notifications().innerText(), /\/no\/such\/python, which does not exist/);
+      await code.snapshot("no-python");
+      await code.notifications().getByText("Open settings").click();
+      await eventually(async () => {
+        const field = code.page.locator(".settings-editor .setting-item-control input").first();
+        assert.equal(await field.inputValue(), "/no/such/python");
+      });
+      await code.runCommand("View: Close Editor");
+      await code.openFile("a.mlir");
     });
 
-    await t.test("it starts once the setting is corrected, and runs nothing from the folder", async () => {
-      await code.changeSetting("mlirLens.server.python", undefined);
+    await t.test("one click undoes that, and nothing from the folder is run", async () => {
+      await code.notifications().getByText("Reset the setting").click();
       await awaitStatus(code, "default options");
+      await code.runCommand("Notifications: Show Notifications");
+      await eventually(async () => assert.equal(await code.notifications().count(), 0));
+      await code.press("Escape");
       assert.ok(!existsSync(path.join(code.server.folder, "ran")));
     });
 
@@ -61,18 +72,5 @@ test("the bundled server in an untrusted folder", async (t) => {
       await awaitStatus(code, "default options");
     });
 
-    await t.test("the status item changes the options", async () => {
-      await code.statusItem().click();
-      await code.pick("Choose options");
-      await code.pick("copy-before-write");
-      await code.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-      await awaitStatus(code, "options from settings");
-    });
-
-    await t.test("the example is bundled", async () => {
-      await code.runCommand("MLIR Lens: Open Example");
-      await code.group().locator(".tab.active", { hasText: "tour.mlir" }).waitFor();
-      await eventually(async () => assert.match(await code.visibleText(), /func\.func/));
-    });
   });
 });

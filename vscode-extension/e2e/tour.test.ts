@@ -2,35 +2,13 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, withVSCode } from "./rig";
+import { eventually, runSteps, type Steps, withVSCode } from "./rig";
 import { placeOf, TOUR } from "./tourFile";
 import type { Workbench } from "./workbench";
 
 const MATMUL = placeOf("linalg.matmul");
 const COST = "2 allocations · 1 copy · 32 KiB peak";
 const [SOURCE, VIEW] = [1, 2];
-const SCRIPT = `func.func @f() -> tensor<4xf32> {
-  %t = tensor.empty() : tensor<4xf32>
-  return %t : tensor<4xf32>
-}
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
-    %e = transform.structured.match ops{["tensor.empty"]} in %root
-      : (!transform.any_op) -> !transform.op<"tensor.empty">
-    %a = transform.bufferization.empty_tensor_to_alloc_tensor %e
-      : (!transform.op<"tensor.empty">) -> !transform.op<"bufferization.alloc_tensor">
-    transform.yield
-  }
-}
-`;
-
-function sees(code: Workbench, group: number, pattern: RegExp): Promise<void> {
-  return eventually(async () => assert.match(await code.visibleText(group), pattern));
-}
-
-function seesNo(code: Workbench, group: number, pattern: RegExp): Promise<void> {
-  return eventually(async () => assert.doesNotMatch(await code.visibleText(group), pattern));
-}
 
 /** One undo has to be enough. */
 async function undo(code: Workbench): Promise<void> {
@@ -44,12 +22,12 @@ async function removeTheCopy(code: Workbench): Promise<void> {
   await code.lens("2 allocations · 0 copies").waitFor();
 }
 
-const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
+const STEPS: Steps = {
   async "the lens and the hints show the cost"(code) {
     await code.lens(COST).waitFor();
     await code.lens("1 allocation · 0 copies · 64 B peak").waitFor();
-    await sees(code, SOURCE, /%ab = linalg\.matmul .*copy 16 KiB/);
-    await sees(code, SOURCE, /tensor\.empty.*alloc 16 KiB/);
+    await code.sees(/%ab = linalg\.matmul .*copy 16 KiB/, SOURCE);
+    await code.sees(/tensor\.empty.*alloc 16 KiB/, SOURCE);
   },
 
   async "a hover says why"(code) {
@@ -61,15 +39,15 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
 
   async "the quick fix removes the copy"(code) {
     await removeTheCopy(code);
-    await seesNo(code, SOURCE, /copy 16 KiB/);
+    await code.seesNo(/copy 16 KiB/, SOURCE);
     await undo(code);
   },
 
   async "a result becomes an out-param, at the call too"(code) {
     await code.moveCursor(...placeOf("func.func private @filled"));
     await code.applyCodeAction(/result of @filled into an out-param/);
-    await sees(code, SOURCE, /@filled\(%value: f32, %buffer: memref<16xf32>\) \{/);
-    await sees(code, SOURCE, /func\.call @filled\(%value, %row\)/);
+    await code.sees(/@filled\(%value: f32, %buffer: memref<16xf32>\) \{/, SOURCE);
+    await code.sees(/func\.call @filled\(%value, %row\)/, SOURCE);
     await undo(code);
   },
 
@@ -83,7 +61,7 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
 
   async "the bufferized view follows the cursor"(code) {
     await code.runCommand("MLIR Lens: Open Bufferized View");
-    await sees(code, VIEW, /memref\.copy %empty, %ab/);
+    await code.sees(/memref\.copy %empty, %ab/, VIEW);
     await code.moveCursor(...MATMUL);
     await eventually(async () => {
       const lines = await code.matchingLines(VIEW);
@@ -95,16 +73,11 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
     await code.press("Control+1");
   },
 
-  async "the view follows edits, and outlasts a half-typed one"(code) {
+  async "the view follows edits"(code) {
     await removeTheCopy(code);
-    await seesNo(code, VIEW, /memref\.copy/);
+    await code.seesNo(/memref\.copy/, VIEW);
     await undo(code);
-    await sees(code, VIEW, /memref\.copy/);
-    await code.moveCursor(...placeOf("zero : f32"));
-    await code.page.keyboard.insertText("no_");
-    await sees(code, VIEW, /^\/\/ Out of date: line \d+: .*%no_zero[^]*memref\.copy/);
-    await undo(code);
-    await seesNo(code, VIEW, /Out of date/);
+    await code.sees(/memref\.copy/, VIEW);
     await code.runCommand("View: Close Editors in Other Groups");
   },
 
@@ -128,28 +101,18 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
   },
 
   async "settings take effect at once"(code) {
-    await sees(code, SOURCE, /alloc 16 KiB/);
+    await code.sees(/alloc 16 KiB/, SOURCE);
     await code.changeSetting("mlirLens.inlayHints.allocations", false);
-    await seesNo(code, SOURCE, /alloc 16 KiB/);
-    await sees(code, SOURCE, /copy 16 KiB/);
+    await code.seesNo(/alloc 16 KiB/, SOURCE);
+    await code.sees(/copy 16 KiB/, SOURCE);
     await code.changeSetting("mlirLens.bufferization.options", "copy-before-write");
     await code.statusItem().filter({ hasText: "options from settings" }).waitFor();
     await code.lens("3 allocations · 2 copies").waitFor();
   },
 
-  async "a transform script is previewed and applied"(code) {
-    await code.openFile("script.mlir");
-    await code.lens("Preview").click();
-    await sees(code, SOURCE, /%t = bufferization\.alloc_tensor/);
-    await code.group().locator(".tab", { hasText: /^script\.mlir$/ }).click();
-    await sees(code, SOURCE, /%t = tensor\.empty/);
-    await code.lens("Apply").click();
-    await sees(code, SOURCE, /%t = bufferization\.alloc_tensor/);
-  },
-
   async "bytecode gets a message that says what it is"(code) {
     await code.openFile("model.mlirbc");
-    await sees(code, SOURCE, /This is MLIR bytecode/);
+    await code.sees(/This is MLIR bytecode/, SOURCE);
   },
 
   async "the server started once, and logged no fault"(code) {
@@ -159,14 +122,9 @@ const STEPS: Record<string, (code: Workbench) => Promise<void>> = {
 
 test("the tour", async (t) => {
   const bytecode = Buffer.from("ML\xefR\x0d", "latin1");
-  const files = { "tour.mlir": TOUR, "script.mlir": SCRIPT, "model.mlirbc": bytecode };
+  const files = { "tour.mlir": TOUR, "model.mlirbc": bytecode };
   await withVSCode({ files }, async (code) => {
     await code.openFile("tour.mlir");
-    for (const [name, step] of Object.entries(STEPS)) {
-      // A step that fails ends the tour, since each one after it would wait out its time limit.
-      const done = step(code);
-      await t.test(name, () => done);
-      await done;
-    }
+    await runSteps(t, code, STEPS);
   });
 });

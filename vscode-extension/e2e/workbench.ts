@@ -8,7 +8,7 @@ import type { CodeServer } from "./codeServer";
 import { eventually } from "./eventually";
 
 /** For a step inside `eventually`, which is better repeated than waited for. */
-const BRIEFLY = { timeout: 3000 };
+const BRIEFLY = { timeout: 5000 };
 
 const THEMES = { light: ["Light Modern", "vs"], dark: ["Dark Modern", "vs-dark"] } as const;
 
@@ -18,11 +18,40 @@ export class Workbench {
     readonly server: CodeServer,
   ) {}
 
-  async load(): Promise<void> {
+  async load(workspaceFile?: string): Promise<void> {
+    const { host, folder } = this.server;
+    const opened = encodeURIComponent(path.join(folder, workspaceFile ?? ""));
     await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-    await this.page.goto(`http://${this.server.host}/?folder=${encodeURIComponent(this.server.folder)}`);
+    await this.page.goto(`http://${host}/?${workspaceFile ? "workspace" : "folder"}=${opened}`);
     await this.page.locator(".explorer-folders-view").waitFor();
     await this.runCommand("View: Close Primary Side Bar");
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.runCommand("Developer: Reload Window")]);
+    await this.group(1).waitFor();
+  }
+
+  /** Waits until the lines on screen match. */
+  async sees(pattern: RegExp, group?: number): Promise<void> {
+    await eventually(async () => assert.match(await this.visibleText(group), pattern));
+  }
+
+  async seesNo(pattern: RegExp, group?: number): Promise<void> {
+    await eventually(async () => assert.doesNotMatch(await this.visibleText(group), pattern));
+  }
+
+  /** The text of a pseudo-element before a line, as a view that is out of date has. */
+  async banner(group: number): Promise<string> {
+    const rows = await this.page.evaluate<string[]>(`[
+      ...document.querySelectorAll(".editor-group-container")[${group - 1}].querySelectorAll(".view-line span"),
+    ].sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+      .map((span) => getComputedStyle(span, "::before").content)`);
+    return rows.flatMap((content) => /^"(.+)"$/.exec(content)?.[1] ?? []).join(" ");
+  }
+
+  tab(title: string | RegExp, group?: number): Locator {
+    return (group ? this.group(group) : this.page).locator(".tab", { hasText: title });
   }
 
   /** Opens a file of the folder in the active group. */
@@ -134,7 +163,7 @@ export class Workbench {
   }
 
   notifications(): Locator {
-    return this.page.locator(".notification-list-item-message", { hasText: "MLIR Lens" });
+    return this.page.locator(".notification-list-item-message:visible", { hasText: "MLIR Lens" });
   }
 
   /** The page inside the memory picture's panel. */
@@ -168,6 +197,11 @@ export class Workbench {
 
   async screenshot(file: string): Promise<void> {
     await this.page.screenshot({ path: file });
+  }
+
+  /** Leaves a picture of the window for a person to judge, in the folder that SNAPSHOTS names. */
+  async snapshot(name: string): Promise<void> {
+    if (process.env.SNAPSHOTS) await this.screenshot(path.join(process.env.SNAPSHOTS, `${name}.png`));
   }
 
   /** Types into the quick-open box. Its list is not refreshed when a command appears, hence the retry. */

@@ -1,23 +1,25 @@
 import * as vscode from "vscode";
 import { changeOptions } from "./changeOptions";
-import { withTarget } from "./editors";
+import { SourceTracker, withTarget } from "./editors";
 import { openExample } from "./example";
 import { goToNextCopy } from "./nextCopy";
+import { showNotice } from "./notices";
 import { Server } from "./server/server";
+import { openProgramSetting, resetSetting } from "./server/settings";
 import { StatusItem } from "./status";
 import { BufferizedView } from "./views/bufferized";
 import { BytecodeView } from "./views/bytecode";
 import { MemoryPicture } from "./views/memoryPicture";
-import { TransformPreview } from "./views/transformPreview";
+import { applyPreview, Preview } from "./views/preview";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("MLIR Lens");
-  const server = new Server(context.extensionPath, log);
+  const server = new Server(context.extensionPath, log, context.workspaceState);
   const bufferized = new BufferizedView(server);
   const picture = new MemoryPicture(server, context.extensionUri);
-  const preview = new TransformPreview(server);
+  const preview = new Preview(server, "transformed", (place) => server.ask("previewTransform", place));
   const commands = {
     restart: () => server.restart(),
     showLog: () => log.show(true),
@@ -27,6 +29,10 @@ export function activate(context: vscode.ExtensionContext): void {
     showBufferized: withTarget((target) => bufferized.show(target)),
     showMemoryPicture: withTarget((target) => picture.show(target)),
     previewTransform: withTarget((target) => preview.show(target)),
+    applyPreview,
+    showRefusal: showNotice,
+    resetSetting: (key: string) => resetSetting(key),
+    openProgramSetting,
   };
   context.subscriptions.push(
     log,
@@ -35,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     picture,
     preview,
     new BytecodeView(server),
+    new SourceTracker(),
     new StatusItem(server),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`mlirLens.${name}`, run),

@@ -7,7 +7,10 @@ import { type AppliedOptions, failed } from "./server/protocol";
 import type { Server } from "./server/server";
 
 const SOURCE_LABELS: Record<AppliedOptions["source"], string> = {
+  chosen: "options for this file",
   "run-line": "RUN line options",
+  "dump-header": "the dump's options",
+  reproducer: "the reproducer's options",
   "transform-op": "transform op options",
   setting: "options from settings",
   "project-file": "mlir-lens.toml options",

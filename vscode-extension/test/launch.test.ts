@@ -46,6 +46,11 @@ test("an old Python is not used", async () => {
   await assert.rejects(plan({ python: path.join(old, "python3") }, true), /not Python 3\.11 or later/);
 });
 
+test("a Python that is missing is not called old", async () => {
+  await assert.rejects(plan({ python: path.join(root, "missing") }, true), /missing, which does not exist/);
+  await assert.rejects(plan({ python: old }, true), /is not a program/);
+});
+
 test("a command in the settings comes first, unless it reaches into an untrusted folder", async () => {
   const command = ["uv", "run", "--project=${workspaceFolder}"];
   const { program, args, cwd } = await plan({ command }, true);

@@ -15,7 +15,8 @@ import { showNotice } from "../notices";
 import { spaceTables } from "./hoverTables";
 import type { Launch } from "./launch";
 import { failed } from "./protocol";
-import { currentSettings, SECTION } from "./settings";
+import { withVisibleRefusals } from "./refusals";
+import { SECTION } from "./settings";
 
 class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
@@ -35,7 +36,7 @@ export class Connection {
   readonly ended: Promise<string>;
   private readonly process: ChildProcess;
 
-  constructor({ program, args, cwd, env }: Launch, log: vscode.OutputChannel) {
+  constructor({ program, args, cwd, env }: Launch, log: vscode.OutputChannel, settings: () => object) {
     log.appendLine(`Starting ${[program, ...args].join(" ")}`);
     this.process = spawn(program, args, { cwd, env, windowsHide: true });
     this.ended = once(this.process, "exit").then(
@@ -46,7 +47,7 @@ export class Connection {
       documentSelector: SOURCES,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions: currentSettings,
+      initializationOptions: settings,
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -63,6 +64,10 @@ export class Connection {
           }
           return hover;
         },
+        provideCodeActions: async (document, range, context, token, next) =>
+          withVisibleRefusals((await next(document, range, context, token)) ?? []),
+        // The plain section has the paths of tools as typed, and lacks the settings of folders and files.
+        workspace: { configuration: ({ items }) => items.map(settings) },
         // Lenses run server commands directly, and nobody else would see a refusal.
         executeCommand: async (command, commandArguments, next) => {
           const answer: unknown = await next(command, commandArguments);

@@ -38,11 +38,10 @@ export async function planLaunch(
     ? await probePython(chosen, surroundings)
     : await findPython([...searchPath, ...safeDirectories(USUAL_DIRECTORIES, workspace)], surroundings);
   if (!python) {
-    throw new Error(
-      chosen
-        ? `mlirLens.server.python names ${chosen}, which is not Python 3.11 or later.`
-        : "Python 3.11 or later was not found. Install it, or give its path in mlirLens.server.python.",
-    );
+    throw new Error("Python 3.11 or later was not found. Install it, or set mlirLens.server.python to it.");
+  }
+  if (typeof python !== "string") {
+    throw new Error(`The setting mlirLens.server.python names ${chosen ?? ""}, which ${python.problem}.`);
   }
   // Isolated mode also ignores PYTHONDONTWRITEBYTECODE, so only the first start compiles the modules.
   const script = path.join(extensionPath, "bundled", "launch.py");

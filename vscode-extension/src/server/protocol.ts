@@ -23,15 +23,18 @@ export interface Bufferized extends Text {
   sourceLines: number[];
 }
 
+type InTheFile = "run-line" | "dump-header" | "reproducer" | "transform-op";
+
 export interface AppliedOptions {
   options: string;
-  source: "run-line" | "transform-op" | "setting" | "project-file" | "default";
+  source: "chosen" | InTheFile | "setting" | "project-file" | "default";
   description: string;
   line?: number | null;
 }
 
 export interface Commands {
   options: { argument: AtPosition; result: AppliedOptions };
+  checkOptions: { argument: { options: string }; result: null };
   bufferized: { argument: InFile; result: Bufferized };
   memoryPicture: { argument: AtPosition; result: { title: string; svg: string } };
   nextCopy: { argument: AtPosition; result: Range | null };

@@ -25,15 +25,22 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
 }
 
-/** The interpreter behind `program`, if that is Python 3.11 or later. */
-export async function probePython(program: string, surroundings: Surroundings): Promise<string | undefined> {
+const PROBLEMS: Record<string, string> = { ENOENT: "does not exist", EACCES: "is not a program" };
+const NOT_PYTHON = "is not Python 3.11 or later";
+
+/** The interpreter behind `program`, or what is wrong with it. */
+export async function probePython(
+  program: string,
+  surroundings: Surroundings,
+): Promise<string | { problem: string }> {
   const flags = ["-I", "-S", "-X", "utf8", "-c", PROBE];
   const options = { ...surroundings, timeout: 10_000, windowsHide: true };
   try {
     const { stdout } = await promisify(execFile)(program, flags, options);
-    return path.isAbsolute(stdout) ? stdout.trimEnd() : undefined;
-  } catch {
-    return undefined;
+    return path.isAbsolute(stdout) ? stdout.trimEnd() : { problem: NOT_PYTHON };
+  } catch (error) {
+    const { code = "", killed } = error as { code?: string; killed?: boolean };
+    return { problem: killed ? "did not answer in 10 seconds" : (PROBLEMS[code] ?? NOT_PYTHON) };
   }
 }
 
@@ -45,7 +52,7 @@ export async function findPython(
     const names = await readdir(directory).catch(() => []);
     for (const name of names.filter((entry) => PYTHON_NAME.test(entry)).sort()) {
       const python = await probePython(path.join(directory, name), surroundings);
-      if (python) return python;
+      if (typeof python === "string") return python;
     }
   }
   return undefined;

@@ -9,11 +9,11 @@ import {
   ResponseError,
 } from "vscode-languageclient/node";
 import { Debouncer, Owner } from "../disposables";
-import { plainText } from "../notices";
+import { commandLink, showUntilDisposed } from "../notices";
 import { Connection } from "./connection";
 import { planLaunch } from "./launch";
 import { type Commands, type Failure, failure } from "./protocol";
-import { currentSettings, currentWorkspace, SECTION } from "./settings";
+import { currentSettings, currentWorkspace, SECTION, settingsForServer } from "./settings";
 
 export type State = { kind: "starting" | "running" } | { kind: "stopped"; reason: string };
 
@@ -22,6 +22,7 @@ const CRASH_WINDOW_MS = 3 * 60 * 1000;
 // The client holds file events back for 250 ms, and the server has to hear of the change first.
 const PROJECT_FILE_DELAY_MS = 500;
 const RETRY_DELAY_MS = 150;
+const FILE_OPTIONS = "options by file";
 
 export class Server extends Owner {
   state: State = { kind: "starting" };
@@ -34,10 +35,13 @@ export class Server extends Owner {
   /** Counts stops, so that a start which was overtaken can tell. */
   private generation = 0;
   private crashTimes: number[] = [];
+  private notice: vscode.Disposable | undefined;
 
   constructor(
     private readonly extensionPath: string,
     private readonly log: vscode.OutputChannel,
+    /** What outlasts a reload of the window. */
+    readonly memory: vscode.Memento,
   ) {
     super();
     this.own(vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()));
@@ -47,6 +51,7 @@ export class Server extends Owner {
         else if (event.affectsConfiguration(SECTION)) await this.sendSettings();
       }),
     );
+    this.own(vscode.workspace.onDidChangeWorkspaceFolders(() => this.sendSettings()));
     const projectFiles = this.own(vscode.workspace.createFileSystemWatcher("**/mlir-lens.toml"));
     const announce = this.own(new Debouncer(() => this.changed.fire(), PROJECT_FILE_DELAY_MS));
     for (const event of [projectFiles.onDidCreate, projectFiles.onDidChange, projectFiles.onDidDelete]) {
@@ -66,6 +71,17 @@ export class Server extends Owner {
     await this.stopped;
   }
 
+  /** Options that outrank all others for one file; `undefined` removes them. */
+  async setFileOptions(file: vscode.Uri, options: string | undefined): Promise<void> {
+    const byFile = Object.entries({ ...this.fileOptions, [file.toString()]: options });
+    await this.memory.update(FILE_OPTIONS, Object.fromEntries(byFile.filter(([, it]) => it !== undefined)));
+    await this.sendSettings();
+  }
+
+  private get fileOptions(): Record<string, string> {
+    return this.memory.get(FILE_OPTIONS, {});
+  }
+
   /** Runs a server command, waiting for a server that is starting. Never throws. */
   async ask<Name extends keyof Commands>(
     name: Name,
@@ -75,8 +91,13 @@ export class Server extends Owner {
     if (this.state.kind === "stopped") return { error: this.state.reason };
     if (!this.connection) return { error: "The server is restarting." };
     const request = { command: `mlir-lens.${name}`, arguments: [argument] };
+    const { client } = this.connection;
     try {
-      const answer: unknown = await this.connection.client.sendRequest(ExecuteCommandRequest.type, request);
+      // The server knows open documents only, and a view can outlast the tab of its source.
+      if ("uri" in argument && name !== "bytecode") {
+        await vscode.workspace.openTextDocument(vscode.Uri.parse(argument.uri));
+      }
+      const answer: unknown = await client.sendRequest(ExecuteCommandRequest.type, request);
       return answer as Commands[Name]["result"] | Failure;
     } catch (error) {
       // The server drops long work when the user types, and that is no failure to show.
@@ -96,7 +117,8 @@ export class Server extends Owner {
     try {
       const launch = await planLaunch(currentSettings().server, currentWorkspace(), this.extensionPath);
       if (overtaken()) return;
-      const connection = (this.connection = new Connection(launch, this.log));
+      const settings = () => settingsForServer(this.fileOptions);
+      const connection = (this.connection = new Connection(launch, this.log, settings));
       if (!(await connection.start())) {
         await connection.stop();
         throw new Error(await connection.ended);
@@ -107,7 +129,7 @@ export class Server extends Owner {
         if (!overtaken()) this.recover(how);
       });
     } catch (error) {
-      if (!overtaken()) void this.giveUp(failure(error).error);
+      if (!overtaken()) this.giveUp(failure(error).error);
     }
   }
 
@@ -119,33 +141,33 @@ export class Server extends Owner {
       void this.restart();
     } else {
       this.crashTimes = [];
-      void this.giveUp(`${how} It crashed ${MOST_CRASHES} times in a row.`);
+      this.giveUp(`${how} It crashed ${MOST_CRASHES} times in a row.`);
     }
   }
 
-  private async giveUp(reason: string): Promise<void> {
+  private giveUp(reason: string): void {
     this.log.appendLine(reason);
     this.enter({ kind: "stopped", reason });
-    const actions = {
-      "Try Again": () => this.restart(),
-      "Open Settings": () =>
-        vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.server`),
-      "Show Log": () => this.log.show(true),
-    };
-    const titles = Object.keys(actions) as (keyof typeof actions)[];
-    const choice = await vscode.window.showErrorMessage(`MLIR Lens: ${plainText(reason)}`, ...titles);
-    if (choice) await actions[choice]();
+    const { command, python } = currentSettings().server;
+    const key = command.length > 0 ? "server.command" : "server.python";
+    this.notice = showUntilDisposed(reason, [
+      ...(command.length > 0 || python ? [commandLink("Reset the setting", "resetSetting", key)] : []),
+      commandLink("Open settings", "openProgramSetting", key),
+      commandLink("Try again", "restart"),
+      commandLink("Show log", "showLog"),
+    ]);
   }
 
   private async sendSettings(): Promise<void> {
     await this.started;
     if (this.state.kind !== "running") return;
-    const settings = { [SECTION]: currentSettings() };
+    const settings = { [SECTION]: settingsForServer(this.fileOptions) };
     await this.connection?.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
     this.changed.fire();
   }
 
   private enter(state: State): void {
+    this.notice?.dispose();
     this.state = state;
     this.changed.fire();
   }

@@ -1,25 +1,29 @@
 import type * as vscode from "vscode";
-import type { Target } from "../editors";
+import type { AtPosition } from "../server/protocol";
 
-/** A place in a document that stays with its text while the user edits around it. */
+/** A place that stays with its text while the user edits around it. Its document need not be open. */
 export class Anchor {
-  readonly document: vscode.TextDocument;
-  private offset: number;
+  constructor(public place: AtPosition) {}
 
-  constructor({ document, position }: Target) {
-    this.document = document;
-    this.offset = document.offsetAt(position);
-  }
-
-  get target(): Target {
-    return { document: this.document, position: this.document.positionAt(this.offset) };
-  }
-
-  follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    if (document !== this.document) return;
-    for (const { rangeOffset, rangeLength, text } of contentChanges) {
-      if (rangeOffset + rangeLength <= this.offset) this.offset += text.length - rangeLength;
-      else this.offset = Math.min(this.offset, rangeOffset + text.length);
+  /** Whether the event changed the text of the anchor's document. */
+  follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
+    if (document.uri.toString() !== this.place.uri) return false;
+    let { line, character } = this.place.position;
+    for (const { range, text } of contentChanges) {
+      const { start, end } = range;
+      if (start.line > line || (start.line === line && start.character > character)) continue;
+      const rows = text.split("\n");
+      const newLine = start.line + rows.length - 1;
+      const newCharacter = (rows.length > 1 ? 0 : start.character) + (rows.at(-1)?.length ?? 0);
+      if (end.line < line) {
+        line += newLine - end.line;
+      } else if (end.line === line && end.character <= character) {
+        [line, character] = [newLine, newCharacter + character - end.character];
+      } else if (newLine <= line) {
+        [line, character] = [newLine, newLine < line ? newCharacter : Math.min(character, newCharacter)];
+      }
     }
+    this.place = { ...this.place, position: { line, character } };
+    return contentChanges.length > 0;
   }
 }

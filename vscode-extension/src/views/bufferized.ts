@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { Debouncer, Owner } from "../disposables";
-import { editorsOf, type Target } from "../editors";
+import { columnBeside, editorsOf, type Target } from "../editors";
 import type { Bufferized } from "../server/protocol";
 import type { Server } from "../server/server";
 import { DerivedDocuments } from "./derivedDocuments";
@@ -23,10 +23,6 @@ export class BufferizedView extends Owner {
     const highlightSoon = this.own(new Debouncer(() => this.highlight(), 50));
     this.documents = this.own(
       new DerivedDocuments(server, "bufferized", async (source) => {
-        // The server knows open documents only, and a view can outlast the tab of its source.
-        if (source.scheme === "file") {
-          await vscode.workspace.openTextDocument(source).then(undefined, () => undefined);
-        }
         const answer = await server.ask("bufferized", { uri: source.toString() });
         highlightSoon.schedule();
         return answer;
@@ -44,7 +40,8 @@ export class BufferizedView extends Owner {
 
   async show({ document, position }: Target): Promise<void> {
     const view = this.documents.viewOf(document.uri);
-    const viewColumn = editorsOf(view)[0]?.viewColumn ?? vscode.ViewColumn.Beside;
+    const beside = await columnBeside(document.uri);
+    const viewColumn = editorsOf(view)[0]?.viewColumn ?? beside;
     await vscode.window.showTextDocument(view, { viewColumn, preserveFocus: true, preview: false });
     this.highlightLine(document.uri, position.line);
   }

@@ -6,6 +6,7 @@ import { Debouncer, Owner } from "../disposables";
 import { editorsOf } from "../editors";
 import { type Failure, failed, type Text } from "../server/protocol";
 import type { Server } from "../server/server";
+import { StaleNotice, wrapped } from "./staleNotice";
 
 interface Entry<Answer> {
   text: string;
@@ -21,6 +22,7 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
   /** Sources whose views await a new answer. */
   private readonly outdated = new Set<string>();
   private readonly refresh = this.own(new Debouncer(() => this.refreshOutdated()));
+  private readonly staleNotice = this.own(new StaleNotice());
   private refreshing = false;
 
   /** `kind` goes into the name of the tab: model.mlir gives model.KIND.mlir. */
@@ -51,6 +53,7 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
         if (uri.scheme !== this.scheme) return;
         this.entries.delete(uri.query);
         this.outdated.delete(uri.query);
+        this.staleNotice.set(uri, undefined);
       }),
     );
   }
@@ -97,11 +100,11 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
     const entry = this.entries.get(source) ?? { text: "", current: false };
     this.entries.set(source, entry);
     const answer = await this.compute(vscode.Uri.parse(source));
+    // Half-typed text fails all the time. Keeping the last result keeps the reader's place in it.
+    const reason = failed(answer) && entry.answer ? answer.error : undefined;
+    this.staleNotice.set(this.viewOf(vscode.Uri.parse(source)), reason);
     if (failed(answer)) {
-      // Half-typed text fails all the time. Keeping the last result keeps the reader's place in it.
-      entry.text = entry.answer
-        ? asComment(`Out of date: ${answer.error}`) + entry.answer.text
-        : asComment(answer.error);
+      entry.text = entry.answer?.text ?? asComment(answer.error);
     } else {
       entry.text = answer.text;
       entry.answer = answer;
@@ -111,8 +114,8 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
   }
 }
 
-/** Wrapped, since a view beside the source is narrow. */
 function asComment(message: string): string {
-  const lines = message.match(/\S.{0,69}(?=\s|$)|\S+/g) ?? [];
-  return lines.map((line) => `// ${line}\n`).join("");
+  return wrapped(message, 70)
+    .map((line) => `// ${line}\n`)
+    .join("");
 }

@@ -3,11 +3,13 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { Debouncer, Owner } from "../disposables";
-import { atPosition, reveal, type Target } from "../editors";
-import { failed } from "../server/protocol";
+import { atPosition, columnBeside, reveal, type Target, targetAt } from "../editors";
+import { type AtPosition, failed } from "../server/protocol";
 import type { Server } from "../server/server";
 import { Anchor } from "./anchor";
 import type { FromPage, ToPage } from "./pictureMessages";
+
+const VIEW_TYPE = "mlirLens.memoryPicture";
 
 export class MemoryPicture extends Owner {
   private panel: vscode.WebviewPanel | undefined;
@@ -23,47 +25,48 @@ export class MemoryPicture extends Owner {
     this.own(server.onDidChange(() => update.schedule()));
     this.own(
       vscode.workspace.onDidChangeTextDocument((event) => {
-        if (event.document !== this.anchor?.document || event.contentChanges.length === 0) return;
-        this.anchor.follow(event);
-        update.schedule();
+        if (this.anchor?.follow(event)) update.schedule();
       }),
     );
     this.own(
-      vscode.workspace.onDidCloseTextDocument((document) => {
-        if (document === this.anchor?.document) this.panel?.dispose();
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel) => {
+          const place = server.memory.get<AtPosition>(VIEW_TYPE);
+          if (place && !this.panel) this.adopt(panel, place);
+          else panel.dispose();
+          return Promise.resolve();
+        },
       }),
     );
-    this.own({ dispose: () => void this.panel?.dispose() });
   }
 
   async show(target: Target): Promise<void> {
-    this.anchor = new Anchor(target);
+    const viewColumn = await columnBeside(target.document.uri);
     if (this.panel) {
-      this.panel.reveal(undefined, true);
+      this.anchor = new Anchor(atPosition(target));
+      const coversSource = Number(this.panel.viewColumn) === viewColumn - 1;
+      this.panel.reveal(coversSource ? viewColumn : undefined, true);
       await this.update();
     } else {
-      this.panel = this.createPanel();
+      const place = { viewColumn, preserveFocus: true };
+      this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Memory", place), atPosition(target));
     }
   }
 
-  private createPanel(): vscode.WebviewPanel {
+  private adopt(panel: vscode.WebviewPanel, place: AtPosition): void {
+    this.panel = panel;
+    this.anchor = new Anchor(place);
     const script = vscode.Uri.joinPath(this.extensionUri, "dist");
     const media = vscode.Uri.joinPath(this.extensionUri, "media");
-    const panel = vscode.window.createWebviewPanel(
-      "mlirLens.memoryPicture",
-      "Memory",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, enableForms: false, localResourceRoots: [script, media] },
-    );
     const { webview } = panel;
     const address = (folder: vscode.Uri, file: string) =>
       webview.asWebviewUri(vscode.Uri.joinPath(folder, file)).toString();
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [script, media] };
     webview.html = page(webview.cspSource, address(media, "picture.css"), address(script, "picture.js"));
     webview.onDidReceiveMessage((message: FromPage) => this.receive(message));
     panel.onDidDispose(() => {
       this.panel = this.anchor = undefined;
     });
-    return panel;
   }
 
   private async receive(message: FromPage): Promise<void> {
@@ -71,8 +74,8 @@ export class MemoryPicture extends Owner {
     if (message.kind === "ready") {
       await this.update();
     } else if (this.anchor) {
-      const position = new vscode.Position(message.line, message.column);
-      await reveal({ document: this.anchor.document, position });
+      const position = { line: message.line, character: message.column };
+      await reveal(await targetAt({ uri: this.anchor.place.uri, position }));
     }
   }
 
@@ -80,7 +83,8 @@ export class MemoryPicture extends Owner {
     const { panel, anchor } = this;
     if (!panel?.visible || !anchor) return;
     const update = ++this.latestUpdate;
-    const picture: ToPage = await this.server.ask("memoryPicture", atPosition(anchor.target));
+    void this.server.memory.update(VIEW_TYPE, anchor.place);
+    const picture: ToPage = await this.server.ask("memoryPicture", anchor.place);
     if (update !== this.latestUpdate || panel !== this.panel) return;
     if (!failed(picture)) panel.title = picture.title;
     await panel.webview.postMessage(picture);

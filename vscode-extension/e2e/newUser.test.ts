@@ -1,0 +1,139 @@
+/** What a new user tries first, in a window of 1280×720 with default settings and two folders. */
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import * as path from "node:path";
+import { test } from "node:test";
+import { eventually, runSteps, type Steps, withVSCode } from "./rig";
+import { placeOf, TOUR } from "./tourFile";
+import type { Workbench } from "./workbench";
+
+const WIDE = "tensor<1x128x4096xf32>";
+const ROW = `ins(%a, %a : ${WIDE}, ${WIDE}) outs(%zeros : ${WIDE}) -> ${WIDE}`;
+const FILES = {
+  "both.code-workspace": JSON.stringify({ folders: [{ path: "a" }, { path: "b" }] }),
+  "b/.vscode/settings.json": JSON.stringify({ "mlirLens.bufferization.options": "copy-before-write" }),
+  "b/other.mlir": TOUR,
+  "a/plain.mlir": TOUR,
+  "a/test.mlir": `// RUN: mlir-opt %s --one-shot-bufferize="bufferize-function-boundaries"\n${TOUR}`,
+  "a/typing.mlir": "func.func @f(%x: f32, %t: tensor<64xf32>) {\n  \n  return\n}\n",
+  "a/global.mlir": `memref.global @table : memref<4xf32>
+func.func @get() -> memref<4xf32> {
+  %table = memref.get_global @table : memref<4xf32>
+  return %table : memref<4xf32>
+}
+`,
+  "a/wide.mlir": `func.func @f(%a: ${WIDE}, %zeros: ${WIDE}) -> (${WIDE}, ${WIDE}) {
+  %first = linalg.add ${ROW}
+  %empty = tensor.empty() : ${WIDE}
+  %second = linalg.add ins(%a, %zeros : ${WIDE}, ${WIDE}) outs(%empty : ${WIDE}) -> ${WIDE}
+  %third = linalg.batch_matmul ins(%a, %w : ${WIDE}, tensor<1x4096x4096xf32>) outs(%zeros : ${WIDE}) -> ${WIDE}
+  return %third, %zeros : ${WIDE}, ${WIDE}
+}
+`,
+};
+
+async function statusSays(code: Workbench, text: string): Promise<void> {
+  await code.statusItem().filter({ hasText: text }).waitFor();
+}
+
+const STEPS: Steps = {
+  async "each button of the walkthrough works, and the source stays in view"(code) {
+    await code.runCommand("Welcome: Open Walkthrough");
+    await code.pick("Get Started with MLIR Lens");
+    const press = async (step: string, button: string) => {
+      const entry = code.page.locator(".getting-started-step", { hasText: step });
+      await eventually(async () => {
+        if (!(await entry.getAttribute("class"))?.includes("expanded")) await entry.click();
+        await entry.locator(".monaco-button", { hasText: button }).click({ timeout: 5000 });
+      });
+    };
+    await press("Open the example", "Open Example");
+    await code.sees(/@two_products/, 2);
+    await press("Find a copy", "Go to Next Copy");
+    await code.editor(2).locator(".active-line-number", { hasText: `${placeOf("linalg.matmul")[0]}` }).waitFor();
+    await press("See the result", "Open Bufferized View");
+    await code.sees(/memref\.copy/, 3);
+    await press("See the result", "Open Memory Picture");
+    await code.group(3).locator(".tab.active", { hasText: "@two_products" }).waitFor();
+    await code.sees(/tensor\.empty/, 2);
+    await code.snapshot("walkthrough");
+    await press("Match your pipeline", "Change Options");
+    await code.page.locator(".quick-input-list", { hasText: "Choose options" }).waitFor();
+    await code.press("Escape");
+    assert.equal(await code.notifications().count(), 0);
+    await code.runCommand("View: Close All Editor Groups");
+  },
+
+  async "a refactoring that is not possible says why"(code) {
+    await code.openFile("a/global.mlir");
+    await code.moveCursor(2, 3);
+    await code.openCodeActions(/Not possible: .*global/);
+    await code.snapshot("refusal");
+    await code.applyCodeAction(/Not possible: .*global/);
+    await code.notifications().filter({ hasText: /out-param.*global/ }).waitFor();
+    await code.runCommand("Notifications: Clear All Notifications");
+  },
+
+  async "Enter ends a whole line, though suggestions are showing"(code) {
+    const suggestions = code.page.locator(".suggest-widget.visible");
+    await code.openFile("a/typing.mlir");
+    await code.moveCursor(2, 3);
+    await code.page.keyboard.type("%y = arith.addf %x, %x : f32", { delay: 20 });
+    await suggestions.locator(".focused", { hasText: /^f32/ }).waitFor();
+    await code.press("Enter");
+    await code.page.keyboard.type("%z = linalg.fill ins(%y : f32) ou", { delay: 20 });
+    await suggestions.locator(".focused", { hasText: /^outs/ }).waitFor();
+    await code.press("Enter");
+    await code.page.keyboard.type("(%t : tensor<6", { delay: 20 });
+    await code.press("Control+Space");
+    await suggestions.filter({ hasText: "No suggestions" }).waitFor();
+    await code.sees(/^ {2}%y = arith\.addf %x, %x : f32\n {2}%z = linalg\.fill ins\(%y : f32\) outs\(/m);
+    await code.press("Escape");
+  },
+
+  async "options that are typed are checked, keep those before them, and outrank the RUN line"(code) {
+    await code.openFile("a/test.mlir");
+    await statusSays(code, "RUN line options");
+    await code.statusItem().click();
+    await code.pick("Type options");
+    await code.page.locator(".quick-input-message", { hasText: "the whole set" }).waitFor();
+    await code.page.keyboard.type("copy-before-writ");
+    await code.page.locator(".quick-input-message", { hasText: "mean 'copy-before-write'" }).waitFor();
+    await code.press("Enter", "e");
+    await code.page.locator(".quick-input-message", { hasText: "the whole set" }).waitFor();
+    await code.press("Enter");
+    await statusSays(code, "options for this file");
+    await code.lens("2 copies").waitFor();
+    assert.match(await code.hover(10, 10), /bufferize-function-boundaries copy-before-write/);
+    await code.press("Escape");
+  },
+
+  async "each folder has its own settings, and no other file got those options"(code) {
+    await code.openFile("b/other.mlir");
+    await statusSays(code, "options from settings");
+    await code.lens("2 copies").waitFor();
+    await code.openFile("a/plain.mlir");
+    await statusSays(code, "default options");
+    await code.lens("1 copy").waitFor();
+  },
+
+  async "options that are chosen keep the defaults, and can become the folder's"(code) {
+    await code.statusItem().click();
+    await code.pick("Choose options");
+    await code.pick("copy-before-write");
+    await code.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await code.lens("2 copies").waitFor();
+    await code.statusItem().click();
+    await code.pick("Save as a setting");
+    await eventually(async () => {
+      const saved = await readFile(path.join(code.server.folder, "a/.vscode/settings.json"), "utf8");
+      assert.match(saved, /"bufferize-function-boundaries allow-unknown-ops copy-before-write"/);
+    });
+  },
+};
+
+test("a new user", async (t) => {
+  const setup = { files: FILES, workspaceFile: "both.code-workspace", window: { width: 1280, height: 720 } };
+  await withVSCode(setup, (code) => runSteps(t, code, STEPS));
+});
