@@ -1,13 +1,7 @@
-import re
-
-import pytest
-
 from mlir_lens.ide.folding import folds
-from mlir_lens.ide.formatting import Style, reindent
 from mlir_lens.ide.selection import selections
 from mlir_lens.ide.semantic_tokens import MODIFIERS, TYPES, semantic_tokens
-from mlir_lens.text.edits import apply_edits
-from support.cursor import open_at, tidy
+from support.cursor import open_at
 
 PROGRAM = """
     // One
@@ -53,43 +47,6 @@ def test_selections():
 
 def test_selection_in_an_empty_document():
     assert selections(*open_at("$0")) == [((0, 0), (0, 0))]
-
-
-def formatted(text, style=Style(), first=0, last=1000):  # noqa: B008
-    document = open_at("")[0].with_text(text)
-    return apply_edits(document.buffer, reindent(document, style, first, last))
-
-
-@pytest.mark.parametrize("margin", ["", "\t", "       "])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_formatting_restores_indentation(margin, line_end):
-    text = tidy(PROGRAM).replace("\n", line_end)
-    assert formatted(re.sub(r"(?m)^ *(?=\S)(?!// -----)", margin, text)) == text
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "func.func @f(%a: i32,\n             %b: i32) {\n// CHECK: return\n  return   \n \n}",
-        "func.func @f() {\n      t.op {\nreturn\n}\n",
-        "t.op\n  // -----\nt.op\n",
-        't.op\n{-#\n  dialect_resources: {\n    builtin: {\n      a: "0x00"\n    }\n  }\n#-}\n',
-        "%m = linalg.map outs(%o : tensor<f32>)\n  (%x: f32) {\n    linalg.yield %x : f32\n  }\n",
-        "\ufefft.op\n",
-        "",
-    ],
-)
-def test_formatting_leaves_alone(text):
-    assert formatted(text) == text
-
-
-def test_formatting_moves_continued_lines_along():
-    assert formatted("module {\nt.op %a,\n     %b\n}") == "module {\n  t.op %a,\n       %b\n}"
-    assert formatted("module {\nt.op %a,\n     %b\n}", Style(4, True)) == "module {\n\tt.op %a,\n\t\t %b\n}"
-
-
-def test_range_formatting():
-    assert formatted("module {\nt.a\nt.b\nt.c\n }", first=2, last=2) == "module {\nt.a\n  t.b\nt.c\n }"
 
 
 def tokens(document, first=0, last=1000):

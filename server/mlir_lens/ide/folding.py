@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import statements_on
-from mlir_lens.syntax.source import CHUNK_MARKER
 from mlir_lens.syntax.tokens import is_comment
 from mlir_lens.workspace.document import Document
 
@@ -30,7 +29,9 @@ def folds(document: Document, limit: int | None = None) -> list[Fold]:
             found += _folds_of(op, line)
     found += (Fold(first, last, "imports") for first, last in _runs(aliases))
     comments = (
-        number for number, line in enumerate(lines) if is_comment(line) and not line.startswith(CHUNK_MARKER)
+        number
+        for number, line in enumerate(lines)
+        if is_comment(line) and not document.source.splitting.is_marker(line)
     )
     found += (Fold(first, last, "comment") for first, last in _runs(comments))
     for chunk in document.chunks[1:]:

@@ -11,11 +11,17 @@ _WIDEST_STEP = 32
 _MOST_SELECTIONS = 100
 
 
-def _formatted(opened: OpenDocument, options: types.FormattingOptions, first: int, last: int) -> list[Json]:
-    from mlir_lens.ide.formatting import Style, reindent
+def _formatted(
+    server: LensServer, opened: OpenDocument, options: types.FormattingOptions, first: int, last: int
+) -> list[Json]:
+    from mlir_lens.ide.formatting.document import format_lines
+    from mlir_lens.ide.formatting.indentation import Style
 
     style = Style(min(max(options.tab_size, 1), _WIDEST_STEP), not options.insert_spaces)
-    return opened.to_text_edits(reindent(opened.document, style, first, last))
+    edits, declined = format_lines(opened.document, style, first, last)
+    if declined:
+        server.warn(declined)
+    return opened.to_text_edits(edits)
 
 
 def _selection(opened: OpenDocument, position: types.Position) -> Json:
@@ -44,8 +50,8 @@ def register(server: LensServer) -> None:
 
     @server.document_feature(types.TEXT_DOCUMENT_FORMATTING)
     def format_document(opened: OpenDocument, params: types.DocumentFormattingParams) -> list[Json]:
-        return _formatted(opened, params.options, 0, opened.document.buffer.end.line)
+        return _formatted(server, opened, params.options, 0, opened.document.buffer.end.line)
 
     @server.document_feature(types.TEXT_DOCUMENT_RANGE_FORMATTING)
     def format_range(opened: OpenDocument, params: types.DocumentRangeFormattingParams) -> list[Json]:
-        return _formatted(opened, params.options, *opened.lines_of(params.range))
+        return _formatted(server, opened, params.options, *opened.lines_of(params.range))

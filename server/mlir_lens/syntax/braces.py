@@ -30,7 +30,7 @@ class _Opening(NamedTuple):
 
 
 def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFault]]:
-    """The lines with `balance` closing braces added, or taken away if it is negative."""
+    """The lines with `balance` closing braces added, or opening ones added and stray ones dropped."""
     balance = max(-_MOST_MENDED, min(balance, _MOST_MENDED))
     mended, faults = lines.copy(), []
     stack: list[_Opening] = []
@@ -55,8 +55,13 @@ def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFa
                 continue
             leads = column == indent
             if len(faults) < -balance and (not stack or (leads and indent > stack[-1].indent)):
-                mended[row] = f"{mended[row][:column]} {mended[row][column + 1 :]}"
-                faults.append(BraceFault(row, column, "this '}' closes nothing"))
+                if leads and (header := _row_lacking_brace(lines, row, indent)) is not None:
+                    code = _without_comment(mended[header]).rstrip()
+                    mended[header] = f"{code} {{\n"
+                    faults.append(BraceFault(header, len(code) - 1, "a '{' is missing after this"))
+                else:
+                    mended[row] = f"{mended[row][:column]} {mended[row][column + 1 :]}"
+                    faults.append(BraceFault(row, column, "this '}' closes nothing"))
                 continue
             while (
                 leads
@@ -73,6 +78,24 @@ def mend_braces(lines: list[str], balance: int) -> tuple[list[str], list[BraceFa
 
 def _without_comment(line: str) -> str:
     return line[: len(code_of(line))]
+
+
+def _row_lacking_brace(lines: list[str], closing: int, indent: int) -> int | None:
+    """The end of the op above, if what lies between that and the closing brace is indented as its body."""
+    header_end, in_header = None, False
+    for row in range(closing - 1, -1, -1):
+        line = lines[row]
+        column = skip_blank(line, 0)
+        if column == len(line):
+            continue
+        if in_header:
+            header_end, in_header = row, False
+        if column > indent or (column == indent and line[column] == "^"):
+            in_header = LIKELY_START.match(line, column) is not None
+        elif column < indent or line[column] != ")":
+            is_open = header_end is not None and code_of(lines[header_end]).rstrip().endswith("{")
+            return header_end if column == indent and not is_open else None
+    return None
 
 
 def _statement_indent(lines: list[str], row: int) -> int:

@@ -29,6 +29,8 @@ LIKELY_START = pattern(
     rf"[}}^]|(?:{_RESULTS})?(?:{_OP_NAME}|(?:return|call|module|yield)\b)|[#!]{SUFFIX}\s*=|\{{-#"
 )
 _match_indented_start = pattern(rf" *+(?={LIKELY_START.pattern})").match
+# The line at which LLVM's `split-file` starts a file that is not MLIR.
+OTHER_LANGUAGE = pattern(r"//--- \S+\.(?!mlir$)\w+")
 BRACE = pattern(r"[{}]")
 _ENDS_BRACKETS = pattern(rf"{CERTAIN_START.pattern}|{_OP_NAME}\s*%")
 _MOST_OPEN_BEFORE_AN_OP = 32

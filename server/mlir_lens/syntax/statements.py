@@ -8,6 +8,7 @@ from mlir_lens.ir.shapes import Alias, Named, Problem, Shape
 from mlir_lens.syntax import lexical
 from mlir_lens.syntax.formats.interpreter import read_format
 from mlir_lens.syntax.lexical import ReadError, pattern
+from mlir_lens.syntax.literals import string_error
 from mlir_lens.syntax.parser import LABEL, OpParser, Syntax
 from mlir_lens.syntax.tolerant import read_loosely
 
@@ -26,19 +27,23 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
             return _read_label(parser), parser
         if parser.peek("{-#"):
             return _read_resources(parser), parser
-        if parser.look(lexical.ALIAS_HEAD):
-            return _read_alias(parser), parser
-        shape = _read_op(parser, catalog)
+        shape = _read_alias(parser) if parser.look(lexical.ALIAS_HEAD) else _read_op(parser, catalog)
+        if bad_string := _string_error(parser):
+            raise bad_string
         return (_lacks_attributes(shape) and _read_earlier_form(start, catalog, shape)) or (shape, parser)
-    except ReadError as error:
+    except ReadError as first_error:
         consulted = parser.terms.used
         parser = start()
         # The error may lie in an alias, and go when that changes.
         parser.terms.used |= consulted
         shape, is_whole = (_recover_label(parser), False) if parser.peek("^") else _recover(parser, catalog)
-        if earlier := _read_earlier_form(start, catalog, shape):
+        # A string that runs on hides brackets, and so causes whatever else went wrong.
+        bad_string = _string_error(parser)
+        error = bad_string or first_error
+        if not bad_string and (earlier := _read_earlier_form(start, catalog, shape)):
             return earlier
-        if is_whole and shape.definition and shape.definition.syntax_varies and not shape.generic:
+        varies = shape.definition and shape.definition.syntax_varies and not shape.generic
+        if is_whole and varies and not bad_string:
             shape.mismatch, parser.repeatable = error.message, False
             return shape, parser
         ends = [parser.origin[0]] + [row + region.height for region, row, _ in parser.regions]
@@ -54,6 +59,18 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         parser = start()
         parser.repeatable = False
         return _recover(parser, catalog)[0], parser
+
+
+def _string_error(parser: OpParser) -> ReadError | None:
+    """The first in the text that was read, regions left out."""
+    starts = [parser.origin, *((row + region.height, region.end_column) for region, row, _ in parser.regions)]
+    ends = [*((row, region.column) for region, row, _ in parser.regions), (parser.end_row, parser.end_column)]
+    for (first, start), (last, end) in zip(starts, ends, strict=True):
+        for row in range(first, min(last + 1, parser.limit)):
+            columns = start if row == first else 0, end if row == last else None
+            if '"' in parser.lines[row] and (error := string_error(parser.lines, row, *columns)):
+                return error
+    return None
 
 
 def _lacks_attributes(shape: Shape) -> bool:

@@ -14,18 +14,13 @@ from mlir_lens.ir import attributes as attrs
 from mlir_lens.ir import types
 from mlir_lens.ir.affine import AffineExpr, Dim, combine
 from mlir_lens.ir.attributes import Attribute
-from mlir_lens.ir.terms import LONGEST_TEXT, Term, abbreviated
+from mlir_lens.ir.terms import Term, abbreviated
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax.lexical import ReadError, unquote
+from mlir_lens.syntax.literals import MOST_DIGITS, check_elements, check_float, check_range, integer_of
 from mlir_lens.syntax.term_lexer import Lexeme
 
 Children = list[Any]
-
-
-def _integer(literal: str) -> int:
-    if "." in literal or len(literal) > LONGEST_TEXT // 2:
-        raise ReadError(f"expected an integer, not {abbreviated(literal)[:40]}")
-    return int(literal, 16 if "x" in literal else 10)
 
 
 def _sizes(words: list[str]) -> list[types.Size] | None:
@@ -84,18 +79,22 @@ class _Builder:
         literal = children[0]
         type_ = children[1] if children[1:] else types.F64 if "." in literal else types.I64
         if isinstance(type_, types.FloatType):
-            if "." not in literal and "x" not in literal:
-                raise ReadError(f"a floating-point literal needs a point, as in {literal[:40]}.0")
+            check_float(literal)
             return attrs.FloatAttr(abbreviated(literal), type_)
-        if len(literal) > LONGEST_TEXT // 2 or isinstance(type_, types.DialectType):
+        if len(literal) > MOST_DIGITS or isinstance(type_, types.DialectType):
             return attrs.TypedAttr(abbreviated(literal), type_, exact=False)
-        return attrs.IntegerAttr(_integer(literal), type_)
+        # Without a type here, the op's syntax may give it a wider one.
+        if children[1:]:
+            check_range(integer_of(literal), type_)
+        return attrs.IntegerAttr(integer_of(literal), type_)
 
     def string_attribute(self, children: Children) -> Attribute:
         return attrs.StringAttr(abbreviated(unquote(children[0])), *children[1:])
 
     def elements_attribute(self, children: Children) -> Attribute:
         keyword, body = children[0]
+        if keyword == "dense" and children[1:]:
+            check_elements(body, children[1])
         return attrs.ElementsAttr(keyword, body, children[1] if children[1:] else None)
 
     def dialect_attribute(self, children: Children) -> Attribute:
@@ -120,7 +119,10 @@ class _Builder:
         def number(item: str | Attribute) -> int | float:
             if isinstance(item, Attribute):
                 return attrs.is_true(item)
-            return float(item) if "." in item else _integer(item)
+            if "." in item:
+                return float(item)
+            check_range(integer_of(item), children[0])
+            return integer_of(item)
 
         return attrs.DenseArrayAttr([number(item) for item in children[1:]], children[0])
 
@@ -131,7 +133,7 @@ class _Builder:
         return f"-{children[0]}"
 
     def integer(self, children: Children) -> int:
-        return _integer(children[0])
+        return integer_of(children[0])
 
     def dynamic(self, _: Children) -> None:
         return None

@@ -1,15 +1,16 @@
-"""Indents statements by their depth, as MLIR prints them. It changes nothing but leading blanks."""
+"""Indents statements by their depth."""
 
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.source import CHUNK_MARKER
-from mlir_lens.syntax.tokens import tokens_on
+from mlir_lens.syntax.layout import own_tokens
+from mlir_lens.syntax.splitting import Splitting
+from mlir_lens.syntax.tokens import bracket_pairs, open_brackets, tokens_on
 from mlir_lens.text.buffer import indentation, line_length
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import span_on_line
-from mlir_lens.workspace.document import Document
 
 _CLOSERS = (")", "]", "}", "#-}")
 
@@ -21,26 +22,18 @@ class Style(NamedTuple):
     uses_tabs: bool = False
 
 
-def reindent(document: Document, style: Style, first: int, last: int) -> list[TextEdit]:
-    """The edits for the lines `first` to `last`."""
-    edits = []
-    for chunk in document.chunks:
-        rows = range(max(first - chunk.first_line, 0), min(last + 1 - chunk.first_line, len(chunk.lines)))
-        # Where braces do not match, the indentation is the only record of what was meant.
-        if rows and not chunk.brace_faults:
-            edits += _Indenter(chunk, style, rows).edits()
-    return edits
-
-
-class _Indenter:
+class Indenter:
     """Rows count from the start of the chunk. The first statement or brace on a row decides its width."""
 
-    def __init__(self, chunk: Chunk, style: Style, rows: range) -> None:
+    def __init__(self, chunk: Chunk, style: Style, rows: range, splitting: Splitting) -> None:
+        self._splitting = splitting
         self._chunk = chunk
         self._lines = chunk.lines
         self._style = style
         self._rows = rows
         self._widths: dict[int, int] = {}
+        # The rows that start within the angle brackets of an attribute or a type.
+        self._frozen: set[int] = set()
 
     def edits(self) -> list[TextEdit]:
         self._place_contents(self._chunk.root.regions[0], 0, -self._style.step)
@@ -48,10 +41,25 @@ class _Indenter:
         for row in self._rows:
             old = self._indentation(row)
             new = self._blanks(self._widths[row]) if row in self._widths else old
-            makes_marker = not new and self._lines[row].startswith(CHUNK_MARKER, len(old))
-            if new != old and not makes_marker and len(old) < line_length(self._lines[row]):
+            if new != old and len(old) < line_length(self._lines[row]) and not self._has_meaning(row):
                 edits.append(TextEdit(span_on_line(self._chunk.first_line + row, 0, len(old)), new))
         return edits
+
+    def _has_meaning(self, row: int) -> bool:
+        """MLIR keeps an unknown dialect's attribute as text, and tools know a marker by its column."""
+        is_marker = self._starts_with(row, ("//---", "// -----")) or self._splitting.is_marker(
+            self._lines[row]
+        )
+        return is_marker or row in self._frozen
+
+    def _freeze_terms(self, op: Operation) -> None:
+        tokens, first = own_tokens(op), self._chunk.first_line
+        unclosed = [(tokens[index], tokens[-1]) for index in open_brackets(tokens)]
+        for opener, closer in [*bracket_pairs(tokens), *unclosed]:
+            if opener.text == "<":
+                self._frozen.update(
+                    range(opener.span.start.line - first + 1, closer.span.end.line - first + 1)
+                )
 
     def _blanks(self, width: int) -> str:
         tabs, spaces = divmod(width, self._style.step) if self._style.uses_tabs else (0, width)
@@ -88,6 +96,9 @@ class _Indenter:
         self._place_comments(free, min(opening + region.height, len(self._lines)), inner)
 
     def _place_rest(self, op: Operation, row: int) -> None:
+        checkpoint()
+        if op.height > sum(region.height for region in op.regions):
+            self._freeze_terms(op)
         start = row
         for region in op.regions:
             opening = row + region.offset
