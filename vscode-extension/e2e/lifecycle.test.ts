@@ -44,16 +44,16 @@ test("the bundled server in an untrusted folder", async (t) => {
         const field = code.page.locator(".settings-editor .setting-item-control input").first();
         assert.equal(await field.inputValue(), "/no/such/python");
       });
-      await code.runCommand("View: Close Editor");
-      await code.openFile("a.mlir");
+      await code.snapshot("python-setting");
     });
 
     await t.test("one click undoes that, and nothing from the folder is run", async () => {
       await code.notifications().getByText("Reset the setting").click();
+      await eventually(async () => assert.equal(await code.notifications().count(), 0));
+      await code.page.locator(".monaco-modal-editor-block").click({ position: { x: 5, y: 200 } });
       await awaitStatus(code, "default options");
       await code.runCommand("Notifications: Show Notifications");
-      await eventually(async () => assert.equal(await code.notifications().count(), 0));
-      await code.press("Escape");
+      await code.page.locator(".notifications-center", { hasText: /No new notifications/i }).waitFor();
       assert.ok(!existsSync(path.join(code.server.folder, "ran")));
     });
 

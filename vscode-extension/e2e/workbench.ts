@@ -204,19 +204,18 @@ export class Workbench {
     if (process.env.SNAPSHOTS) await this.screenshot(path.join(process.env.SNAPSHOTS, `${name}.png`));
   }
 
-  /** Types into the quick-open box. Its list is not refreshed when a command appears, hence the retry. */
+  /** Tries again, since the box misses a command that appears late, and closes if it loses the focus. */
   private async quickOpen(query: string, label: string): Promise<void> {
     await eventually(async () => {
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(query, BRIEFLY);
       try {
-        await this.quickPickRow(label).waitFor(BRIEFLY);
+        await this.quickPickRow(label).click(BRIEFLY);
       } catch (error) {
         await this.page.keyboard.press("Escape");
         throw error;
       }
     });
-    await this.pick(label);
     // Left where the list was, the mouse would raise hovers of its own.
     await this.page.mouse.move(0, 0);
   }

@@ -4,11 +4,13 @@ import * as vscode from "vscode";
 import { Owner } from "./disposables";
 import type { AtPosition } from "./server/protocol";
 
-/** The documents that the server sees. Of our own read-only views, only bytecode's is among them. */
-export const SOURCES = ["file", "untitled", "mlir-lens-bytecode"].map((scheme) => ({
-  language: "mlir",
-  scheme,
-}));
+/** Those of our read-only views that are programs in their own right, and so get hovers and lenses. */
+const ANALYSED_VIEWS = ["bytecode", "analysed", "pass"].map((kind) => `mlir-lens-${kind}`);
+
+const SCHEMES = ["file", "untitled", ...ANALYSED_VIEWS];
+
+/** The documents that the server sees. */
+export const SOURCES = SCHEMES.map((scheme) => ({ language: "mlir", scheme }));
 
 export interface Target {
   document: vscode.TextDocument;

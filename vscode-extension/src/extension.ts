@@ -7,8 +7,8 @@ import { showNotice } from "./notices";
 import { Server } from "./server/server";
 import { openProgramSetting, resetSetting } from "./server/settings";
 import { StatusItem } from "./status";
-import { BufferizedView } from "./views/bufferized";
 import { BytecodeView } from "./views/bytecode";
+import { LinkedView } from "./views/linkedView";
 import { MemoryPicture } from "./views/memoryPicture";
 import { applyPreview, Preview } from "./views/preview";
 
@@ -17,7 +17,7 @@ let running: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("MLIR Lens");
   const server = new Server(context.extensionPath, log, context.workspaceState);
-  const bufferized = new BufferizedView(server);
+  const bufferized = new LinkedView(server, "bufferized", (uri) => server.ask("bufferized", { uri }));
   const picture = new MemoryPicture(server, context.extensionUri);
   const preview = new Preview(server, "transformed", (place) => server.ask("previewTransform", place));
   const commands = {

@@ -21,7 +21,10 @@ import { SECTION } from "./settings";
 class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { mlirLensViews: true };
+    params.capabilities.experimental = {
+      mlirLensViews: true,
+      mlirLensUntrusted: !vscode.workspace.isTrusted,
+    };
   }
 
   /** Logs only: left alone, the client raises up to four notifications for one failed start. */

@@ -18,8 +18,8 @@ export interface Text {
   text: string;
 }
 
-export interface Bufferized extends Text {
-  /** For each line of `text`, the line of the source that it came from. */
+export interface LinkedText extends Text {
+  /** For each line of `text`, the line of the source that it came from, or -1. */
   sourceLines: number[];
 }
 
@@ -35,7 +35,7 @@ export interface AppliedOptions {
 export interface Commands {
   options: { argument: AtPosition; result: AppliedOptions };
   checkOptions: { argument: { options: string }; result: null };
-  bufferized: { argument: InFile; result: Bufferized };
+  bufferized: { argument: InFile; result: LinkedText };
   memoryPicture: { argument: AtPosition; result: { title: string; svg: string } };
   nextCopy: { argument: AtPosition; result: Range | null };
   previewTransform: { argument: AtPosition; result: Text };

@@ -6,6 +6,7 @@ import { Debouncer, Owner } from "../disposables";
 import { editorsOf } from "../editors";
 import { type Failure, failed, type Text } from "../server/protocol";
 import type { Server } from "../server/server";
+import { ReadOnlyFiles } from "./readOnlyFiles";
 import { StaleNotice, wrapped } from "./staleNotice";
 
 interface Entry<Answer> {
@@ -17,7 +18,7 @@ interface Entry<Answer> {
 
 export class DerivedDocuments<Answer extends Text> extends Owner {
   private readonly scheme: string;
-  private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
+  private readonly files: ReadOnlyFiles;
   private readonly entries = new Map<string, Entry<Answer>>();
   /** Sources whose views await a new answer. */
   private readonly outdated = new Set<string>();
@@ -33,13 +34,7 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
   ) {
     super();
     this.scheme = `mlir-lens-${kind}`;
-    this.own(
-      vscode.workspace.registerTextDocumentContentProvider(this.scheme, {
-        onDidChange: this.changed.event,
-        provideTextDocumentContent: async ({ query }) =>
-          (this.entries.get(query) ?? (await this.load(query))).text,
-      }),
-    );
+    this.files = this.own(new ReadOnlyFiles(this.scheme, ({ query }) => this.textOf(query)));
     this.own(server.onDidChange(() => [...this.entries.keys()].map((source) => this.invalidate(source))));
     this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.refresh.schedule()));
     this.own(vscode.workspace.onDidOpenTextDocument(({ uri }) => this.invalidate(uri.toString())));
@@ -91,9 +86,14 @@ export class DerivedDocuments<Answer extends Text> extends Owner {
       if (editorsOf(view).length === 0) continue;
       this.outdated.delete(source);
       await this.load(source);
-      this.changed.fire(view);
+      this.files.announceChange(view);
     }
     this.refreshing = false;
+  }
+
+  private async textOf(source: string): Promise<string> {
+    const known = this.entries.get(source);
+    return known?.text || (await this.load(source)).text;
   }
 
   private async load(source: string): Promise<Entry<Answer>> {

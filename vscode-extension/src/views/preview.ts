@@ -67,8 +67,8 @@ export class Preview extends Owner {
       showNotice("The preview is out of date, so it was not applied.");
       return;
     }
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     await keepOpen(source);
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     await vscode.window.tabGroups.close(
       tabs.filter(
         ({ input }) =>

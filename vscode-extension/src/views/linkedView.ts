@@ -1,14 +1,14 @@
-/** The bufferized file beside its source. The cursor on either side lights up the lines that match. */
+/** A text that is made from a source, beside it. The cursor on either side lights up the lines that match. */
 
 import * as vscode from "vscode";
 import { Debouncer, Owner } from "../disposables";
 import { columnBeside, editorsOf, type Target } from "../editors";
-import type { Bufferized } from "../server/protocol";
+import type { Failure, LinkedText } from "../server/protocol";
 import type { Server } from "../server/server";
 import { DerivedDocuments } from "./derivedDocuments";
 
-export class BufferizedView extends Owner {
-  private readonly documents: DerivedDocuments<Bufferized>;
+export class LinkedView extends Owner {
+  readonly documents: DerivedDocuments<LinkedText>;
   private readonly decoration = this.own(
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
@@ -17,13 +17,13 @@ export class BufferizedView extends Owner {
     }),
   );
 
-  constructor(server: Server) {
+  constructor(server: Server, kind: string, compute: (uri: string) => Promise<LinkedText | Failure>) {
     super();
     // An edit that leaves the output as it was can still move the lines that it came from.
     const highlightSoon = this.own(new Debouncer(() => this.highlight(), 50));
     this.documents = this.own(
-      new DerivedDocuments(server, "bufferized", async (source) => {
-        const answer = await server.ask("bufferized", { uri: source.toString() });
+      new DerivedDocuments(server, kind, async (source) => {
+        const answer = await compute(source.toString());
         highlightSoon.schedule();
         return answer;
       }),
@@ -59,7 +59,7 @@ export class BufferizedView extends Owner {
   private highlightLine(source: vscode.Uri, sourceLine: number | undefined): void {
     const views = editorsOf(this.documents.viewOf(source));
     const answer = this.documents.currentAnswer(source);
-    if (views.length === 0 || !answer || sourceLine === undefined) return;
+    if (views.length === 0 || !answer || sourceLine === undefined || sourceLine < 0) return;
     const viewLines = answer.sourceLines.flatMap((from, line) => (from === sourceLine ? [line] : []));
     for (const editor of views) this.mark(editor, viewLines);
     for (const editor of editorsOf(source)) this.mark(editor, [sourceLine]);
