@@ -28,6 +28,7 @@ RULES = {
     "type-constraint": "An operand or result breaks a constraint of the op's ODS.",
     "invalid-op": "An op lacks a required part, or breaks a rule of its own.",
     "mlir-opt": "Your own mlir-opt reports an error.",
+    "pipeline-failed": "Your own mlir-opt fails or crashes in a pass before bufferization.",
     "bufferization-failed": "One-Shot Bufferize would refuse this valid function.",
     "nested-bufferization-failed": "One-Shot Bufferize would refuse this function of a nested module.",
     "miscompile": "One-Shot Bufferize would change what this program computes.",
