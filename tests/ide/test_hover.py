@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from mlir_lens.ide import markdown
@@ -232,3 +234,27 @@ def test_highlights_tell_reads_from_writes(kind):
         """,
         find,
     )
+
+
+COPIED = """
+func.func @f(%t: tensor<4xf32>, %x: f32, %i: index) -> (tensor<4xf32>, tensor<4xf32>) {
+  %u = tensor.insert %x into %t[%i] : tensor<4xf32>
+  return %t, %u : tensor<4xf32>, tensor<4xf32>
+}
+"""
+
+
+@pytest.mark.parametrize("word", ["into %", "tensor.ins", "  %"])
+def test_the_cause_and_the_size_stand_once(word):
+    text = hover(*open_at(COPIED.replace(word, f"{word}$0"))).markdown
+    assert (text.count("still reads it"), text.count("16 B")) == (1, 1)
+
+
+def test_what_a_diagnostic_beside_it_says_is_left_out():
+    text = hover(*open_at(COPIED.replace("into %", "into %$0")), beside_diagnostics=True).markdown
+    assert ("copied" in text, "still reads it" in text, "16 B" in text) == (True, False, False)
+
+
+def test_an_effect_on_no_buffer_names_its_op():
+    text = hover(*open_at('func.f$0unc @f(%c: i1) {\n  cf.assert %c, "no"\n  return\n}')).markdown
+    assert re.search(r"cf.assert`? on .*line 2.* (writes memory without saying which|prints)", text)

@@ -68,9 +68,9 @@ const STEPS: Steps = {
   async "a refactoring that is not possible says why"(code) {
     await code.openFile("a/global.mlir");
     await code.moveCursor(2, 3);
-    await code.openCodeActions(/Not possible: .*global/);
+    await code.openCodeActions(/Cannot .*out-param.*: .*is the global/);
     await code.snapshot("refusal");
-    await code.applyCodeAction(/Not possible: .*global/);
+    await code.applyCodeAction(/Cannot .*out-param.*: .*is the global/);
     await code.notifications().filter({ hasText: /out-param.*global/ }).waitFor();
     await code.runCommand("Notifications: Clear All Notifications");
   },

@@ -18,7 +18,9 @@ def to_markup(server: LensServer, markdown: str, formats: str) -> Json:
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_HOVER)
     def answer(opened: OpenDocument, params: types.HoverParams) -> Json | None:
-        found = hover(opened.document, opened.position(params.position))
+        # VS Code puts the diagnostics at a place into the same box as its hover.
+        is_vscode = server.client.has("experimental.mlirLensViews")
+        found = hover(opened.document, opened.position(params.position), beside_diagnostics=is_vscode)
         if found is None:
             return None
         contents = to_markup(server, found.markdown, "text_document.hover.content_format")

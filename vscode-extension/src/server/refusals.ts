@@ -10,9 +10,10 @@ type Action = vscode.Command | vscode.CodeAction;
 export function withVisibleRefusals(actions: Action[]): Action[] {
   const refusals = actions.flatMap((action) => {
     if (!("disabled" in action) || !action.disabled) return [];
-    const { reason } = action.disabled;
-    const entry = new vscode.CodeAction(`Not possible: ${reason}`, action.kind);
-    entry.command = { title: "Why?", command: SHOW_REFUSAL, arguments: [`${action.title}? ${reason}`] };
+    const wish = action.title.replace(/^./, (initial) => initial.toLowerCase());
+    const refusal = `Cannot ${wish}: ${action.disabled.reason}`;
+    const entry = new vscode.CodeAction(refusal, action.kind);
+    entry.command = { title: "Why?", command: SHOW_REFUSAL, arguments: [refusal] };
     return [entry];
   });
   return [...actions.filter((action) => !("disabled" in action && action.disabled)), ...refusals];

@@ -105,7 +105,7 @@ class Indenter:
             closing = min(opening + region.height, len(self._lines) - 1)
             self._place_continuation(row, start, opening)
             # As in `linalg.map`, a region may hang from the later line that opens it.
-            hangs = self._old_width(closing) == self._old_width(opening)
+            hangs = self._old_width(closing) == self._old_width(opening) != self._old_width(row)
             outer = self._widths[opening if hangs else row]
             self._place_contents(region, opening, outer)
             self._widths.setdefault(closing, outer)

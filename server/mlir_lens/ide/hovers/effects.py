@@ -13,6 +13,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.text.display import counted
 
 _TOUCHES: tuple[Touch, ...] = ("allocate", "read", "write", "free", "print", "unknown")
+_AT_LARGE = "so passes must assume that it can reach any argument or global"
 
 
 def effects_on(effects: Sequence[Effect] | None, target: Operand | Value | None) -> str:
@@ -41,10 +42,11 @@ def own_summary(op: Operation, effects: Sequence[Effect] | None) -> str | None:
     parts = [
         f"{shown} of {code(value.name)}" for value in op.results if (shown := effects_on(effects, value))
     ]
+    sentences = [f"Effects: {'; '.join(parts)}."] if parts else []
     if shown := effects_on(effects, None):
-        parts.append(f"{shown} of memory that no operand names")
-    if parts:
-        return f"Effects: {'; '.join(parts)}."
+        sentences.append(f"It declares an effect ({shown}) on no particular buffer, {_AT_LARGE}.")
+    if sentences:
+        return " ".join(sentences)
     if effects or op.regions or sums_up_others(op) or has_tensor_semantics(op):
         return None
     return "This op does not declare its memory effects." if effects is None else "No memory effects."
@@ -70,8 +72,7 @@ def inferred_summary(op: Operation, analysis: Bufferization, uri: str) -> Iterat
     if rows:
         yield markdown.table(["buffer", "what the body does" if op.regions else "what the callee does"], rows)
     sentences = [f"It allocates {counted(len(inferred.allocated), 'buffer')}."] * bool(inferred.allocated)
-    if elsewhere := _touches(inferred.at_large - {"unknown"}):
-        sentences.append(f"Effects that name no buffer: {elsewhere}.")
+    sentences += _at_large(op) if inferred.at_large - {"unknown"} else ()
     # What an op with a model does to tensors is known, though it may declare no effects.
     if unknown := [other for other in inferred.unknown_ops if not _is_modelled(other, analysis)]:
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
@@ -80,6 +81,22 @@ def inferred_summary(op: Operation, analysis: Bufferization, uri: str) -> Iterat
         )
     if sentences or not (rows or any(use.is_tensor for use in op.operands)):
         yield markdown.prose(" ".join(sentences) or "Nothing in it has memory effects.", uri)
+
+
+def _at_large(op: Operation) -> Iterator[str]:
+    """Names the first op that has each effect on no buffer."""
+    kinds_by_op: dict[Operation, list[Touch]] = {}
+    seen: set[Touch] = {"unknown"}
+    for access in memory_of(op).accesses(op):
+        if not access.origins and not access.value and access.kind not in seen:
+            seen.add(access.kind)
+            kinds_by_op.setdefault(access.op, []).append(access.kind)
+    for cause, kinds in kinds_by_op.items():
+        subject = "The callee" if cause is op else f"{cause.name} on line {cause.line + 1}"
+        if "print" in kinds:
+            yield f"{subject} prints."
+        if verbs := " and ".join(f"{kind}s" for kind in kinds if kind != "print"):
+            yield f"{subject} {verbs} memory without saying which, {_AT_LARGE}."
 
 
 def _is_modelled(op: Operation, analysis: Bufferization) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.costs import Cost, costs_of
+from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
 from mlir_lens.ide.costs.amounts import show_cost
@@ -48,7 +49,8 @@ class Hover(NamedTuple):
     span: Span
 
 
-def hover(document: Document, position: Position) -> Hover | None:
+def hover(document: Document, position: Position, beside_diagnostics: bool = False) -> Hover | None:
+    """With `beside_diagnostics`, it leaves out what the editor shows with it from the diagnostics there."""
     op = document.op_at(position)
     if found := name_at(op, position):
         item, span = found
@@ -57,10 +59,10 @@ def hover(document: Document, position: Position) -> Hover | None:
 
             if text := _joined(handle_hover(document, sequence, item)):
                 return Hover(text, span)
-        writer = _Writer(document, op)
+        writer = _Writer(document, op, span if beside_diagnostics else None)
         return Hover(_joined(writer.value(item) if isinstance(item, Value) else writer.operand(item)), span)
     if op.name and not op.is_root and (span := name_span(op)).touches(position):
-        return Hover(_joined(_Writer(document, op).op()), span)
+        return Hover(_joined(_Writer(document, op, span if beside_diagnostics else None).op()), span)
     target = target_at(document, position)
     paragraphs = entity_hover(document, target) if target else []
     return Hover(_joined(paragraphs), target.span) if target and paragraphs else None
@@ -71,7 +73,10 @@ def _joined(paragraphs: Iterable[str | None]) -> str:
 
 
 class _Writer:
-    def __init__(self, document: Document, op: Operation) -> None:
+    """The editor itself shows the diagnostics that stand at `marked`."""
+
+    def __init__(self, document: Document, op: Operation, marked: Span | None) -> None:
+        self._marked = marked
         self._document = document
         self._op = op
         self._analysis: Bufferization = document.analysis_of(op)
@@ -104,7 +109,8 @@ class _Writer:
             yield f"Operand {operand.index}{role} of {code(self._op.name)}: {facts}"
         else:
             yield f"Used by {code(self._op.name or 'unreadable text')} · {defined}"
-        yield from map(self._cost_sentence, self._costs_of(operand))
+        placed = self._real_costs_of(operand)[:1] if self._op.shape.understood else []
+        yield from (self._cost_sentence(cost, cost not in placed) for cost in self._costs_of(operand))
         if value.is_tensor:
             yield self._prose(cast_note(self._analysis, operand))
         yield from self._type_notes(value)
@@ -117,12 +123,16 @@ class _Writer:
         yield self._bufferized_signature()
         yield "\n".join(f"- {result}" for result in results) if results[1:] else None
         yield self._operand_table()
-        yield from map(self._cost_sentence, self._costs[:MOST_ROWS])
+        in_table = [
+            cost for use in op.operands[:MOST_ROWS] if use.is_tensor for cost in self._real_costs_of(use)[:1]
+        ]
+        yield from (self._cost_sentence(cost, cost not in in_table) for cost in self._costs[:MOST_ROWS])
         tensors = [operand for operand in op.operands if operand.is_tensor][:MOST_ROWS]
         yield from (self._prose(cast_note(analysis, operand)) for operand in tensors)
         # A loop is refused for what its terminator yields.
         refusal = refusal_of(analysis, op.block.region.op) if op.has("Terminator") and tensors else None
-        if refusal := refusal if refusal and refusal.op is op else refusal_of(analysis, op):
+        refusal = refusal if refusal and refusal.op is op else refusal_of(analysis, op)
+        if refusal and not self._is_diagnosed("bufferization-failed", refusal.operand or refusal.op):
             yield self._prose(f"One-Shot Bufferize would stop here: {refusal.message}.")
         yield from (
             self._prose(assumption_note(analysis, use.value))
@@ -170,9 +180,26 @@ class _Writer:
             cost for cost in self._costs if operand in (cost.transfer.subject, cost.transfer.out_of_place)
         ]
 
-    def _cost_sentence(self, cost: Cost) -> str | None:
-        reason = reason_for(self._analysis, cost.transfer)
-        return self._prose(reason.text if cost.transfer.folds else f"{reason.text} Cost: {show_cost(cost)}.")
+    def _real_costs_of(self, operand: Operand) -> list[Cost]:
+        return [cost for cost in self._costs_of(operand) if not cost.transfer.folds]
+
+    def _is_diagnosed(self, rule: str, place: Operand | Value | Operation) -> bool:
+        return (
+            self._marked is not None
+            and not self._document.is_disabled(rule)
+            and locate(place) == self._marked
+        )
+
+    def _is_copy_diagnosed(self, cost: Cost) -> bool:
+        place = cost.transfer.out_of_place or cost.transfer.subject
+        return bool(real_copies([cost])) and self._is_diagnosed("buffer-copy", place)
+
+    def _cost_sentence(self, cost: Cost, sized: bool = True) -> str | None:
+        if self._is_copy_diagnosed(cost):
+            return None
+        transfer = cost.transfer
+        text = reason_for(self._analysis, transfer).text
+        return self._prose(f"{text} Cost: {show_cost(cost)}." if sized and not transfer.folds else text)
 
     def _role(self, operand: Operand) -> str:
         role = operand.role or ""
@@ -190,10 +217,10 @@ class _Writer:
             return ""
         if not self._analysis.facts.model(self._op):
             return "not bufferized"
-        for cost in self._costs_of(operand):
-            if not cost.transfer.folds:
-                outcome = "copied" if cost.transfer.kind == "copy" else "new buffer"
-                return f"**{outcome}, {escape(show_cost(cost))}**"
+        for cost in self._real_costs_of(operand):
+            outcome = "copied" if cost.transfer.kind == "copy" else "new buffer"
+            size = "" if self._is_copy_diagnosed(cost) else f", {escape(show_cost(cost))}"
+            return f"**{outcome}{size}**"
         return "in place" if self._analysis.decisions.in_place(operand) else "out of place"
 
     def _operand_table(self) -> str | None:
