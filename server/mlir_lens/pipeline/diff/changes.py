@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mlir_lens.ir.attributes import ElementsAttr
+from mlir_lens.ir.attributes import ArrayAttr, Attribute, ElementsAttr
 from mlir_lens.ir.nodes import Block, Operation, Value
 from mlir_lens.pausing import checkpoint
 from mlir_lens.pipeline.diff.contents import resources_of
@@ -121,4 +121,10 @@ def _differs_across_forms(old: Operation, new: Operation) -> bool:
     """MLIR prints invalid IR in the generic form. The two forms spell some attributes differently."""
     types = [[it.type and it.type.text for it in op.results] for op in (old, new)]
     shared = ((it, new.attributes[key]) for key, it in old.attributes.items() if key in new.attributes)
-    return types[0] != types[1] or any(type(a) is type(b) and a.text != b.text for a, b in shared)
+    return types[0] != types[1] or any(_kinds(a) == _kinds(b) and a.text != b.text for a, b in shared)
+
+
+def _kinds(attribute: Attribute) -> list[type]:
+    return [
+        type(it) for it in (attribute, *(attribute.items[:1] if isinstance(attribute, ArrayAttr) else ()))
+    ]

@@ -45,7 +45,8 @@ def _surviving(printed: Chunk, origins: Origins) -> Iterator[tuple[Value, Value]
             is_same_op, has_same_types = op.name == origin.name, _types(op.results) == _types(origin.results)
             if len(op.results) == len(origin.results) and (is_same_op or (has_same_types and op.operands)):
                 rank = has_same_types, is_same_op
-                if (origin, function) not in best or rank >= best[origin, function][0]:
+                known, rival = best.get((origin, function), (rank, op))
+                if rank > known or (rank == known and not rival.encloses(op)):
                     best[origin, function] = rank, op
             if is_same_op and _types(op.arguments) == _types(origin.arguments):
                 yield from zip(op.arguments, origin.arguments, strict=True)
