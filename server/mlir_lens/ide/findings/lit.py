@@ -12,13 +12,12 @@ from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import op_at, own_spans
-from mlir_lens.syntax.lexical import pattern
-from mlir_lens.syntax.marks import LONG_LINE
+from mlir_lens.syntax.lexical import OTHER_LANGUAGE, pattern
+from mlir_lens.syntax.weights import LONG_LINE
 
 EXPECTATION = pattern(
     r"expected-(error|warning|remark|note)(?:-re)? *(?:@([+-]\d{1,9}|above|below|unknown))? *\{\{"
 )
-_OTHER_LANGUAGE = pattern(r"//--- \S+\.(?!mlir$)\w+")
 # MLIR reports these on the op around the terminator, as often as on the terminator.
 _ABOUT_ENDINGS = ("yield-mismatch", "return-mismatch", "missing-terminator", "misplaced-terminator")
 # MLIR finds these while it parses, before it verifies anything.
@@ -128,5 +127,5 @@ def within_split_files(chunk: Chunk, diagnostics: Sequence[Diagnostic]) -> Itera
         places = (found.span, *(related.span for related in found.related))
         own, *others = (starts[bisect_right(starts, span.start.line) - 1] for span in places)
         is_repeat = found.code.startswith("redefined-") and others != [own]
-        if not is_repeat and not _OTHER_LANGUAGE.fullmatch(names.get(own, "")):
+        if not is_repeat and not OTHER_LANGUAGE.fullmatch(names.get(own, "")):
             yield found
