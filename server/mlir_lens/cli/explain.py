@@ -4,6 +4,7 @@ A function with many gets just the summary by cause, largest first, unless --all
 
 examples:
   mlir-lens explain model.mlir
+  mlir-lens explain --opt mlir-opt --pipeline="--linalg-fuse-elementwise-ops --cse" model.mlir
   mlir-lens explain --all --options "bufferize-function-boundaries analysis-heuristic=top-down" model.mlir
 """
 
@@ -13,14 +14,17 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 from textwrap import wrap
+from typing import Protocol
 
 from mlir_lens.cli.files import add_options_argument, for_each_file, settings_from
+from mlir_lens.cli.following import Opt, add_opt_arguments, followed_record, opt_from
 from mlir_lens.cli.terminal import styled
 from mlir_lens.ide.costs.amounts import show_total
-from mlir_lens.ide.costs.explanation import CauseGroup, FunctionReport, explain_chunk
+from mlir_lens.ide.costs.explanation import CauseGroup, Explained, FunctionReport, explain_chunk
 from mlir_lens.ide.costs.hints import cost_label
 from mlir_lens.ide.costs.records import function_records
 from mlir_lens.ide.findings.collect import all_diagnostics
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.text.display import abridged, counted, shortened
 from mlir_lens.workspace.document import Document
 
@@ -30,66 +34,107 @@ _MOST_CAUSES = 10
 _MOST_LINES = 8
 
 
+class _View(Protocol):
+    """With --opt, `analysed` is the tool's output. Print each line number and sentence through these."""
+
+    source: Document
+    analysed: Document
+
+    def source_line(self, line: int) -> int: ...
+    def in_source_lines(self, sentence: str) -> str: ...
+    def about_copy(self, op: Operation, sentence: str) -> str: ...
+
+
+class _AsWritten:
+    def __init__(self, document: Document) -> None:
+        self.source = self.analysed = document
+
+    def source_line(self, line: int) -> int:
+        return line
+
+    def in_source_lines(self, sentence: str) -> str:
+        return sentence
+
+    def about_copy(self, op: Operation, sentence: str) -> str:
+        return sentence
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE")
     parser.add_argument("--all", action="store_true", help="show every line and cause, however many")
     parser.add_argument("--format", choices=["text", "json"], default="text", help="json: one line a file")
     add_options_argument(parser)
+    add_opt_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     status = 0
-    explain = _as_json if arguments.format == "json" else partial(_explain, arguments.all)
+    opt = opt_from(arguments)
+    explain = partial(_as_json, opt) if arguments.format == "json" else partial(_explain, arguments.all, opt)
     for text, refused in for_each_file(arguments.files, settings_from(arguments), explain):
         print(text)
         status |= refused
     return status
 
 
-def _as_json(name: str, document: Document) -> tuple[str, bool]:
+def _as_json(opt: Opt | None, name: str, document: Document) -> tuple[str, bool]:
+    if opt and (outcome := opt.follow(name, document)):
+        return json.dumps(followed_record(name, outcome)), bool(outcome.failures)
     return json.dumps({"file": name, "functions": [*function_records(document)]}), False
 
 
-def _explain(everything: bool, name: str, document: Document) -> tuple[str, bool]:
-    lines, request = [], None
+def _explain(everything: bool, opt: Opt | None, name: str, source: Document) -> tuple[str, bool]:
+    outcome = opt.follow(name, source) if opt else None
+    view: _View = outcome or _AsWritten(source)
+    lines, request, document = [], None, view.analysed
+    if outcome:
+        lines.append(styled(f"{name}: after {outcome.run.summary}, from {outcome.plan.origin}", "dim"))
     for chunk in document.chunks:
         for report in explain_chunk(document, chunk):
             if request != document.choice(chunk).request:
                 request = document.choice(chunk).request
-                lines.append(
-                    styled(f"{name}: options from {request.description}: {request.text or 'none'}", "dim")
-                )
-            lines += _function(document, report, everything)
-    if request is None:
+                origin = outcome.options_origin if outcome else request.description
+                lines.append(styled(f"{name}: options from {origin}: {request.text or 'none'}", "dim"))
+            lines += _function(view, report, everything)
+    if request is None and not (outcome and outcome.failures):
         lines.append(styled(f"{name}: no tensors, so nothing to bufferize"))
-    findings = [found for found in all_diagnostics(document) if found.severity != "hint"]
+    findings = all_diagnostics(source)
+    if outcome:
+        from mlir_lens.ide.pipeline.findings import with_outcome
+
+        findings = with_outcome(findings, outcome)
+    findings = [found for found in findings if found.severity != "hint"]
     lines += [""] * bool(findings)
     for (line, column), severity, message in ((d.span.start, d.severity, d.message) for d in findings):
         lines.append(styled(f"{name}:{line + 1}:{column + 1}: {severity}: {message}", "red"))
     return "\n".join(lines), any(
-        found.severity == "error" or found.code == "bufferization-failed" for found in findings
+        found.severity == "error" or found.code in ("bufferization-failed", "pipeline-failed")
+        for found in findings
     )
 
 
-def _function(document: Document, report: FunctionReport, everything: bool) -> Iterator[str]:
+def _function(view: _View, report: FunctionReport, everything: bool) -> Iterator[str]:
     function = report.function
     name = function.name if function.symbol is None else shortened(f"@{function.symbol}")
     yield ""
-    yield styled(f"{name} (line {function.line + 1}): {report.headline}", "bold")
+    yield styled(f"{name} (line {view.source_line(function.line) + 1}): {report.headline}", "bold")
     annotated = everything or len(report.entries) <= _MOST_ANNOTATED
     if annotated:
-        yield from _annotated_source(document, report)
+        yield from _annotated_source(view, report)
     if not annotated or sum(len(group.costs) for group in report.copy_causes) > 1:
-        yield from _causes("Copies", "copy", report.copy_causes, everything)
+        yield from _causes(view, "Copies", "copy", report.copy_causes, everything)
     if not annotated:
-        yield from _causes("New buffers with no copy", "buffer", report.allocation_causes, everything)
+        yield from _causes(view, "New buffers with no copy", "buffer", report.allocation_causes, everything)
         yield ""
         yield styled("  --all shows each of them beside its line.", "dim")
 
 
-def _annotated_source(document: Document, report: FunctionReport) -> Iterator[str]:
-    for line, entries in groupby(report.entries, lambda entry: entry.cost.transfer.op.line):
-        source = document.buffer.lines[line][: 2 * _WIDTH].strip().expandtabs(1)
+def _annotated_source(view: _View, report: FunctionReport) -> Iterator[str]:
+    def line_of(entry: Explained) -> int:
+        return view.source_line(entry.cost.transfer.op.line)
+
+    for line, entries in groupby(sorted(report.entries, key=line_of), line_of):
+        source = view.source.buffer.lines[line][: 2 * _WIDTH].strip().expandtabs(1)
         yield styled(f"{line + 1:6} | ", "dim") + styled(shortened(source, _WIDTH - 9))
         for cost, reason in entries:
             transfer = cost.transfer
@@ -97,22 +142,23 @@ def _annotated_source(document: Document, report: FunctionReport) -> Iterator[st
             yield styled(f"{'':6} | ", "dim") + styled(
                 f"^ {cost_label(cost)}", "yellow" if is_copy else "cyan"
             )
-            for part in wrap(abridged(reason.text), _WIDTH - 11) if is_copy or transfer.out_of_place else ():
+            said = view.about_copy(transfer.op, reason.text) if is_copy else view.in_source_lines(reason.text)
+            for part in wrap(abridged(said), _WIDTH - 11) if is_copy or transfer.out_of_place else ():
                 yield styled(f"{'':6} |   ", "dim") + styled(part)
 
 
-def _causes(title: str, noun: str, groups: list[CauseGroup], everything: bool) -> Iterator[str]:
+def _causes(view: _View, title: str, noun: str, groups: list[CauseGroup], everything: bool) -> Iterator[str]:
     if groups:
         yield ""
         yield f"  {title} by cause, largest first:"
     shown = groups if everything else groups[:_MOST_CAUSES]
     for root, costs in shown:
-        numbers = [*dict.fromkeys(str(cost.transfer.op.line + 1) for cost in costs)]
+        numbers = [*dict.fromkeys(str(view.source_line(cost.transfer.op.line) + 1) for cost in costs)]
         places = ", ".join(
             numbers if everything else numbers[:_MOST_LINES] + ["…"] * bool(numbers[_MOST_LINES:])
         )
         yield styled(f"  {show_total(costs):>10}", "yellow") + styled(
-            f"  {abridged(root.phrase).removeprefix('that ')}"
+            f"  {abridged(view.in_source_lines(root.phrase)).removeprefix('that ')}"
         )
         yield styled(f"{'':14}{counted(len(costs), noun)} on line{'s' * bool(numbers[1:])} {places}", "dim")
     if rest := [cost for group in groups[len(shown) :] for cost in group.costs]:
