@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from mlir_lens.interfaces.required import stated
 from mlir_lens.ir.affine import Dim, leaves
-from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr
+from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, keyword_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import Sizes
 from mlir_lens.text.display import counted
 
 # The loop behind each dimension of one operand, or `None` where it is not a single loop.
 _Loops = Sequence[object]
+# MLIR 15 and earlier also have "window".
+_ITERATOR_TYPES = ("parallel", "reduction", "window")
 
 
 def shape_faults(op: Operation, shapes: Sequence[Sizes], indexing: Sequence[_Loops]) -> Iterator[str]:
@@ -26,6 +28,17 @@ def shape_faults(op: Operation, shapes: Sequence[Sizes], indexing: Sequence[_Loo
                 if extents.setdefault(loop, size) != size:
                     yield f"needs {here} to be {extents[loop]}, as is {first_seen[loop]}"
                 first_seen.setdefault(loop, here)
+
+
+def check_loop_attributes(op: Operation) -> Iterator[str]:
+    """For an op that has to spell out its loops."""
+    for name in ("indexing_maps", "iterator_types"):
+        if name not in op.attributes:
+            yield f"needs the attribute '{name}'"
+    iterators = op.attributes["iterator_types"]
+    for kind in map(keyword_of, iterators.items if isinstance(iterators, ArrayAttr) else ()):
+        if kind and kind not in _ITERATOR_TYPES:
+            yield f'has the iterator type "{kind[:40]}", but each is "parallel" or "reduction"'
 
 
 def map_faults(op: Operation, shapes: Sequence[Sizes]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mlir_lens.dialects.common.indexing_maps import check_loop_attributes
 from mlir_lens.dialects.linalg.indexing import check_indexing
 from mlir_lens.dialects.linalg.structured import (
     Elementwise,
@@ -41,6 +42,7 @@ class Generic(Elementwise):
         return parallel and super().is_elementwise(read, write)
 
 
+checks("linalg.generic")(check_loop_attributes)
 checks("linalg.generic")(check_indexing)
 checks("linalg.generic")(check_results)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.common.indexing_maps import map_faults
+from mlir_lens.dialects.common.indexing_maps import check_loop_attributes, map_faults
 from mlir_lens.interfaces.required import stated
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import DialectAttr, DictionaryAttr
@@ -32,6 +32,9 @@ def read_contraction(parser: OpParser) -> None:
     parser.expect("into")
     parser.results = [parser.type()]
     parser.operand("acc", accumulator, parser.results[0])
+
+
+checks("vector.contract")(check_loop_attributes)
 
 
 @checks("vector.contract")
