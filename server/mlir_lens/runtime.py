@@ -45,7 +45,10 @@ def on_deep_stack(work: Callable[[], _Result]) -> _Result:
         except BaseException as error:
             errors.append(error)
 
-    start_on_deep_stack(attempt).join()
+    thread = start_on_deep_stack(attempt)
+    while thread.is_alive():
+        # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
+        thread.join(0.2)
     if errors:
         raise errors[0]
     return results[0]

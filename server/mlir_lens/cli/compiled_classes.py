@@ -4,7 +4,6 @@ lsprotocol defines over 500 classes, and compiling their methods anew is a third
 """
 
 import marshal
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import MAGIC_NUMBER
@@ -12,6 +11,8 @@ from types import CodeType
 
 import attr._make
 from platformdirs import user_cache_path
+
+from mlir_lens.text.writing import write_file
 
 
 @contextmanager
@@ -39,6 +40,4 @@ def reusing_generated_code() -> Iterator[None]:
     if not used.keys() <= stored.keys():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(marshal.dumps(used))
-            draft.replace(path)
+            write_file(path, [marshal.dumps(used)])

@@ -13,6 +13,7 @@ from pygls.uris import to_fs_path
 from mlir_lens.lsp.client import Client
 from mlir_lens.lsp.lifetime import exit_with
 from mlir_lens.lsp.open_document import OpenDocument
+from mlir_lens.lsp.project_watch import watch_projects
 from mlir_lens.lsp.server import LensServer, log
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
@@ -52,6 +53,7 @@ class _Synchronizer:
 
     def initialized(self, _: types.InitializedParams) -> None:
         server = self._server
+        server.in_background(watch_projects(server, self.reload))
         if server.client.has("workspace.did_change_watched_files.dynamic_registration"):
             names = (PROJECT_FILE, "*.td", "*.mlir-lens.json")
             watchers = {"watchers": [{"globPattern": f"**/{name}"} for name in names]}
