@@ -53,6 +53,8 @@ class LensServer(LanguageServer):
         super().__init__("mlir-lens", __version__, protocol_cls=LensProtocol, converter_factory=_converter)
         self.documents: dict[str, OpenDocument] = {}
         self.settings = Settings()
+        # Whole sets of settings for some folders and files, by URI.
+        self.scoped_settings: dict[str, Settings] = {}
         self.client = Client(types.ClientCapabilities())
         # Called when a document is opened, edited, closed, or given other settings.
         self.on_change: list[Callable[[OpenDocument], None]] = []
@@ -73,6 +75,11 @@ class LensServer(LanguageServer):
 
     def shutdown(self) -> None:
         """pygls would wait here for the thread that reads standard input, which may never return."""
+
+    def settings_for(self, uri: str) -> Settings:
+        """Those of the file itself, or of the innermost folder around it, or else the general ones."""
+        around = [scope for scope in self.scoped_settings if f"{uri}/".startswith(f"{scope.rstrip('/')}/")]
+        return self.scoped_settings[max(around, key=len)] if around else self.settings
 
     def opened(self, uri: object) -> OpenDocument:
         if not isinstance(uri, str) or uri not in self.documents:

@@ -18,7 +18,7 @@ from mlir_lens.lsp.server import LensServer, log
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import PROJECT_FILE, Project, find_project_file, load_project
-from mlir_lens.workspace.settings import read_settings
+from mlir_lens.workspace.settings import Settings, read_settings
 
 _SECTION = "mlirLens"
 _REFRESHES = {
@@ -43,7 +43,7 @@ def workspace_folders(server: LensServer) -> list[Path]:
 class _Synchronizer:
     def __init__(self, server: LensServer) -> None:
         self._server = server
-        self._projects: dict[Path | None, Project] = {}
+        self._projects: dict[tuple[Path | None, str], Project] = {}
         self._collection: asyncio.TimerHandle | None = None
 
     def initialize(self, params: types.InitializeParams) -> None:
@@ -64,8 +64,8 @@ class _Synchronizer:
 
     def opened(self, params: types.DidOpenTextDocumentParams) -> None:
         server, item = self._server, params.text_document
-        path = path_of(item.uri)
-        document = Document(item.text, server.settings, self._project(path), path)
+        path, settings = path_of(item.uri), server.settings_for(item.uri)
+        document = Document(item.text, settings, self._project(path, settings), path)
         document.uri, document.version = item.uri, item.version
         if earlier := server.documents.get(item.uri):
             earlier.is_closed = True
@@ -118,7 +118,8 @@ class _Synchronizer:
         server = self._server
         self._projects = {}
         for opened in server.documents.values():
-            opened.document.configure(server.settings, self._project(opened.document.path))
+            settings = server.settings_for(opened.uri)
+            opened.document.configure(settings, self._project(opened.document.path, settings))
             self._announce(opened)
         for capability, method in _REFRESHES.items():
             if server.client.has(capability):
@@ -126,14 +127,19 @@ class _Synchronizer:
 
     def _take_settings(self, section: Any) -> None:
         self._server.settings, problems = read_settings(section)
-        for problem in problems:
+        self._server.scoped_settings = {}
+        scoped = section.get("scoped") if isinstance(section, dict) else None
+        for uri, own in scoped.items() if isinstance(scoped, dict) else ():
+            self._server.scoped_settings[uri], own_problems = read_settings(own)
+            problems += own_problems
+        for problem in dict.fromkeys(problems):
             self._server.warn(f"the setting {_SECTION}.{problem}; it is not used")
 
-    def _project(self, path: Path | None) -> Project:
+    def _project(self, path: Path | None, settings: Settings) -> Project:
         file = find_project_file(path)
-        if file not in self._projects:
-            self._projects[file] = load_project(file, self._server.settings)
-        return self._projects[file]
+        if (key := (file, settings.tblgen)) not in self._projects:
+            self._projects[key] = load_project(file, settings)
+        return self._projects[key]
 
     def _announce(self, opened: OpenDocument) -> None:
         for listener in self._server.on_change:

@@ -13,6 +13,7 @@ from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import path_of
 from mlir_lens.programs import ProgramError
 from mlir_lens.text.positions import Position
+from mlir_lens.workspace.options import OptionError, parse_options
 
 
 def register(server: LensServer) -> None:
@@ -36,6 +37,17 @@ def register(server: LensServer) -> None:
         title, svg = draw(opened.document, function, opened.encoding)
         return {"title": title, "svg": svg}
 
+    @server.command("mlir-lens.checkOptions")
+    async def check_options(argument: Any) -> Json | None:
+        options = argument.get("options") if isinstance(argument, dict) else None
+        if not isinstance(options, str):
+            raise JsonRpcInvalidParams("mlir-lens.checkOptions takes one argument, {options}")
+        try:
+            parse_options(options)
+        except OptionError as error:
+            return {"error": str(error)}
+        return None
+
     @server.command("mlir-lens.bytecode")
     async def bytecode(argument: Any) -> Json:
         uri = argument.get("uri") if isinstance(argument, dict) else None
@@ -44,6 +56,6 @@ def register(server: LensServer) -> None:
         if (path := path_of(uri)) is None:
             return {"error": "Only bytecode that is in a file on disk can be shown as text."}
         try:
-            return {"text": await bytecode_as_text(server.settings.mlir_opt, path)}
+            return {"text": await bytecode_as_text(server.settings_for(uri).mlir_opt, path)}
         except ProgramError as error:
             return {"error": str(error)}

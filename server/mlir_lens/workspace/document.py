@@ -128,6 +128,8 @@ class Document:
     def _requests(self, chunk: Chunk) -> Iterator[Request | None]:
         if self.settings.forced_options is not None:
             yield Request(self.settings.forced_options, "command-line")
+        if self.settings.file_options is not None:
+            yield Request(self.settings.file_options, "chosen")
         lines = self.buffer.lines
         if self._option_lines is None:
             self._option_lines = self._lines_about_options(0, len(lines))
