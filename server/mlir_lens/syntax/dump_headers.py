@@ -56,6 +56,6 @@ def unreadable_form(lines: Sequence[str]) -> str | None:
             return (
                 "was printed with --mlir-pretty-debuginfo, which MLIR cannot read back; leave that flag out"
             )
-        if line.partition(" loc(")[0].endswith("{...}"):
+        if line.endswith("{...}") or "{...} loc(" in line:
             return "was printed with --mlir-print-skip-regions, so it has no ops; leave that flag out"
     return None

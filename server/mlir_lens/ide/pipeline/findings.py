@@ -36,6 +36,12 @@ def failure_diagnostics(run: Run, chunk: Chunk, ran: Ran) -> list[Diagnostic]:
     return [Diagnostic(span, "warning", FAILED, str(ran.failure()))]
 
 
+def failure_sentence(run: Run, chunk: Chunk, ran: Ran) -> str:
+    """For where there are no diagnostics to show it."""
+    found = (f"Line {it.span.start.line + 1}: {it.message}" for it in failure_diagnostics(run, chunk, ran))
+    return next(found, str(ran.failure()))
+
+
 def plan_span(run: Run) -> Span:
     line = run.plan.pipeline.line
     return span_on_line(line, 0, line_length(run.source.buffer.lines[line]))

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 
 from mlir_lens.ide.costs.records import Record, function_records
+from mlir_lens.pipeline.dumps.blame import op_starting_on
 from mlir_lens.pipeline.following.outcome import Outcome
-from mlir_lens.text.buffer import indentation
-from mlir_lens.text.positions import Position
 
 
 def outcome_records(outcome: Outcome) -> Iterator[Record]:
     for function in function_records(outcome.analysed):
         record = _in_source(outcome, function)
         for cost, original in zip(record.get("costs", ()), function.get("costs", ()), strict=True):
-            line = original["line"] - 1
-            op = outcome.analysed.op_at(Position(line, len(indentation(outcome.analysed.buffer.lines[line]))))
+            op = op_starting_on(outcome.analysed, original["line"] - 1)
             if cost["kind"] == "copy" and (cause := outcome.cause_of(op)):
                 cost |= {"pass": cause.name, "message": outcome.about_copy(op, original["message"])}
         yield record

@@ -10,6 +10,7 @@ from mlir_lens.pipeline.diff.matching import Program, ops_of
 from mlir_lens.pipeline.diff.sequences import common_subsequence
 from mlir_lens.pipeline.totals import Totals, functions_of, totals_of
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.text.buffer import LINE_ENDS
 from mlir_lens.workspace.document import Document
 
 
@@ -37,6 +38,21 @@ class FileDiff:
                 yield line._replace(
                     row=line.row + (part.old if line.sign == "-" else part.new).chunk.first_line
                 )
+
+    def old_text(self) -> str:
+        """The old side in the new one's names and layout, for an editor to show beside it."""
+        lines, pieces, done = self._new.buffer.lines, [], 0
+        for line in self.lines():
+            if line.sign == "-":
+                pieces.append(f"{line.text}\n")
+            else:
+                # A chunk with no ops is in no part.
+                pieces += lines[done : line.row + (line.sign == " ")]
+                done = line.row + 1
+        pieces += lines[done:]
+        return "".join(
+            [it if it.endswith(LINE_ENDS) or not it else f"{it}\n" for it in pieces[:-1]] + pieces[-1:]
+        )
 
     def cost_changes(self) -> Iterator[CostChange]:
         for part in self.parts:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.pipeline.dumps.history import Place, place_of, row_of
 from mlir_lens.pipeline.dumps.steps import Step
 from mlir_lens.pipeline.dumps.timeline import Timeline
 from mlir_lens.text.buffer import indentation
 from mlir_lens.text.positions import Position
+from mlir_lens.workspace.document import Document
 
 
 class Hop(NamedTuple):
@@ -19,13 +21,18 @@ class Hop(NamedTuple):
     has_changed: bool = False
 
 
+def op_starting_on(document: Document, line: int) -> Operation:
+    """Or else the one that the line's first word belongs to."""
+    return document.op_at(Position(line, len(indentation(document.buffer.lines[line]))))
+
+
 def op_at(timeline: Timeline, place: Place) -> Place | None:
     """Where the op starts that has this row."""
     lines = timeline.history.dumps[place.dump].lines
     if not 0 <= place.row < len(lines) or timeline.history.dumps[place.dump].problem:
         return None
     document = timeline.document(timeline.history.as_dumped(place.dump))
-    op = document.op_at(Position(place.row, len(indentation(lines[place.row]))))
+    op = op_starting_on(document, place.row)
     return Place(place.dump, op.line) if op.name and not op.is_root else None
 
 

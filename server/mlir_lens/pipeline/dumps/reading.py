@@ -130,6 +130,14 @@ def dumps_in(log: Sequence[str]) -> list[Dump]:
     ]
 
 
+def tree_around(file: Path) -> Path | None:
+    """The folder of the outermost module, if this is a file of a tree. It has a counter for each level."""
+    counters = _COUNTERS.match(file.name)
+    depth = counters[0].count("_") if counters else 0
+    top = file.parents[depth - 1] if 0 < depth <= len(file.parents) else None
+    return top if top and top.name.startswith("builtin_module_") else None
+
+
 def dumps_in_tree(folder: Path) -> list[Dump]:
     """Each file's name starts with a counter for each level, which gives the order of the passes."""
     counted = ((found[0], it) for it in folder.rglob("*.mlir") if (found := _COUNTERS.match(it.name)))

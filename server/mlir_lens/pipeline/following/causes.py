@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.pipeline.dumps.history import Snapshot, place_of
+from mlir_lens.pipeline.dumps.blame import op_starting_on
+from mlir_lens.pipeline.dumps.history import Place, Snapshot, place_of
 from mlir_lens.pipeline.dumps.reading import dumps_in
 from mlir_lens.pipeline.dumps.timeline import Timeline
 from mlir_lens.pipeline.following.followed import bufferization_options, source_ops
@@ -44,6 +45,11 @@ class Trace:
         dump, row = place_of(snapshot, op.line + op.height)
         line = self.timeline.history.dumps[dump].line + 1 + row
         return source_ops(self._chunk, self._places.get(line, ()))
+
+    def origins_at(self, place: Place) -> list[Operation]:
+        """For the op that starts at a place."""
+        snapshot = self.timeline.history.as_dumped(place.dump)
+        return self.origins(snapshot, op_starting_on(self.timeline.document(snapshot), place.row))
 
     def causes(self, copying: Iterable[Operation]) -> dict[Operation, Cause]:
         """For those of the source ops that copy in the end, and did not from the start."""

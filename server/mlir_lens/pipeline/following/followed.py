@@ -50,6 +50,12 @@ def bufferization_options(run: Run) -> tuple[str, str]:
     return request.text, request.description
 
 
+def run_line_for(options: str) -> str:
+    """With it, a text that we show means the same when it is opened or saved by itself."""
+    flag = shlex.quote(printable(f"--{ONE_SHOT}={options}".removesuffix("=")))
+    return f"// RUN: mlir-opt %s --split-input-file {flag}\n"
+
+
 def _scripts_in(module: Operation) -> Iterator[Operation]:
     """Transform sequences, and the modules that hold nothing else."""
     for op in module.children:
@@ -67,11 +73,9 @@ class Followed:
         self.run, self.source, self.plan = run, run.source, run.plan
         self.failures = {chunk: ran for chunk, ran in outputs.items() if ran.status}
         options, self.options_origin = bufferization_options(run)
-        # With this RUN line, the text means the same when it is opened or saved by itself.
-        flag = shlex.quote(printable(f"--{ONE_SHOT}={options}".removesuffix("=")))
         lines = [
             f"// The IR after {run.summary}, as it was analysed. The passes are from {run.plan.origin}.\n",
-            f"// RUN: mlir-opt %s --split-input-file {flag}\n",
+            run_line_for(options),
         ]
         self._origins: dict[int, list[Operation]] = {}
         for chunk, ran in outputs.items():

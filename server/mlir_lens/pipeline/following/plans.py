@@ -47,6 +47,10 @@ class Plan(NamedTuple):
         few = printable(shortened(", ".join(names) or "no other pass", 80))
         return few if len(names) <= _MOST_NAMED else f"{len(names):,} passes"
 
+    def bears_on_tensors(self, document: Document) -> bool:
+        """Most tests that never bufferize have nothing that we could say more about after their passes."""
+        return bool(self.pipeline.bufferization) or any("tensor<" in line for line in document.buffer.lines)
+
     def stages(self, to_the_end: bool, path: Path | None) -> Iterator[Stage]:
         """With lit's names for the file and its folder put in, since the tool runs elsewhere."""
         file = (path or Path("-")).absolute()

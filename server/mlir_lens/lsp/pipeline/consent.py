@@ -1,0 +1,77 @@
+"""Asks once for each workspace before its passes are run, since an option of a pass can name a file."""
+
+import asyncio
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+
+from mlir_lens.lsp.server import LensServer
+from mlir_lens.lsp.synchronization import workspace_folders
+from mlir_lens.programs import ProgramError
+from mlir_lens.text.display import printable
+from mlir_lens.workspace.document import Document
+
+_YES, _NO = "Run Passes", "Not in This Workspace"
+
+
+class Consent:
+    """The answers are kept with the user's own files, where no repository can write."""
+
+    def __init__(self, server: LensServer) -> None:
+        self._server = server
+        self._questions: dict[Path | None, asyncio.Task[bool]] = {}
+
+    async def require(self, document: Document, is_requested: bool) -> None:
+        """After a no, only an explicit request asks again. Raises ProgramError without a yes."""
+        if self._server.client.has("experimental.mlirLensUntrusted"):
+            raise ProgramError("Passes are run only in a workspace that you trust.")
+        folder = self._folder_of(document.path)
+        question = self._questions.get(folder)
+        if question is None or (is_requested and question.done() and not question.result()):
+            asking = self._ask(folder, document.settings.mlir_opt, is_requested)
+            question = self._questions[folder] = self._server.in_background(asking)
+        # The next save cancels this run, and waits for the same answer.
+        if not await asyncio.shield(question):
+            raise ProgramError("You have not allowed passes to be run here.")
+
+    def _folder_of(self, path: Path | None) -> Path | None:
+        around = [
+            folder for folder in workspace_folders(self._server) if path and path.is_relative_to(folder)
+        ]
+        return max(around, key=lambda folder: len(folder.parts), default=path and path.parent)
+
+    async def _ask(self, folder: Path | None, program: str, is_requested: bool) -> bool:
+        record = folder and _record_of(folder)
+        with suppress(OSError):
+            known = record and record.read_text(encoding="utf-8", errors="replace").partition("\n")[0]
+            if known == "yes" or (known == "no" and not is_requested):
+                return known == "yes"
+        files = f"the files in {folder}" if folder else "unsaved files"
+        question = (
+            f"mlir-lens: Run the passes that {files} name, with {program}? "
+            "Only passes are handed to it, but an option of a pass can read or write a file."
+        )
+        actions = [types.MessageActionItem(title) for title in (_YES, _NO)]
+        # An editor may turn `[text](command:…)` in a folder's name into a link.
+        params = types.ShowMessageRequestParams(
+            types.MessageType.Info, printable(question).replace("](", "] ("), actions
+        )
+        answer = await self._server.window_show_message_request_async(params)
+        is_yes = answer is not None and answer.title == _YES
+        if record and answer:
+            # If it cannot be kept, the answer holds until the server stops.
+            with suppress(OSError):
+                record.parent.mkdir(parents=True, exist_ok=True)
+                record.write_text(
+                    f"{'yes' if is_yes else 'no'}\n{printable(str(folder))}\n", encoding="utf-8"
+                )
+        return is_yes
+
+
+def _record_of(folder: Path) -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("mlir-lens") / "run-passes" / hashlib.sha256(os.fsencode(folder)).hexdigest()
