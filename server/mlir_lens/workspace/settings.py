@@ -27,6 +27,8 @@ class Settings(NamedTuple):
     mlir_opt: str = ""
     tblgen: str = ""
     pipeline: str | None = None
+    pipeline_on_save: bool = True
+    pipeline_seconds: int | None = None
     max_copies: int | None = None
     max_copied_bytes: int | None = None
     max_peak: int | None = None
@@ -45,6 +47,8 @@ _EDITOR_KEYS: dict[str, tuple[str, type]] = {
     "highlight.sharedBuffer": ("highlight_shared_buffer", bool),
     "diagnostics.disabled": ("disabled_rules", list),
     "pipeline.passes": ("pipeline", str),
+    "pipeline.onSave": ("pipeline_on_save", bool),
+    "pipeline.timeLimit": ("pipeline_seconds", int),
     "tools.mlirOpt": ("mlir_opt", str),
     "tools.tblgen": ("tblgen", str),
 }
@@ -82,7 +86,7 @@ def read_settings(
             continue
         if kind is int:
             try:
-                values[field] = parse_count(value) if field == "max_copies" else parse_size(value)
+                values[field] = parse_size(value) if field.endswith(("bytes", "peak")) else parse_count(value)
             except ValueError as error:
                 problems.append(f"{key} {error}")
         elif not isinstance(value, kind) or (
