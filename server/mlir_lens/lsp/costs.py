@@ -18,12 +18,18 @@ def _to_hint(opened: OpenDocument, hint: Hint) -> Json:
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_INLAY_HINT)
     def hints(opened: OpenDocument, params: types.InlayHintParams) -> list[Json]:
-        found = inlay_hints(opened.document, opened.span(params.range))
+        span = opened.span(params.range)
+        found = opened.overlay.hints(span) if opened.overlay else inlay_hints(opened.document, span)
         return [_to_hint(opened, hint) for hint in found]
 
     @server.document_command("mlir-lens.nextCopy")
     def find_next_copy(opened: OpenDocument, position: Position) -> Json | None:
-        span = next_copy(opened.document, position)
+        overlay = opened.overlay
+        span = (
+            overlay.next_copy(position)
+            if overlay and overlay.outcome
+            else next_copy(opened.document, position)
+        )
         return span and opened.to_range(span)
 
     @server.document_command("mlir-lens.options")

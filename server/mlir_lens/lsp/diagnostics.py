@@ -1,7 +1,6 @@
 """Publishes a document's diagnostics once typing pauses."""
 
 import asyncio
-from itertools import chain
 from typing import Any
 
 from lsprotocol import types
@@ -40,7 +39,9 @@ def register(server: LensServer) -> None:
     def collect(opened: OpenDocument) -> list[Json]:
         from mlir_lens.ide.findings.collect import diagnose
 
-        found = chain(diagnose(opened.document), verifier.findings(opened))
+        found = [*diagnose(opened.document), *verifier.findings(opened)]
+        if opened.overlay:
+            found = opened.overlay.diagnostics(found)
         return [to_diagnostic(server, opened, diagnostic) for diagnostic in found]
 
     async def publish(opened: OpenDocument) -> None:

@@ -12,6 +12,7 @@ _FEATURES = (
     "lenses",
     "views",
     "transforms",
+    "pipeline",
     "code_actions",
     "navigation",
     "rename",

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp.pipeline.lenses import pipeline_lenses
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.transforms import transform_lenses
 from mlir_lens.lsp.work import Outdated
@@ -26,6 +27,7 @@ def register(server: LensServer) -> None:
         data = {"uri": opened.uri, "revision": document.revision}
         functions = functions_with_costs(document) if document.settings.cost_lens else ()
         costs = [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
+        costs += pipeline_lenses(server, opened)
         return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
 
     @server.feature(types.CODE_LENS_RESOLVE)
@@ -39,6 +41,8 @@ def register(server: LensServer) -> None:
         span = opened.span(lens.range)
         document = opened.document
         title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
+        if opened.overlay and opened.overlay.outcome:
+            title = f"As written: {title}"
         return {
             "range": opened.to_range(span),
             "command": _command(server, opened, span, title, "showMemoryPicture"),

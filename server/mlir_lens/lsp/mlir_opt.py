@@ -2,11 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from lsprotocol import types
 
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.lsp.open_document import OpenDocument
@@ -53,8 +50,7 @@ class SaveVerifier:
         self._checks: dict[str, _Check] = {}
         self._last_warning = ""
         server.on_change.append(self._changed)
-        # pygls sets attributes on a handler, which a bound method does not allow.
-        server.feature(types.TEXT_DOCUMENT_DID_SAVE)(partial(self._saved))
+        server.on_save.append(self._saved)
 
     def findings(self, opened: OpenDocument) -> list[Diagnostic]:
         check = self._checks.get(opened.uri)
@@ -69,9 +65,8 @@ class SaveVerifier:
         ):
             self._checks.pop(opened.uri).task.cancel()
 
-    def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
-        opened = self._server.documents.get(params.text_document.uri)
-        if opened and (program := opened.document.settings.mlir_opt):
+    def _saved(self, opened: OpenDocument) -> None:
+        if program := opened.document.settings.mlir_opt:
             earlier = self._checks.get(opened.uri)
             if earlier:
                 earlier.task.cancel()

@@ -4,7 +4,7 @@ Answers are plain JSON: building lsprotocol objects only to take them apart agai
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
@@ -12,6 +12,9 @@ from mlir_lens.text.buffer import line_length
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Encoding, Position, Span, column_to_units, units_to_column
 from mlir_lens.workspace.document import Document
+
+if TYPE_CHECKING:
+    from mlir_lens.ide.pipeline.overlay import Overlay
 
 Json = dict[str, Any]
 
@@ -21,6 +24,9 @@ class OpenDocument:
         self.document = document
         self.encoding = encoding
         self.is_closed = False
+        # What the user's own passes make of the text, and the flags of the pipeline that they chose.
+        self.overlay: Overlay | None = None
+        self.chosen_pipeline: str | None = None
 
     @property
     def uri(self) -> str:

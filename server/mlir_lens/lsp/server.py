@@ -58,6 +58,7 @@ class LensServer(LanguageServer):
         self.client = Client(types.ClientCapabilities())
         # Called when a document is opened, edited, closed, or given other settings.
         self.on_change: list[Callable[[OpenDocument], None]] = []
+        self.on_save: list[Callable[[OpenDocument], None]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @property
@@ -144,6 +145,15 @@ class LensServer(LanguageServer):
     def workspace_edit(self, opened: OpenDocument, edits: list[TextEdit]) -> Json:
         return opened.to_workspace_edit(edits, self.client.has("workspace.workspace_edit.document_changes"))
 
+    def refresh(self, *documents: OpenDocument) -> None:
+        """For answers that have changed although the text has not."""
+        for opened in documents:
+            for listener in self.on_change:
+                listener(opened)
+        for capability, method in _REFRESHES.items():
+            if self.client.has(capability):
+                self.protocol.send_request(method)
+
     def warn(self, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"mlir-lens: {message}"))
 
@@ -155,6 +165,10 @@ class LensServer(LanguageServer):
             log.exception("A notification failed")
 
 
+_REFRESHES = {
+    "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
+    "workspace.code_lens.refresh_support": types.WORKSPACE_CODE_LENS_REFRESH,
+}
 _ORIGIN = {"line": 0, "character": 0}
 # Besides bad syntax: bytes that are not UTF-8, a number of many digits, and very deep nesting.
 _NOT_JSON = (ValueError, RecursionError)

@@ -21,10 +21,6 @@ from mlir_lens.workspace.project import PROJECT_FILE, Project, find_project_file
 from mlir_lens.workspace.settings import Settings, read_settings
 
 _SECTION = "mlirLens"
-_REFRESHES = {
-    "workspace.inlay_hint.refresh_support": types.WORKSPACE_INLAY_HINT_REFRESH,
-    "workspace.code_lens.refresh_support": types.WORKSPACE_CODE_LENS_REFRESH,
-}
 
 
 def path_of(uri: str) -> Path | None:
@@ -88,6 +84,11 @@ class _Synchronizer:
             log.exception("Reading an edit failed; reading the whole file again")
             opened.document.read_afresh()
 
+    def saved(self, params: types.DidSaveTextDocumentParams) -> None:
+        if opened := self._server.documents.get(params.text_document.uri):
+            for listener in self._server.on_save:
+                listener(opened)
+
     def closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if opened := self._server.documents.pop(params.text_document.uri, None):
             opened.is_closed = True
@@ -120,10 +121,7 @@ class _Synchronizer:
         for opened in server.documents.values():
             settings = server.settings_for(opened.uri)
             opened.document.configure(settings, self._project(opened.document.path, settings))
-            self._announce(opened)
-        for capability, method in _REFRESHES.items():
-            if server.client.has(capability):
-                server.protocol.send_request(method)
+        server.refresh(*server.documents.values())
 
     def _take_settings(self, section: Any) -> None:
         self._server.settings, problems = read_settings(section)
@@ -153,6 +151,7 @@ def register(server: LensServer) -> None:
         types.INITIALIZED: sync.initialized,
         types.TEXT_DOCUMENT_DID_OPEN: sync.opened,
         types.TEXT_DOCUMENT_DID_CHANGE: sync.changed,
+        types.TEXT_DOCUMENT_DID_SAVE: sync.saved,
         types.TEXT_DOCUMENT_DID_CLOSE: sync.closed,
         types.WORKSPACE_DID_CHANGE_CONFIGURATION: sync.configured,
         types.WORKSPACE_DID_CHANGE_WATCHED_FILES: sync.reload,
