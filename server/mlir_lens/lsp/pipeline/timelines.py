@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,7 +77,8 @@ class _Sessions:
     def __init__(self, server: LensServer) -> None:
         self._server = server
         self._by_id: dict[int, _Session] = {}
-        self._ids = count(1)
+        # A tab that outlives the server must not find another timeline under its number.
+        self._ids = count(time.time_ns() // 1000)
 
     def add(self, session: _Session) -> int:
         """One that was made from the same thing is kept, with all that it has worked out."""
