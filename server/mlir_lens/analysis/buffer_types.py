@@ -1,4 +1,4 @@
-"""The memref type that each tensor gets. Good for one revision.
+"""The memref type that each tensor gets.
 
 The pass rewrites inner ops before outer ones and earlier ops before later ones, and has to predict
 the type of whatever it has not reached. Predictions that turn out too cautious stay in the result,
@@ -7,17 +7,18 @@ so this follows the same order.
 
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf
 from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
-from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.analysis.one_shot.ordering import AFTER_ALL, BEFORE_ALL, Order
 from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.type_conversion import unknown_buffer_type
 from mlir_lens.ir import layouts
+from mlir_lens.ir.dependencies import context
 from mlir_lens.ir.dominance import reverse_postorder
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
 
@@ -28,7 +29,7 @@ _MANY_BLOCKS = 200
 _TOO_LONG = "the type depends on too long a chain of others"
 
 
-class _TooManyAssumptions(LookupError):
+class _TooManyAssumptions(InvalidIR):
     """In a nest of loops that each may change their layout, the work grows with the cube of the depth."""
 
 
@@ -36,8 +37,12 @@ class _Prediction(NamedTuple):
     """It is the same for every view whose horizon is over `low` and at most `high`."""
 
     outcome: _Outcome
-    low: float = -inf
-    high: float = inf
+    low: Order = BEFORE_ALL
+    high: Order = AFTER_ALL
+
+
+def _depends_on_itself(_: Value) -> _Outcome:
+    return InvalidIR("the value depends on itself")
 
 
 def _unwrap(outcome: _Outcome) -> MemRefType:
@@ -47,20 +52,19 @@ def _unwrap(outcome: _Outcome) -> MemRefType:
 
 
 class BufferTypes:
-    """Methods raise Refusal or one of MALFORMED where there is no type, except for `known`."""
+    """Methods raise Refusal or InvalidIR where there is no type, except for `known`."""
 
     def __init__(self, decisions: OneShotDecisions) -> None:
         self.decisions = decisions
-        self.keeping_type: dict[Value, bool] = {}
-        self.predictions: dict[Value, _Prediction] = {}
-        self._prepared: set[Region] = set()
-        self._made: dict[Value, _Outcome] = {}
-        self._required: dict[Operand, MemRefType | None] = {}
+        # These hold the order of ops, which any change may move.
+        kept = decisions.facts.store.until_any_change
+        self.predictions: dict[Value, _Prediction] = kept({})
+        self._prepared: dict[Region, None] = kept({})
 
     def known(self, value: Value) -> MemRefType | None:
         try:
             return self.of_value(value)
-        except (Refusal, *MALFORMED):
+        except (Refusal, InvalidIR):
             return None
 
     def view(self, op: Operation) -> "RewriteView":
@@ -68,32 +72,28 @@ class BufferTypes:
 
     def made(self, value: Value) -> MemRefType:
         """The type of the memref that the rewritten op defines, before any copy of it."""
-        if value not in self._made:
-            for current in self.decisions.lineage(value, self._made):
-                self._made[current] = LookupError("the value depends on itself")
-                self._made[current] = self._make(current)
-        return _unwrap(self._made[value])
+        return _unwrap(self.decisions.along_sources(value, self._make, _depends_on_itself))
 
     def _make(self, value: Value) -> _Outcome:
         facts = self.decisions.facts
-        model = facts.model(value.op)
         try:
+            model = facts.checked_model(value.op)
             if model is None:
                 return unknown_buffer_type(value, facts.options)
             return model.buffer_type(value, self.view(value.op))
-        except (Refusal, *MALFORMED) as error:
+        except (Refusal, InvalidIR) as error:
             return error
         except RecursionError:
-            return LookupError(_TOO_LONG)
+            return InvalidIR(_TOO_LONG)
 
     def prepare_blocks(self, region: Region) -> None:
         """Predict the arguments of many blocks from the first on, so that recursion stays shallow."""
         if len(region.blocks) > _MANY_BLOCKS and region not in self._prepared:
-            self._prepared.add(region)
+            self._prepared[region] = None
             view = self.view(region.op)
             for block in reverse_postorder(region.blocks[0]):
                 for argument in (argument for argument in block.arguments if argument.is_tensor):
-                    with suppress(Refusal, *MALFORMED):
+                    with suppress(Refusal, InvalidIR):
                         view.made(argument)
 
     def of_value(self, value: Value) -> MemRefType:
@@ -107,12 +107,17 @@ class BufferTypes:
 
     def required(self, operand: Operand) -> MemRefType | None:
         """The type that the op casts or copies the operand's buffer to."""
-        if operand not in self._required:
-            model = self.decisions.facts.model(operand.op)
+        op, decisions = operand.op, self.decisions
+        model = decisions.facts.checked_model(op)
+        if model is None or type(model).required_type is Bufferizable.required_type:
+            return None
+        value = value_of(operand)
+        known = decisions.per_group(value)
+        if operand not in known:
             # A branch's operands are rewritten along with the arguments of its blocks.
-            rewriter = operand.op.block.region.op if operand.op.shape.successors else operand.op
-            self._required[operand] = model.required_type(operand, self.view(rewriter)) if model else None
-        return self._required[operand]
+            view = self.view(op.block.region.op if op.shape.successors else op)
+            known[operand] = decisions.work_out(value, lambda _: model.required_type(operand, view))
+        return known[operand]  # type: ignore[no-any-return]
 
     def before_last_cast(self, operand: Operand, wanted: MemRefType) -> MemRefType:
         """What the operand's memref was before the last cast on its way to the type `wanted`."""
@@ -121,7 +126,7 @@ class BufferTypes:
         while type_ == wanted and not decisions.is_replaced(operand) and operand not in seen:
             seen.add(operand)
             value = value_of(operand)
-            model = None if value.is_argument else decisions.facts.model(value.op)
+            model = None if value.is_argument else decisions.facts.checked_model(value.op)
             earlier = model.forwarded(value) if model and not decisions.has_own_copy(value) else None
             if earlier is None:
                 break
@@ -135,11 +140,11 @@ class RewriteView:
     def __init__(self, types: BufferTypes, op: Operation) -> None:
         self.facts = types.decisions.facts
         self._types = types
-        self._end = types.decisions.places.end
-        self._horizon = inf if op.is_root else self._end(op)
+        self._end = types.decisions.ordering.end
+        self._horizon = AFTER_ALL if op.is_root else self._end(op)
         self._assumed: dict[Value, MemRefType] = {}
         self._predicted: dict[Value, _Prediction] = {}
-        self._low, self._high = -inf, inf
+        self._low, self._high = BEFORE_ALL, AFTER_ALL
 
     def _is_rewritten(self, op: Operation) -> bool:
         end = self._end(op)
@@ -165,9 +170,10 @@ class RewriteView:
     def made(self, value: Value) -> MemRefType:
         if value in self._assumed:
             return self._assumed[value]
-        model = self.facts.model(value.op)
+        model = self.facts.checked_model(value.op)
         if model is None or self._is_rewritten(value.op):
             return self._types.made(value)
+        self._types.decisions.per_group(value)
         outcome, low, high = self._predicted.get(value) or self._predict(value, model)
         self._low, self._high = max(self._low, low), min(self._high, high)
         return _unwrap(outcome)
@@ -179,13 +185,13 @@ class RewriteView:
         if (known := shared.get(value)) and known.low < self._horizon <= known.high:
             return known
         predicted, low, high = self._predicted, self._low, self._high
-        predicted[value] = _Prediction(LookupError("the value depends on itself"))
-        self._low, self._high = -inf, inf
+        predicted[value] = _Prediction(_depends_on_itself(value))
+        self._low, self._high = BEFORE_ALL, AFTER_ALL
         try:
-            type_ = model.predicted_type(value, self)
+            type_ = self._types.decisions.work_out(value, lambda _: model.predicted_type(value, self))
             predicted[value] = shared[value] = _Prediction(type_, self._low, self._high)
         except RecursionError:
-            raise LookupError(_TOO_LONG) from None
+            raise InvalidIR(_TOO_LONG) from None
         except _TooManyAssumptions as error:
             shared[value] = _Prediction(error, self._low, self._high)
             raise
@@ -194,12 +200,19 @@ class RewriteView:
         return predicted[value]
 
     def keeps_type(self, argument: Value, yielded: Operand) -> bool:
-        known = self._types.keeping_type
-        if argument not in known:
-            known[argument] = False
-            with suppress(*MALFORMED):
-                known[argument] = self._leads_back(yielded, argument)
-        return known[argument]
+        decisions = self._types.decisions
+        known, key = decisions.per_group(argument), (RewriteView.keeps_type, argument)
+        if key not in known:
+            if key in context.under_way:
+                return False
+            context.under_way.add(key)
+            try:
+                known[key] = decisions.work_out(argument, lambda _: self._leads_back(yielded, argument))
+            except InvalidIR:
+                known[key] = False
+            finally:
+                context.under_way.discard(key)
+        return known[key]  # type: ignore[no-any-return]
 
     def _leads_back(self, yielded: Operand, argument: Value) -> bool:
         decisions, seen = self._types.decisions, set()
@@ -207,7 +220,11 @@ class RewriteView:
         while step and step.value is not argument and step not in seen:
             seen.add(step)
             value = value_of(step)
-            model = None if value.is_argument or decisions.has_own_copy(value) else self.facts.model(value.op)
+            model = (
+                None
+                if value.is_argument or decisions.has_own_copy(value)
+                else self.facts.checked_model(value.op)
+            )
             step = model.same_type_as(value, self) if model else None
             step = None if step and decisions.is_replaced(step) else step
         return step is not None and step.value is argument

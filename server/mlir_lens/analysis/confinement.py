@@ -1,17 +1,25 @@
 """Keeps a fault of ours in one function's analysis from costing the answers about the others."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from mlir_lens.ir.nodes import Operation
 
 _log = logging.getLogger(__name__)
 
 
-@contextmanager
-def confined(op: Operation) -> Iterator[None]:
-    try:
-        yield
-    except Exception:
-        _log.exception("%r could not be analysed", op)
+class confined:
+    """Logs an exception as our fault, and goes on after the `with` block."""
+
+    __slots__ = ("_op",)
+
+    def __init__(self, op: Operation) -> None:
+        self._op = op
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        _log.error("%r could not be analysed", self._op, exc_info=error)
+        return True

@@ -2,10 +2,10 @@
 
 from mlir_lens.analysis.buffer_types import BufferTypes
 from mlir_lens.analysis.one_shot.decisions import OneShotDecisions
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.interfaces.bufferization_records import Callee, Refusal, Summary
 from mlir_lens.interfaces.functions import argument_attributes, boundary_type, returns_of, signature_of
 from mlir_lens.ir.attributes import keyword_of
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import MemRefType, TensorType
 
@@ -13,6 +13,8 @@ from mlir_lens.ir.types import MemRefType, TensorType
 def describe_callee(function: Operation, types: BufferTypes, summarize: bool, infer: bool) -> Callee | None:
     """Recursion leaves a function with no summary, and if mutual, with no inferred result layouts."""
     try:
+        if not all(map(types.decisions.facts.is_well_formed, [function, *returns_of(function)])):
+            return None
         signature, options = signature_of(function), types.decisions.facts.options
         arguments = [boundary_type(function, type_, options, n) for n, type_ in enumerate(signature.inputs)]
         results = [boundary_type(function, type_, options) for type_ in signature.results]
@@ -25,7 +27,7 @@ def describe_callee(function: Operation, types: BufferTypes, summarize: bool, in
             if summarize and types.decisions.is_analysed(function)
             else None
         )
-    except (Refusal, *MALFORMED):
+    except (Refusal, InvalidIR):
         return None
     return Callee(summary, tuple(arguments), tuple(results))
 

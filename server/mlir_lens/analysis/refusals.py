@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from mlir_lens.analysis.assumptions import is_unknown
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, ReadOnly
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.effects import own_effects
 from mlir_lens.interfaces.required import tensor_type
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation
 
 
@@ -18,7 +18,7 @@ def refusal_of(analysis: Bufferization, op: Operation) -> Refusal | None:
     except Refusal as refusal:
         # A type that cannot be worked out fails every later use too; it is reported where it starts.
         return refusal if refusal.op is op or op.encloses(refusal.op) or refusal.op.encloses(op) else None
-    except MALFORMED:
+    except InvalidIR:
         return None
 
 
@@ -29,7 +29,7 @@ def refusals_at(analysis: Bufferization, op: Operation) -> list[Refusal]:
 
 def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
     options, decisions = analysis.options, analysis.decisions
-    model = analysis.facts.model(op)
+    model = analysis.facts.checked_model(op)
     if model is None:
         if not options.allow_unknown_ops and _blocks_the_pass(analysis, op):
             yield Refusal(op, f"{op.name} has no bufferization model, and allow-unknown-ops is not set")

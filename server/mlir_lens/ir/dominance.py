@@ -2,12 +2,15 @@
 
 from collections.abc import Collection
 
-from mlir_lens.ir.nodes import Block, Operation, Region, Value, derive
+from mlir_lens.ir.nodes import Block, Operation, Region, Value
+from mlir_lens.ir.remembered import per_region
 
 
 def is_before(first: Operation, second: Operation) -> bool:
-    """Text order of two ops of one region."""
-    return first.offset < second.offset or (first.offset == second.offset and first.column < second.column)
+    """For two ops of one region."""
+    if first.rank is None and second.rank is None and first.offset != second.offset:
+        return first.offset < second.offset
+    return first.order < second.order
 
 
 def reverse_postorder(entry: Block) -> list[Block]:
@@ -24,6 +27,7 @@ def reverse_postorder(entry: Block) -> list[Block]:
     return order[::-1]
 
 
+@per_region
 def _predecessors(region: Region) -> dict[Block, list[Block]]:
     table: dict[Block, list[Block]] = {block: [] for block in region.blocks}
     for block in region.blocks:
@@ -33,9 +37,10 @@ def _predecessors(region: Region) -> dict[Block, list[Block]]:
 
 
 def predecessors(block: Block) -> list[Block]:
-    return derive(block.region, _predecessors)[block]
+    return _predecessors(block.region)[block]
 
 
+@per_region
 def _immediate_dominators(region: Region) -> dict[Block, Block]:
     """Cooper, Harvey and Kennedy's iteration. Unreachable blocks are left out."""
     order = reverse_postorder(region.blocks[0])
@@ -57,9 +62,10 @@ def _immediate_dominators(region: Region) -> dict[Block, Block]:
     return parent
 
 
+@per_region
 def _dominated(region: Region) -> dict[Block, range]:
     """Numbers the blocks so that those which one dominates make a range, starting with its own number."""
-    parent = derive(region, _immediate_dominators)
+    parent = _immediate_dominators(region)
     # A block is listed after its dominator.
     entry, *others = parent
     size = dict.fromkeys(parent, 1)
@@ -74,12 +80,12 @@ def _dominated(region: Region) -> dict[Block, range]:
 
 
 def is_reachable(block: Block) -> bool:
-    return block in derive(block.region, _immediate_dominators)
+    return block in _immediate_dominators(block.region)
 
 
 def block_dominates(first: Block, second: Block) -> bool:
     """For two blocks of one region. As in MLIR, every block dominates an unreachable one."""
-    dominated = derive(first.region, _dominated)
+    dominated = _dominated(first.region)
     return second not in dominated or dominated[second].start in dominated.get(first, ())
 
 

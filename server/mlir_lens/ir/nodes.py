@@ -7,11 +7,15 @@ its text is, and a new op has the position of the op that it was made for. So or
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from mlir_lens.ir.attributes import Attribute, StringAttr
+from mlir_lens.ir.dependencies import Table
 from mlir_lens.ir.interface import Interface, implementations_of
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.shapes import Named, Shape
 from mlir_lens.ir.types import Type
 from mlir_lens.text.positions import Position, Span
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 _Interface = TypeVar("_Interface", bound=Interface)
+_Result = TypeVar("_Result")
+_AFTER_ALL = 1 << 256
 
 
 class Value:
@@ -145,6 +151,12 @@ class Operation:
         return None if self.is_root else self.block.region.op
 
     @property
+    def previous(self) -> Operation | None:
+        """The op before this one in its block."""
+        index = bisect_left(self.block.ops, self.order, key=attrgetter("order"))
+        return self.block.ops[index - 1] if index else None
+
+    @property
     def line(self) -> int:
         op, line = self, self.offset
         while not op.is_root:
@@ -180,7 +192,15 @@ class Operation:
         return self.operands[at] if at else ()
 
     def operand(self, name: str) -> Operand:
-        return self.operands[self.shape.segments[name]][0]
+        if found := self.segment(name):
+            return found[0]
+        raise InvalidIR(f"{self.name} has no operand {name}")
+
+    def attribute(self, name: str) -> Attribute:
+        """One that the op has to have."""
+        if name in self.shape.attributes:
+            return self.shape.attributes[name]
+        raise InvalidIR(f"{self.name} has no attribute {name}")
 
     @property
     def arguments(self) -> list[Value]:
@@ -276,12 +296,12 @@ class Region:
         "blocks",
         "column",
         "default_dialect",
-        "derived",
         "end_column",
         "height",
         "names",
         "offset",
         "op",
+        "remembered",
     )
     op: Operation
 
@@ -293,8 +313,7 @@ class Region:
         self.default_dialect = default_dialect
         self.blocks: list[Block] = []
         self.names: dict[str, Value] = {}
-        # Tables about the region's own ops and blocks, dropped when one of them changes.
-        self.derived: dict[object, object] | None = None
+        self.remembered: Table[Any, Any] | None = None
 
     @property
     def line(self) -> int:
@@ -315,7 +334,7 @@ class Region:
         return self.blocks[0].arguments if self.blocks else ()
 
     def block_named(self, label: str) -> Block | None:
-        return derive(self, _blocks_by_label).get(label)
+        return _blocks_by_label(self).get(label)
 
     def contains(self, op: Operation) -> bool:
         while not op.is_root:
@@ -330,6 +349,7 @@ def implicit_terminator(name: str, block: Block, values: Sequence[Value]) -> Ope
     region = block.region
     op = Operation(name, region.height, region.end_column, 0, region.end_column)
     op.block, op.shape, op.results, op.regions = block, Shape(name), (), ()
+    op.rank = _AFTER_ALL
     op.shape.understood, op.shape.interfaces = True, implementations_of(name)
     op.shape.traits = frozenset({"Terminator", "RegionBranchTerminatorOpInterface"})
     op.shape.operands = [Named(slot, value.type) for slot, value in enumerate(values)]
@@ -339,17 +359,23 @@ def implicit_terminator(name: str, block: Block, values: Sequence[Value]) -> Ope
     return op
 
 
-_Table = TypeVar("_Table")
+def per_region(compute: Callable[[Region], _Result]) -> Callable[[Region], _Result]:
+    """See `remembered.py`, which needs this module and so cannot serve it."""
+
+    def recall(region: Region) -> _Result:
+        known = region.remembered
+        if known is None:
+            known = region.remembered = Table()
+        known.note_read(compute)
+        return known[compute] if compute in known else known.work_out(compute, compute, region)  # type: ignore[no-any-return]
+
+    return recall
 
 
-def derive(region: Region, build: Callable[[Region], _Table]) -> _Table:
-    """`build(region)`, kept until one of the region's own statements changes."""
-    if region.derived is None:
-        region.derived = {}
-    if build not in region.derived:
-        region.derived[build] = build(region)
-    return region.derived[build]  # type: ignore[return-value]
+def derive(region: Region, build: Callable[[Region], _Result]) -> _Result:
+    return per_region(build)(region)
 
 
+@per_region
 def _blocks_by_label(region: Region) -> dict[str, Block]:
     return {block.label.name: block for block in reversed(region.blocks) if block.label}

@@ -25,6 +25,12 @@ def visible_regions(region: Region) -> Iterator[Region]:
         region = region.op.block.region
 
 
+def outermost_scope(region: Region) -> Region:
+    while "IsolatedFromAbove" not in region.op.shape.traits:
+        region = region.op.block.region
+    return region
+
+
 def lookup(region: Region, name: str) -> Value | None:
     base, _, member = name.partition("#")
     first = next((scope.names[base] for scope in visible_regions(region) if base in scope.names), None)
@@ -64,7 +70,7 @@ class Relinked(NamedTuple):
     added: list[Operation]
     # Surviving ops with an operand that now names another value, or has another type.
     rebound: set[Operation]
-    # Values that gained or lost a use, or are gone.
+    # Values that gained or lost a use, are gone, or now share their name with another.
     values: set[Value]
 
 
@@ -115,7 +121,7 @@ class Scopes:
         gone += [(inner, value) for inner, arguments in kept.items() for value in arguments]
         came = [(region, value) for op in new for value in op.results]
         came += [(inner, value) for inner in kept for value in inner.arguments]
-        doubtful = self._redefine(gone, came)
+        doubtful = self._redefine(gone, came, change.values)
         self._link_ops(new, [scope.names for scope in visible_regions(region)], kept)
         change.values.update(value for _, value in gone)
         for use in doubtful:
@@ -133,7 +139,9 @@ class Scopes:
             change.rebound.add(value.op)
         return change
 
-    def _redefine(self, gone: list[tuple[Region, Value]], came: list[tuple[Region, Value]]) -> set[Operand]:
+    def _redefine(
+        self, gone: list[tuple[Region, Value]], came: list[tuple[Region, Value]], hidden_values: set[Value]
+    ) -> set[Operand]:
         """Swap definitions, and return the uses that may now mean something else."""
         doubtful = {use for _, value in gone for use in value.uses}
         for scope, value in gone:
@@ -144,6 +152,7 @@ class Scopes:
             name = base_name(value.name)
             doubtful.update(self._undefined.get(name, ()))
             if hidden := lookup(scope, name):
+                hidden_values.add(hidden)
                 doubtful.update(use for member in _group_of(hidden) for use in member.uses)
         for scope, value in came:
             self._define(scope, value)

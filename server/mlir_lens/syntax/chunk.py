@@ -1,11 +1,12 @@
 """One independent part of a file: all of it, or what lies between two `// -----` lines."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.ir.nodes import Block, Operation, Region, walk
+from mlir_lens.ir.scopes import Relinked
 from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.store import Store, TreeRoot, root_of
 from mlir_lens.syntax.braces import BraceFault, mend_braces
 from mlir_lens.syntax.incremental import TreeChange, reread
 from mlir_lens.syntax.lexical import brace_balance
@@ -13,7 +14,7 @@ from mlir_lens.syntax.reader import Reader
 from mlir_lens.text.buffer import LineChange, difference
 
 
-class Root(Operation):
+class Root(TreeRoot):
     """The module that MLIR puts around a chunk's statements."""
 
     __slots__ = ("chunk",)
@@ -22,6 +23,7 @@ class Root(Operation):
         super().__init__("builtin.module", chunk.first_line, 0, len(chunk.lines), 0)
         self.is_root = True
         self.chunk = chunk
+        self.store = Store()
         self.shape = Shape(self.name)
         self.shape.traits = frozenset({"SymbolTable", "IsolatedFromAbove", "NoTerminator"})
         self.shape.region_arguments = [()]
@@ -33,7 +35,7 @@ class Root(Operation):
 
 
 def chunk_of(op: Operation) -> "Chunk":
-    root = [op, *op.ancestors()][-1]
+    root = root_of(op)
     assert isinstance(root, Root)
     return root.chunk
 
@@ -81,8 +83,7 @@ class Chunk:
         block = reader.root.regions[0].blocks[0]
         block.ops, _ = reader.read_run(block, (0, 0), lambda *_: False)
         reader.scopes.link(reader.root)
-        for _ in _follow_aliases(reader):
-            pass
+        _follow_aliases(reader)
         return reader
 
     def move_to(self, first_line: int) -> None:
@@ -90,13 +91,13 @@ class Chunk:
         if "reader" in self.__dict__:
             self.root.offset = first_line
 
-    def edit(self, first: int, old_end: int, new_lines: list[str]) -> list[TreeChange]:
+    def edit(self, first: int, old_end: int, new_lines: list[str]) -> None:
         """Replace the chunk's own rows `first:old_end`."""
         self.revision += 1
         old_lines = self.lines[first:old_end]
         self.lines[first:old_end] = new_lines
         if "reader" not in self.__dict__:
-            return []
+            return
         reader = self.reader
         self._balance += sum(map(brace_balance, new_lines)) - sum(map(brace_balance, old_lines))
         change = LineChange(first, old_end, first + len(new_lines))
@@ -106,18 +107,26 @@ class Chunk:
             new_lines = mended[change.first : change.new_end]
         reader.lines[change.first : change.old_end] = new_lines
         reader.balances[change.first : change.old_end] = map(brace_balance, new_lines)
-        changes = [reread(reader, change)]
-        links = changes[0].links
+        links = _follow(reread(reader, change))
         if any(not op.name and op.shape.alias for op in links.removed + links.added):
-            changes += _follow_aliases(reader)
-        return changes
+            _follow_aliases(reader)
+
+    def rewritten(self, change: TreeChange) -> None:
+        """The tree was changed, and the text was not."""
+        self.revision += 1
+        _follow(change)
 
     def _mended_lines(self) -> list[str]:
         lines, self._brace_faults = mend_braces(self.lines, self._balance)
         return lines
 
 
-def _follow_aliases(reader: Reader) -> Iterator[TreeChange]:
+def _follow(change: TreeChange) -> Relinked:
+    root_of(change.block.region.op).store.apply(*change)
+    return change.links
+
+
+def _follow_aliases(reader: Reader) -> None:
     """Re-read the statements that use an alias whose meaning changed."""
     statements = reader.root.regions[0].blocks[0].ops
     aliases = [op.shape.alias for op in statements if not op.name]
@@ -134,4 +143,4 @@ def _follow_aliases(reader: Reader) -> Iterator[TreeChange]:
                 if label and not stale.isdisjoint(label.shape.aliases_used):
                     rows.add(reader.row_of(op) + region.offset + label.offset)
     for row in sorted(rows):
-        yield reread(reader, LineChange(row, row + 1, row + 1))
+        _follow(reread(reader, LineChange(row, row + 1, row + 1)))

@@ -110,7 +110,6 @@ class _Splice:
             return self.attempt(reuse=False)
         self._ops[self._first : self._stop] = new
         _shift_following(block, self._first + len(new), self._change.growth)
-        block.region.derived = None
         arguments = {region: values for region, (_, values) in kept.items()}
         return TreeChange(block, reader.scopes.replace(block.region, old, new, arguments))
 

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.dump_headers import dump_header as dump_header
-from mlir_lens.syntax.incremental import TreeChange
 from mlir_lens.syntax.lit_script import directive_in, read_script
 from mlir_lens.syntax.splitting import DEFAULT_MARKER, splitting_for
 from mlir_lens.text.buffer import LineChange, TextBuffer, difference
@@ -33,7 +32,7 @@ class SourceFile:
     def chunk_at(self, line: int) -> Chunk:
         return self.chunks[self._index_at(line)]
 
-    def edit(self, span: Span | None, text: str | list[str]) -> tuple[LineChange, list[TreeChange]]:
+    def edit(self, span: Span | None, text: str | list[str]) -> LineChange:
         """Replace `span`, or with `None` the whole text."""
         if span is None:
             lines = TextBuffer(text).lines
@@ -41,7 +40,9 @@ class SourceFile:
             self.buffer.lines = lines
         else:
             change = self.buffer.replace(span, "".join(text) if isinstance(text, list) else text)
-        return change, self._follow(change) if change.first < max(change.old_end, change.new_end) else []
+        if change.first < max(change.old_end, change.new_end):
+            self._follow(change)
+        return change
 
     def _index_at(self, line: int) -> int:
         return max(bisect_right(self.chunks, line, key=lambda chunk: chunk.first_line) - 1, 0)
@@ -50,7 +51,7 @@ class SourceFile:
         numbered = enumerate(self.buffer.lines[first:end], first)
         return [number for number, line in numbered if len(line) < _LONGEST_COMMENTED_LINE and "//" in line]
 
-    def _follow(self, change: LineChange) -> list[TreeChange]:
+    def _follow(self, change: LineChange) -> None:
         lines, splitting = self.buffer.lines, self.splitting
         commented = self._commented(change.first, change.new_end)
         self._follow_script(change, commented)
@@ -64,10 +65,10 @@ class SourceFile:
             or any(map(splitting.follows_code, chunk.lines[max(first - 1, 0) : old_end]))
         ):
             self._split(self._commented(0, len(lines)))
-            return []
+            return
         for later in following:
             later.move_to(later.first_line + change.growth)
-        return chunk.edit(first, old_end, lines[change.first : change.new_end])
+        chunk.edit(first, old_end, lines[change.first : change.new_end])
 
     def _follow_script(self, change: LineChange, commented: list[int]) -> None:
         lines, known = self.buffer.lines, self._directives

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.bufferization import Bufferization, bufferization_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.incremental import TreeChange
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.syntax.source import SourceFile
 from mlir_lens.text.buffer import TextBuffer
@@ -34,7 +35,6 @@ class Document:
         self.version: int | None = None
         self.revision = 0
         self.source = SourceFile(text, self.project.catalog)
-        self._analyses: dict[Chunk, Bufferization] = {}
         self._choices: dict[Chunk, Choice] = {}
         self._option_lines: list[int] | None = None
         self._file_requests = FileRequests(self.source)
@@ -72,8 +72,7 @@ class Document:
 
     def edit(self, span: Span | None, text: str | list[str]) -> None:
         """Replace `span`, or with `None` the whole text. A list has the new text's lines."""
-        chunks = self.chunks
-        lines, tree_changes = self.source.edit(span, text)
+        lines = self.source.edit(span, text)
         self.revision += 1
         self._choices, self._file_requests = {}, FileRequests(self.source)
         if self._option_lines is not None:
@@ -83,13 +82,11 @@ class Document:
                 *self._lines_about_options(lines.first, lines.new_end),
                 *(number + lines.growth for number in known if number >= lines.old_end),
             ]
-        if self.chunks is not chunks:
-            self._analyses = {
-                chunk: self._analyses[chunk] for chunk in self.chunks if chunk in self._analyses
-            }
-        if tree_changes and (analysis := self._analyses.get(chunk_of(tree_changes[-1].block.region.op))):
-            for change in tree_changes:
-                analysis.apply(change)
+
+    def rewritten(self, change: TreeChange) -> None:
+        """A rewrite changed the tree, and left the text as it was."""
+        self.revision += 1
+        chunk_of(change.block.region.op).rewritten(change)
 
     def configure(self, settings: Settings, project: Project) -> None:
         self.settings, self.project, self._choices = settings, project, {}
@@ -99,7 +96,7 @@ class Document:
 
     def read_afresh(self) -> None:
         self.source = SourceFile(self.buffer.lines, self.project.catalog)
-        self._analyses, self._choices, self._option_lines = {}, {}, None
+        self._choices, self._option_lines = {}, None
         self._file_requests = FileRequests(self.source)
         self.revision += 1
 
@@ -110,16 +107,10 @@ class Document:
         return self._choices[chunk]
 
     def analysis(self, chunk: Chunk) -> Bufferization:
-        options = self.choice(chunk).options
-        if chunk not in self._analyses or self._analyses[chunk].options != options:
-            self._analyses[chunk] = Bufferization(options)
-        return self._analyses[chunk]
+        return bufferization_of(chunk.root, self.choice(chunk).options)
 
     def analysis_of(self, op: Operation) -> Bufferization:
-        """The analysis, ready for questions about `op` and the rest of its function."""
-        analysis = self.analysis(chunk_of(op))
-        analysis.settle(op)
-        return analysis
+        return self.analysis(chunk_of(op))
 
     def _lines_about_options(self, first: int, end: int) -> list[int]:
         numbered = enumerate(self.buffer.lines[first:end], first)

@@ -55,8 +55,8 @@ def work_after(old, new):
         pytest.param("tensor<8xf32>", "tensor<9xf32>", 2, 0, id="changed alias"),
         pytest.param("scf.if %p", "scf.if  %p", 1, 0, id="header of a region"),
         pytest.param("%p: i1", "%p: i1, %extra: i8", 1, 51, id="signature"),
-        pytest.param("%unused", "%idle", 1, 0, id="callee with the same summary"),
-        pytest.param("%u = ", "%v = ", 1, 2, id="callee with another summary"),
+        pytest.param("%unused", "%idle", 1, 1, id="callee"),
+        pytest.param("%u = ", "%v = ", 1, 2, id="tensor op of a callee"),
     ],
 )
 def test_work(old, new, statements, groups):

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from mlir_lens.analysis.index_values import IndexValues
-from mlir_lens.analysis.one_shot.facts import MALFORMED, TensorFacts
-from mlir_lens.analysis.one_shot.places import Places, exclude_each_other, happens_before
+from mlir_lens.analysis.one_shot.facts import TensorFacts
+from mlir_lens.analysis.one_shot.ordering import Ordering, exclude_each_other, happens_before
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.dominance import reaches
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
 
@@ -46,26 +47,26 @@ Cause = Conflict | ReadOnly | Race | Unanalysed
 
 
 class ConflictRules:
-    def __init__(self, facts: TensorFacts, places: Places) -> None:
+    def __init__(self, facts: TensorFacts, ordering: Ordering) -> None:
         self._facts = facts
-        self._places = places
+        self._ordering = ordering
         self.indices = IndexValues()
 
     def race(self, write: Operand) -> Race | None:
-        parallel = self._places.around(write.op.block.region).parallel
+        parallel = self._ordering.around(write.op.block.region).parallel
         if parallel is None or not self._facts.options.check_parallel_regions:
             return None
         for end in self._facts.trace(write, self._facts.defines_contents):
-            if self._places.around(end.block.region).parallel is not parallel:
+            if self._ordering.around(end.block.region).parallel is not parallel:
                 return Race(end, write, parallel.op)
         return None
 
     def _loops_between(self, read: Operand, definitions: tuple[Value, ...]) -> list[Operation]:
         """For each definition, the outermost loop that holds the read but not the definition."""
-        loops = self._places.around(read.op.block.region).loops
+        loops = self._ordering.around(read.op.block.region).loops
         if not loops:
             return []
-        depths = [len(self._places.around(value.block.region).loops) for value in definitions]
+        depths = [len(self._ordering.around(value.block.region).loops) for value in definitions]
         return [loops[depth].op for depth in depths if depth < len(loops)]
 
     def conflict(self, read: Operand, write: Operand, definitions: tuple[Value, ...]) -> Conflict | None:
@@ -102,11 +103,11 @@ class ConflictRules:
         return len(links) != 1 or links[0].value is not definition
 
     def _is_elementwise_update(self, read: Operand, write: Operand) -> bool:
-        model = self._facts.model(read.op)
         try:
+            model = self._facts.checked_model(read.op)
             if model is None or not model.is_elementwise(read, write):
                 return False
-        except MALFORMED:
+        except InvalidIR:
             return False
         return self._derives_from(read, write.value) or self._derives_from(write, read.value)
 
@@ -124,18 +125,20 @@ class ConflictRules:
         """Whether `value` is surely defined before `other`, so that no way back from it finds `other`."""
         if other is None or value.is_argument or other.is_argument:
             return False
-        places = self._places
-        return not places.around(value.block.region).fork and places.end(value.op) < places.start(other.op)
+        ordering = self._ordering
+        return not ordering.around(value.block.region).fork and ordering.end(value.op) < ordering.start(
+            other.op
+        )
 
     def _are_apart(self, read: Operand, write: Operand) -> bool:
         """Whether the two belong to a slice's round trip, in which they touch different parts."""
-        if insertion := _insertion(read.op):
+        if insertion := self._insertion(read.op):
             source, place = insertion
             if read is place.container and self._comes_from(write, place):
                 return True
             if read is source and write is place.container and self._comes_from(read, place):
                 return True
-        if insertion := _insertion(write.op):
+        if insertion := self._insertion(write.op):
             source, place = insertion
             return write is place.container and read.value is source.value and self._comes_from(source, place)
         return False
@@ -150,7 +153,11 @@ class ConflictRules:
             if place.slice is None:
                 return value is container
             extraction = value.op.interface(SubsetExtraction)
-            taken = extraction.extracted(value.op) if extraction else None
+            taken = (
+                extraction.extracted(value.op)
+                if extraction and self._facts.is_well_formed(value.op)
+                else None
+            )
             if taken is None or taken.slice is None or taken.container.value is not container:
                 return False
             return self.indices.same_slice(taken.slice, place.slice)
@@ -159,13 +166,12 @@ class ConflictRules:
             return all(
                 map(matches, self._facts.trace(operand, lambda v: matches(v) or self._precedes(v, container)))
             )
-        except MALFORMED:
+        except InvalidIR:
             return False
 
-
-def _insertion(op: Operation) -> tuple[Operand, Subset] | None:
-    model = op.interface(SubsetInsertion)
-    try:
-        return model.inserted(op) if model else None
-    except MALFORMED:
-        return None
+    def _insertion(self, op: Operation) -> tuple[Operand, Subset] | None:
+        model = op.interface(SubsetInsertion)
+        try:
+            return model.inserted(op) if model and self._facts.is_well_formed(op) else None
+        except InvalidIR:
+            return None

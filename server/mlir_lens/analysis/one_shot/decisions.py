@@ -1,17 +1,23 @@
 """The outcome of the analysis: what is in place, what aliases what, and what is the same buffer."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.analysis.one_shot.conflicts import Cause, Unanalysed
-from mlir_lens.analysis.one_shot.facts import MALFORMED, TensorFacts
+from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.groups import Group, GroupSolver, connected_values
 from mlir_lens.analysis.one_shot.heuristics import order_from_terminators
-from mlir_lens.analysis.one_shot.places import Places
+from mlir_lens.analysis.one_shot.ordering import Ordering
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.subsets import Slice
+from mlir_lens.ir.dependencies import Reader, Table, context
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.remembered import rests_on
+
+_Result = TypeVar("_Result")
 
 
 def unit_of(op: Operation) -> Operation:
@@ -21,65 +27,105 @@ def unit_of(op: Operation) -> Operation:
     return op
 
 
+class _Groups(Table[Value, Group]):
+    """The group of each value. Readers are noted under the group."""
+
+    def forget(self, value: Value) -> Iterable[Reader]:
+        group = self.get(value)
+        for member in group.values if group else ():
+            self.pop(member, None)
+        return self.readers.pop(group, ())
+
+
 class OneShotDecisions:
     """`groups_solved` counts the work done, for tests of what an edit redoes."""
 
     def __init__(self, facts: TensorFacts) -> None:
         self.facts = facts
+        self.ordering = self.places = Ordering(facts)
         self.groups_solved = 0
         self._all_analysed = not (facts.options.copy_before_write or facts.options.no_analysis_func_filter)
-        self._groups: dict[Value, Group] = {}
-        self._consulting: dict[Value, set[Group]] = {}
-        self.start_revision()
-
-    def start_revision(self) -> None:
-        self.facts.start_revision()
-        self.places = Places(self.facts)
-        self._representatives: dict[Value, Value] = {}
-        self._orders: dict[Operation, dict[Operation, int]] = {}
-
-    def forget(self, values: Iterable[Value]) -> None:
-        """Drop the groups of these values."""
-        for value in values:
-            if group := self._groups.get(value):
-                self._drop(group)
-
-    def forget_definitions(self, values: Iterable[Value]) -> None:
-        """Drop the groups that compared indices by looking at how these values are defined."""
-        for value in values if self._consulting else ():
-            for group in [*self._consulting.get(value, ())]:
-                self._drop(group)
-
-    def _drop(self, group: Group) -> None:
-        for member in group.values:
-            self._groups.pop(member, None)
-        for value in group.consulted:
-            self._consulting[value].discard(group)
-            if not self._consulting[value]:
-                del self._consulting[value]
+        self._groups = facts.store.until_uses_change(_Groups())
+        self._following: Table[Group, dict[Hashable, Any]] = Table()
 
     def group(self, value: Value) -> Group:
-        group = self._groups.get(value)
-        if group is None:
-            values = connected_values(value, self.facts)
-            self.forget(values)
-            group = GroupSolver(values, self.facts, self.places).solve(self._rank(value.op))
-            self.groups_solved += 1
-            self._groups.update(dict.fromkeys(values, group))
-            for consulted in group.consulted:
-                self._consulting.setdefault(consulted, set()).add(group)
+        groups = self._groups
+        group = groups.get(value) or self._solve(value)
+        groups.note_read(group)
         return group
 
-    def _rank(self, op: Operation) -> Callable[[Operation], int]:
-        heuristic, end = self.facts.options.analysis_heuristic, self.places.end
-        if heuristic == "top-down":
-            return end
-        if heuristic == "bottom-up":
-            return lambda other: -end(other)
-        unit = unit_of(op)
-        if unit not in self._orders:
-            self._orders[unit] = order_from_terminators(unit, self.facts, self.places)
-        return lambda other: self._orders[unit].get(other, -1)
+    def _solve(self, value: Value) -> Group:
+        groups = self._groups
+        outer, context.reader = context.reader, (groups, value)
+        try:
+            values = connected_values(value, self.facts)
+            group = GroupSolver(values, self.facts, self.ordering).solve(*self._ranking(value.op))
+        finally:
+            context.reader = outer
+        if value in groups:
+            # Another job was quicker.
+            return groups[value]
+        if not groups.keys().isdisjoint(values):
+            # In invalid IR, a link may be seen from one of its ends alone.
+            self.facts.store.drop([(groups, member) for member in values])
+        self.groups_solved += 1
+        groups.update(dict.fromkeys(values, group))
+        return group
+
+    def _ranking(self, op: Operation) -> tuple[Callable[[Operation], Any], bool]:
+        heuristic = self.facts.options.analysis_heuristic
+        if heuristic in ("top-down", "bottom-up"):
+            return self.ordering.end, heuristic == "bottom-up"
+        order = order_from_terminators(unit_of(op), self.facts, self.ordering)
+        return lambda other: order.get(other, -1), False
+
+    def per_group(self, value: Value) -> dict[Hashable, Any]:
+        """The results about the value's group that follow from its decisions. They are dropped together."""
+        group = self._groups.get(value) or self._solve(value)
+        following = self._following
+        following.note_read(group)
+        return following[group] if group in following else following.work_out(group, self._no_results, value)
+
+    def _no_results(self, value: Value) -> dict[Hashable, Any]:
+        self.group(value)
+        return {}
+
+    def work_out(self, value: Value, compute: Callable[[Value], _Result]) -> _Result:
+        """`compute(value)`, with what it reads charged to `per_group(value)`."""
+        key, under_way = (compute, value), context.under_way
+        group = self._groups.get(value) or self._solve(value)
+        under_way.add(key)
+        outer, context.reader = context.reader, (self._following, group)
+        try:
+            return compute(value)
+        finally:
+            context.reader = outer
+            under_way.discard(key)
+
+    def along_sources(
+        self, value: Value, compute: Callable[[Value], _Result], on_cycle: Callable[[Value], _Result]
+    ) -> _Result:
+        """`compute(value)`, kept per group. Sources come first, so a long chain needs no recursion."""
+        results = self.per_group(value)
+        known: dict[Value, _Result] = results.get(compute) or results.setdefault(compute, {})
+        if value in known:
+            return known[value]
+        if (compute, value) in context.under_way:
+            return on_cycle(value)
+        for current in self.lineage(value, known):
+            if current not in known and (compute, current) not in context.under_way:
+                known[current] = self.work_out(current, compute)
+        return known[value]
+
+    def lineage(self, value: Value, known: Container[Value]) -> list[Value]:
+        """`value` and its first sources back to a known one, oldest first."""
+        chain: dict[Value, None] = {}
+        current: Value | None = value
+        while current and current not in known and current not in chain:
+            chain[current] = None
+            sources = () if current.is_argument else self.facts.sources(current)
+            current = sources[0].operand.value if sources else None
+        return [*reversed(chain)]
 
     def is_analysed(self, op: Operation) -> bool:
         options = self.facts.options
@@ -92,6 +138,7 @@ class OneShotDecisions:
         if operand.value is None:
             return None
         if self._all_analysed and (group := self._groups.get(operand.value)):
+            self._groups.note_read(group)
             return group.out_of_place.get(operand)
         access = self.facts.access(operand)
         if not (access.writes or access.links):
@@ -144,13 +191,14 @@ class OneShotDecisions:
         if "Terminator" not in operand.op.shape.traits:
             return None
         parent = operand.op.block.region.op
-        model = self.facts.model(parent)
         try:
+            model = self.facts.checked_model(parent)
             return model.forced_copy(operand, self) if model and self.is_analysed(parent) else None
-        except MALFORMED:
+        except InvalidIR:
             return None
 
     def is_used(self, value: Value) -> bool:
+        self.group(value)
         return any(not self.is_replaced(use) or self.copies(use) for use in self.facts.uses(value))
 
     def aliases(self, value: Value) -> Sequence[Value]:
@@ -162,24 +210,14 @@ class OneShotDecisions:
         return alias_set is not None and alias_set.write is not None
 
     def same_slice(self, first: Slice, second: Slice) -> bool:
-        return IndexValues().same_slice(first, second)
+        indices = IndexValues()
+        is_same = indices.same_slice(first, second)
+        for value in indices.consulted:
+            rests_on(value.op)
+        return is_same
 
     def representative(self, value: Value) -> Value:
-        known = self._representatives
-        for current in self.lineage(value, known):
-            known[current] = current
-            known[current] = self._find_representative(current)
-        return known[value]
-
-    def lineage(self, value: Value, known: Container[Value]) -> list[Value]:
-        """`value` and its first sources back to a known one. Taken oldest first, they need no recursion."""
-        chain: dict[Value, None] = {}
-        current: Value | None = value
-        while current and current not in known and current not in chain:
-            chain[current] = None
-            sources = () if current.is_argument else self.facts.sources(current)
-            current = sources[0].operand.value if sources else None
-        return [*reversed(chain)]
+        return self.along_sources(value, self._find_representative, on_cycle=lambda itself: itself)
 
     def _find_representative(self, value: Value) -> Value:
         if value.is_argument or not self.facts.model(value.op):

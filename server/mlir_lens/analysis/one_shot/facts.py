@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from mlir_lens.analysis.memo import Memo
+from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, unknown_access
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.interfaces.options import Options
+from mlir_lens.ir.dependencies import Memo, Table, context, reading_for
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.store import Store
 from mlir_lens.ir.types import TensorType
 
 # What a model raises on an op that is not valid, as is common while the user types.
@@ -17,52 +20,52 @@ MALFORMED = (LookupError, ValueError)
 
 
 class TensorFacts:
-    """Facts about one op are kept until `forget(op)`; those that span ops, until `start_revision`."""
+    """`describe_call` tells what a call's function does."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(
+        self, options: Options, store: Store, describe_call: Callable[[Operation], Callee | None]
+    ) -> None:
         self.options = options
-        self.callees: dict[Operation, Callee | None] = {}
+        self.store = store
         self._allows = cache(options.allows)
-        self._access = Memo(self._ask_access)
-        self._sources = Memo(self._ask_sources)
-        self._read_only = Memo(self._ask_read_only)
-        self.access: Callable[[Operand], Access] = self._access.__getitem__
-        self.sources: Callable[[Value], Sequence[Link]] = self._sources.__getitem__
-        self.read_only_reason: Callable[[Value], str | None] = self._read_only.__getitem__
-        self._defines: dict[Value, bool] = {}
-        self._terminators: dict[Operation, Operation | None] = {}
-        self._is_read: dict[Value, bool] = {}
-        self._definitions: dict[Value, tuple[Value, ...]] = {}
-
-    def start_revision(self) -> None:
-        self._is_read = {}
-        self._definitions = {}
-
-    def forget(self, op: Operation) -> None:
-        implicit = self._terminators.pop(op, None)
-        for operand in [*op.operands, *(implicit.operands if implicit else ())]:
-            self._access.pop(operand, None)
-        for value in [*op.results, *op.arguments]:
-            self.forget_value(value)
-
-    def forget_value(self, value: Value) -> None:
-        self._sources.pop(value, None)
-        self._defines.pop(value, None)
-        self._read_only.pop(value, None)
+        self._describe_call = describe_call
+        local = store.until_op_changes
+        self.access: Callable[[Operand], Access] = local(Memo(self._ask_access)).__getitem__
+        self.sources: Callable[[Value], Sequence[Link]] = local(Memo(self._ask_sources)).__getitem__
+        self.read_only_reason: Callable[[Value], str | None] = local(Memo(self._ask_read_only)).__getitem__
+        self.is_well_formed: Callable[[Operation], bool] = local(Memo(is_well_formed)).__getitem__
+        self._callees = local(Memo(self._ask_callee))
+        self._terminators = local(Memo(self._ask_terminator))
+        self._defines: Table[Value, bool] = local(Table())
+        self._is_read: dict[Value, bool] = store.until_any_change({})
+        self._definitions: dict[Value, tuple[Value, ...]] = store.until_any_change({})
 
     def model(self, op: Operation) -> Bufferizable | None:
         """The op's model, unless it has none or the options leave the op out."""
         model: Any = op.shape.interfaces.get(Bufferizable)
         return model if model is None or self._allows(op.name) else None
 
+    def checked_model(self, op: Operation) -> Bufferizable | None:
+        """As `model`, for a question that only a valid op can answer."""
+        model = self.model(op)
+        if model and not self.is_well_formed(op):
+            raise InvalidIR(f"{op.name} is not valid")
+        return model
+
     def callee(self, call: Operation) -> Callee | None:
-        return self.callees.get(call)
+        return self._callees[call] if "CallOpInterface" in call.shape.traits and self.model(call) else None
+
+    def _ask_callee(self, call: Operation) -> Callee | None:
+        # When what this reads is dropped, the call counts as changed.
+        with reading_for((self.store.ops, call)):
+            return self._describe_call(call)
 
     def implicit_terminator(self, op: Operation) -> Operation | None:
-        if op not in self._terminators:
-            model = self.model(op)
-            self._terminators[op] = model.make_implicit_terminator(op) if model else None
         return self._terminators[op]
+
+    def _ask_terminator(self, op: Operation) -> Operation | None:
+        model = self.model(op)
+        return model.make_implicit_terminator(op) if model and self.is_well_formed(op) else None
 
     def uses(self, value: Value) -> Sequence[Operand]:
         if value.uses:
@@ -72,11 +75,11 @@ class TensorFacts:
 
     def _ask_access(self, operand: Operand) -> Access:
         model = self.model(operand.op)
-        if model is None:
+        if model is None or not self.is_well_formed(operand.op):
             return unknown_access(operand)
         try:
             access = model.access(operand, self)
-        except MALFORMED:
+        except InvalidIR:
             return unknown_access(operand)
         if not all(link.value.is_tensor for link in access.links):
             return unknown_access(operand)
@@ -87,8 +90,8 @@ class TensorFacts:
     def _ask_sources(self, value: Value) -> Sequence[Link]:
         model = self.model(value.op)
         try:
-            links = (model or _UNKNOWN).sources(value, self)
-        except MALFORMED:
+            links = (model if model and self.is_well_formed(value.op) else _UNKNOWN).sources(value, self)
+        except InvalidIR:
             return ()
         if value.is_argument and not links:
             # A branch links its operands to block arguments even in an op that knows nothing of blocks.
@@ -108,14 +111,20 @@ class TensorFacts:
         """Whether the value's contents were written where it is defined, and not just passed on."""
         defines = self._defines.get(value)
         if defines is None:
-            self._defines[value] = True
-            defines = self._defines[value] = self._ask_defines(value)
+            under_way = context.under_way
+            if value in under_way:
+                return True
+            under_way.add(value)
+            try:
+                defines = self._defines[value] = self._ask_defines(value)
+            finally:
+                under_way.discard(value)
         return defines
 
     def _ask_defines(self, value: Value) -> bool:
         op = value.op
         model = self.model(op)
-        if value.is_argument or model is None:
+        if value.is_argument or model is None or not self.is_well_formed(op):
             return True
         stated = model.defines_contents(value)
         if stated is not None:

@@ -4,12 +4,15 @@ No decision in one group bears on another, so each is solved alone and kept unti
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from mlir_lens.analysis.one_shot.conflicts import Cause, ConflictRules, Race, ReadOnly
 from mlir_lens.analysis.one_shot.facts import TensorFacts
-from mlir_lens.analysis.one_shot.places import Places
+from mlir_lens.analysis.one_shot.ordering import Ordering
 from mlir_lens.analysis.one_shot.windows import Windows
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.remembered import rests_on
+from mlir_lens.pausing import checkpoint
 
 
 class AliasSet:
@@ -30,14 +33,13 @@ class AliasSet:
 class Group:
     """`unavoidable` holds conflicts among pinned operands, on which the pass gives up."""
 
-    __slots__ = ("consulted", "out_of_place", "sets", "unavoidable", "values")
+    __slots__ = ("out_of_place", "sets", "unavoidable", "values")
 
     def __init__(self, values: list[Value]) -> None:
         self.values = values
         self.sets: dict[Value, AliasSet] = {}
         self.out_of_place: dict[Operand, Cause] = {}
         self.unavoidable: dict[Operand, Cause] = {}
-        self.consulted: set[Value] = set()
 
 
 def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
@@ -45,6 +47,7 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
     seen: set[Value | None] = {start, None}
     access, sources = facts.access, facts.sources
     for value in values:
+        checkpoint()
         for link in sources(value):
             if (earlier := link.operand.value) not in seen and earlier:
                 seen.add(earlier)
@@ -62,32 +65,34 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
 
 
 class GroupSolver:
-    def __init__(self, values: list[Value], facts: TensorFacts, places: Places) -> None:
-        self._facts, self._places = facts, places
+    def __init__(self, values: list[Value], facts: TensorFacts, ordering: Ordering) -> None:
+        self._facts, self._ordering = facts, ordering
         self._group = Group(values)
         self._sets = self._group.sets
         self._uses = [use for value in values for use in value.uses or facts.uses(value)]
-        self._rules = ConflictRules(facts, places)
+        self._rules = ConflictRules(facts, ordering)
         access = facts.access
         writes = [use for use in self._uses if access(use).writes]
         reads = (
             [use for use in self._uses if access(use).reads or facts.needs_contents(use)] if writes else []
         )
         self._reads = set(reads)
-        self._windows = Windows(reads, writes, facts, places, self._rules)
+        self._windows = Windows(reads, writes, facts, ordering, self._rules)
 
-    def solve(self, rank: Callable[[Operation], int]) -> Group:
-        """`rank` gives the order in which ops are decided."""
+    def solve(self, rank: Callable[[Operation], Any], descending: bool) -> Group:
+        """`rank` gives the order in which ops are decided. An op's operands always go from first to last."""
         group, access = self._group, self._facts.access
         # An operand that neither writes nor makes an alias changes nothing, and stays in place.
         active = [use for use in self._uses if (found := access(use)).writes or found.links]
-        active.sort(key=lambda use: (rank(use.op), use.index))
+        active.sort(key=lambda use: use.index)
+        active.sort(key=lambda use: rank(use.op), reverse=descending)
         pinned = [use for use in active if access(use).pinned]
         for use in pinned:
             self._keep_in_place(use, self._sets_around(use))
         if any(access(use).writes for use in pinned):
             self._find_unavoidable()
         for use in active:
+            checkpoint()
             _, writes, _, is_pinned = access(use)
             if not is_pinned:
                 sets, write = self._sets_around(use), use if writes else None
@@ -101,11 +106,12 @@ class GroupSolver:
         group = self._group
         for alias_set in group.sets.values():
             alias_set.reads = alias_set.cover = alias_set.writes = 0
-        group.consulted = self._rules.indices.consulted
+        for value in self._rules.indices.consulted:
+            rests_on(value.op)
         return group
 
     def _find_unavoidable(self) -> None:
-        for use in sorted(self._uses, key=lambda use: (self._places.end(use.op), use.index)):
+        for use in sorted(self._uses, key=lambda use: (self._ordering.end(use.op), use.index)):
             if self._facts.model(use.op):
                 sets = self._sets_around(use)
                 read_only = self._read_only(None, sets) if self._facts.access(use).pinned else None

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from mlir_lens.analysis.memo import Memo
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ConflictRules
 from mlir_lens.analysis.one_shot.facts import TensorFacts
-from mlir_lens.analysis.one_shot.places import Places
+from mlir_lens.analysis.one_shot.ordering import BEFORE_ALL, Order, Ordering
+from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.nodes import Operand, Region, Value
 
 
@@ -22,7 +22,7 @@ class _Window(NamedTuple):
 
     stop: int
     first: int
-    place: int
+    order: Order
     operand_index: int
     harmless: tuple[int, ...]
     read: Operand
@@ -42,12 +42,12 @@ class Windows:
         reads: list[Operand],
         writes: list[Operand],
         facts: TensorFacts,
-        places: Places,
+        ordering: Ordering,
         rules: ConflictRules,
     ) -> None:
-        self._facts, self._places, self._rules = facts, places, rules
-        self.writes = sorted(writes, key=lambda write: (places.end(write.op), write.index))
-        self._ends = [places.end(write.op) for write in self.writes]
+        self._facts, self._ordering, self._rules = facts, ordering, rules
+        self.writes = sorted(writes, key=lambda write: (ordering.end(write.op), write.index))
+        self._ends = [ordering.end(write.op) for write in self.writes]
         self.write_number = {write: number for number, write in enumerate(self.writes)}
         self._writers = {write.op for write in writes}
         self._reach = Memo(self._find_reach)
@@ -87,24 +87,24 @@ class Windows:
         if not definitions:
             return None
         first, depth, harmless = self._spoilers[definitions]
-        region, place = read.op.block.region, self._places.end(read.op)
+        region, order = read.op.block.region, self._ordering.end(read.op)
         reach = self._reach[region]
-        if loops := self._places.around(region).loops[depth:]:
-            reach = max(reach, self._places.end(loops[0].op))
+        if loops := self._ordering.around(region).loops[depth:]:
+            reach = max(reach, self._ordering.end(loops[0].op))
         if not reach and read in self.write_number:
             harmless += (self.write_number[read],)
-        stop = bisect_right(self._ends, reach or place)
+        stop = bisect_right(self._ends, reach or order)
         while first in harmless:
             first += 1
-        return _Window(stop, first, place, read.index, harmless, read, definitions) if first < stop else None
+        return _Window(stop, first, order, read.index, harmless, read, definitions) if first < stop else None
 
     def _find_spoilers(self, definitions: tuple[Value, ...]) -> tuple[int, int, tuple[int, ...]]:
         """The first write that may spoil these, their least loop depth, and the write that makes them."""
-        places, starts, depths = self._places, [], []
+        ordering, starts, depths = self._ordering, [], []
         for value in definitions:
-            _, loops, _, fork = places.around(value.block.region)
+            _, loops, _, fork = ordering.around(value.block.region)
             starts.append(
-                places.start(fork or value.op) if fork or value.is_argument else places.end(value.op)
+                ordering.start(fork or value.op) if fork or value.is_argument else ordering.end(value.op)
             )
             depths.append(len(loops))
         makers = [link.operand for link in self._facts.sources(value)] if len(definitions) == 1 else []
@@ -115,10 +115,10 @@ class Windows:
             tuple(map(self.write_number.__getitem__, own)),
         )
 
-    def _find_reach(self, region: Region) -> int:
+    def _find_reach(self, region: Region) -> Order:
         """The end of the outermost op around that forks or writes: its writes may precede a read within."""
         op = region.op
         if op.is_root:
-            return 0
-        widens = op in self._writers or op is self._places.around(region).fork
-        return self._reach[op.block.region] or (self._places.end(op) if widens else 0)
+            return BEFORE_ALL
+        widens = op in self._writers or op is self._ordering.around(region).fork
+        return self._reach[op.block.region] or (self._ordering.end(op) if widens else BEFORE_ALL)

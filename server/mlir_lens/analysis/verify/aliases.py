@@ -6,13 +6,14 @@ from contextlib import suppress
 from mlir_lens.analysis.verify.faults import Fault, Mention, Note, locate
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.ir.dominance import is_before
-from mlir_lens.ir.nodes import Block, Operation
+from mlir_lens.ir.nodes import Block, Operation, Region
+from mlir_lens.ir.remembered import per_function, per_region
 from mlir_lens.ir.shapes import Shape
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.syntax.lexical import SUFFIX, ReadError, code_of, pattern, skip_brackets
-from mlir_lens.syntax.marks import LONG_LINE
 from mlir_lens.syntax.terms import Terms
+from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.text.positions import Position
 
 _ALIAS_IN_LOCATION = pattern(r"#[A-Za-z_][\w$]*+(?![.<-])")
@@ -21,20 +22,48 @@ _TERM_HEAD = pattern(r"[#!](\w++)[\w$.]*+<")
 _MOST_CANDIDATES = 500
 
 
-class Aliases:
-    """The aliases of one chunk, as of now."""
+@per_region
+def _first_definitions(top: Region) -> dict[str, Operation]:
+    return {op.shape.alias.name: op for op in reversed(top.blocks[0].ops) if not op.name and op.shape.alias}
 
-    def __init__(self, chunk: Chunk) -> None:
+
+def top_level_statement(op: Operation) -> Operation:
+    while not (parent := op.block.region.op).is_root:
+        op = parent
+    return op
+
+
+def are_defined_before(names: Iterable[str], op: Operation) -> bool:
+    top = top_level_statement(op)
+    first = _first_definitions(top.block.region)
+    return all(name in first and is_before(first[name], top) for name in names)
+
+
+@per_region
+def checked_definitions(top: Region) -> tuple[list[Fault], frozenset[str]]:
+    """The faults of the aliases' own lines, and the names that have been reported with them."""
+    chunk = chunk_of(top.op)
+    # An alias whose own line cannot be read is reported there, and not at each use.
+    unreadable = {
+        chunk.lines[op.offset][op.column : op.column + 200].partition("=")[0].strip()
+        for op in chunk.statements
+        if not op.name and op.shape.problem
+    }
+    aliases = Aliases(chunk, unreadable)
+    definitions = (op for op in chunk.statements if not op.name and op.shape.alias)
+    return [fault for op in definitions for fault in aliases.definition_faults(op)], frozenset(
+        aliases.reported
+    )
+
+
+class Aliases:
+    """Reports each alias of a chunk at most once."""
+
+    def __init__(self, chunk: Chunk, reported: Iterable[str]) -> None:
+        self.reported = set(reported)
         self._chunk = chunk
         self._terms = chunk.reader.terms
-        self._statements = [op for op in chunk.statements if not op.name and op.shape.alias]
-        self._first = {op.shape.alias.name: op for op in reversed(self._statements) if op.shape.alias}
-        # An alias whose own line cannot be read is reported there, and not at each use.
-        self._reported = {
-            chunk.lines[op.offset][op.column : op.column + 200].partition("=")[0].strip()
-            for op in chunk.statements
-            if not op.name and op.shape.problem
-        }
+        self._first = _first_definitions(chunk.root.regions[0])
 
     def definition_faults(self, op: Operation) -> Iterator[Fault]:
         assert op.shape.alias
@@ -58,11 +87,11 @@ class Aliases:
     def use_faults(self, name: str, user: Operation | Block, statement: Operation | None) -> Iterator[Fault]:
         """The definition has to precede the top-level `statement`, if there is one."""
         definition = self._first.get(name)
-        if name in self._reported or (definition and (not statement or is_before(definition, statement))):
+        if name in self.reported or (definition and (not statement or is_before(definition, statement))):
             return
         if self._is_in_unknown_term(Mention(user, name)):
             return
-        self._reported.add(name)
+        self.reported.add(name)
         op = user if isinstance(user, Operation) else user.region.op
         if definition:
             notes = [Note(Mention(definition, name), "defined here")]
@@ -73,10 +102,10 @@ class Aliases:
             hint = did_you_mean(nearest(name, self._first) if len(self._first) < _MOST_CANDIDATES else None)
             yield Fault(op, "undefined-alias", f"the alias {name} is not defined{hint}", Mention(user, name))
 
-    def location_faults(self, unit: Operation, names: frozenset[str]) -> Iterator[Fault]:
-        """`names` are the unit's `location_aliases`."""
+    def location_faults(self, unit: Operation) -> Iterator[Fault]:
+        """No op keeps its location, so these are found in the text."""
         chunk = self._chunk
-        missing = {*names - self._first.keys() - self._reported}
+        missing = {name for name in _location_aliases(unit) if name not in self._first} - self.reported
         for number, line in enumerate(_lines_of(chunk, unit) if missing else (), unit.line):
             for found in _LOCATION_ALIAS.finditer(code_of(line)):
                 if found[1] in missing:
@@ -111,10 +140,10 @@ def uses_broken_alias(names: Iterable[str], terms: Terms) -> bool:
     return any(terms.alias(name) is None for name in names)
 
 
-def location_aliases(chunk: Chunk, unit: Operation) -> frozenset[str]:
-    return frozenset(
-        name for line in _lines_of(chunk, unit) if "loc(#" in line for name in _LOCATION_ALIAS.findall(line)
-    )
+@per_function
+def _location_aliases(unit: Operation) -> frozenset[str]:
+    lines = [line for line in _lines_of(chunk_of(unit), unit) if "loc(#" in line]
+    return frozenset(name for line in lines for name in _LOCATION_ALIAS.findall(line))
 
 
 def _lines_of(chunk: Chunk, op: Operation) -> list[str]:
@@ -125,12 +154,10 @@ def _lines_of(chunk: Chunk, op: Operation) -> list[str]:
 def _read_definition(shape: Shape, terms: Terms) -> tuple[list[str], str | None]:
     """The aliases in an alias's text, and what is wrong with that text."""
     assert shape.alias
-    if _read_definition in shape.derived:
-        return shape.derived[_read_definition]  # type: ignore[no-any-return]
     name, text = shape.alias
     problem = None
     # Locations come by the thousand, and their bodies are not read anyway.
-    if is_location := text.startswith("loc("):
+    if text.startswith("loc("):
         uses = _ALIAS_IN_LOCATION.findall(code_of(text))
     else:
         terms.used = set()
@@ -139,6 +166,4 @@ def _read_definition(shape: Shape, terms: Terms) -> tuple[list[str], str | None]
         except ReadError as error:
             problem = error.message
         uses = sorted(terms.used)
-    if is_location or not uses:
-        shape.derived[_read_definition] = uses, problem
     return uses, problem

@@ -7,7 +7,7 @@ from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import label_span, name_span, own_spans, problem_span, span_of
-from mlir_lens.syntax.marks import marks_in
+from mlir_lens.syntax.tokens import names_in
 from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Span, span_on_line
 
@@ -26,11 +26,11 @@ class Unreadable(NamedTuple):
 
 
 # An op stands for its name, a block for its label, and a region for its opening brace.
-Place = Operation | Operand | Value | Block | Region | Mention | Unreadable | Span
+Site = Operation | Operand | Value | Block | Region | Mention | Unreadable | Span
 
 
 class Note(NamedTuple):
-    place: Place
+    place: Site
     message: str
 
 
@@ -40,7 +40,7 @@ class Fault(NamedTuple):
     op: Operation
     code: str
     message: str
-    place: Place | None = None
+    place: Site | None = None
     notes: Sequence[Note] = ()
     replacement: str = ""
 
@@ -59,7 +59,7 @@ def is_known(op: Operation) -> bool:
     return op.shape.understood and op.shape.definition is not None and not op.has("WithoutODS")
 
 
-def locate(place: Place) -> Span:
+def locate(place: Site) -> Span:
     match place:
         case Span():
             return place
@@ -85,8 +85,7 @@ def _mention_span(within: Operation | Block, text: str = "") -> Span:
     else:
         op, spans = within.region.op, [label_span(within)]
     chunk = chunk_of(op)
-    rows = [Span(*(end._replace(line=end.line - chunk.first_line) for end in span)) for span in spans]
-    for name, (start, end) in marks_in(chunk.lines, *rows):
-        if name == text:
-            return span_on_line(start.line + chunk.first_line, start.column, end.column)
+    for token in names_in(chunk.lines, *spans, first_line=chunk.first_line):
+        if token.text == text:
+            return token.span
     return name_span(op) if within is op else spans[0]

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.verify.aliases import uses_broken_alias
-from mlir_lens.analysis.verify.faults import Fault, Note, Place, Unreadable, is_known
-from mlir_lens.analysis.verify.spelling import judge_name
+from mlir_lens.analysis.verify.faults import Fault, Note, Site, Unreadable, is_known
+from mlir_lens.analysis.verify.spelling import Verdict, judge_name
 from mlir_lens.analysis.verify.symbols import checked_references
 from mlir_lens.dialects.constraints import Violation, constraint_violations
 from mlir_lens.interfaces.verification import ContextChecks, OwnChecks
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.ir.remembered import per_shape
+from mlir_lens.ir.terms import surely_differ
+from mlir_lens.syntax.chunk import chunk_of
 
 
 class Profile(NamedTuple):
@@ -25,37 +27,57 @@ class Profile(NamedTuple):
     names_symbols: bool
 
 
-def profile_of(op: Operation, chunk: Chunk) -> Profile:
+@per_shape
+def profile_of(op: Operation) -> Profile:
     shape = op.shape
-    if Profile not in shape.derived:
-        broken = uses_broken_alias(shape.aliases_used, chunk.reader.terms)
-        violation = None if broken else next(iter(constraint_violations(shape)), None)
-        flaw = None if broken or violation else _first_flaw(op, op.interface(OwnChecks))
-        names_symbols = bool(checked_references(shape))
-        is_special = (
-            not (shape.definition and is_known(op))
-            or shape.definition.parents
-            or shape.definition.last_release
-            or ContextChecks in shape.interfaces
-            or "FunctionOpInterface" in shape.traits
-            or shape.successors
-        )
-        is_plain = not (is_special or broken or violation or flaw or names_symbols)
-        shape.derived[Profile] = Profile(is_plain, broken, violation, flaw, names_symbols)
-    return shape.derived[Profile]  # type: ignore[no-any-return]
+    broken = bool(shape.aliases_used) and uses_broken_alias(shape.aliases_used, chunk_of(op).reader.terms)
+    violation = None if broken else next(iter(constraint_violations(shape)), None)
+    flaw = None if broken or violation else _first_flaw(op, op.interface(OwnChecks))
+    names_symbols = bool(checked_references(shape))
+    is_special = (
+        not (shape.definition and is_known(op))
+        or shape.definition.last_release
+        or ContextChecks in shape.interfaces
+        or "FunctionOpInterface" in shape.traits
+        or shape.definition.parents
+        or shape.successors
+    )
+    is_plain = not (is_special or broken or violation or flaw or names_symbols)
+    return Profile(is_plain, broken, violation, flaw, names_symbols)
+
+
+def has_mistyped_operand(op: Operation) -> bool:
+    for use, (_, stated) in zip(op.operands, op.shape.operands, strict=True):
+        if (value := use.value) and stated is not value.type and surely_differ(stated, value.type):
+            return True
+    return False
+
+
+def own_fault(op: Operation) -> Fault | None:
+    """For an op that is understood."""
+    profile = profile_of(op)
+    return None if profile.is_plain else _parent_fault(op) or _understood_op_fault(op, profile)
+
+
+def is_unreliable(op: Operation) -> bool:
+    """Whether the op's types cannot be trusted, so that nothing else is blamed for them."""
+    shape = op.shape
+    return bool(
+        shape.problem or profile_of(op).has_broken_alias or (shape.understood and has_mistyped_operand(op))
+    )
 
 
 def _first_flaw(op: Operation, listed: OwnChecks | ContextChecks | None) -> str | None:
     for check in listed.checks if listed else ():
-        with suppress(*MALFORMED):
+        with suppress(InvalidIR):
             for flaw in check(op):
                 return f"'{op.name}' {flaw}"
     return None
 
 
-def understood_op_fault(op: Operation, profile: Profile) -> Fault | None:
+def _understood_op_fault(op: Operation, profile: Profile) -> Fault | None:
     if violation := profile.violation:
-        place: Place = op.operands[violation.number] if violation.place == "operand" else op
+        place: Site = op.operands[violation.number] if violation.place == "operand" else op
         return Fault(
             op, "invalid-op" if violation.place == "op" else "type-constraint", violation.message, place
         )
@@ -65,7 +87,7 @@ def understood_op_fault(op: Operation, profile: Profile) -> Fault | None:
     return Fault(op, "invalid-op", flaw) if flaw else None
 
 
-def parent_fault(op: Operation) -> Fault | None:
+def _parent_fault(op: Operation) -> Fault | None:
     definition, parent = op.shape.definition, op.block.region.op
     if definition is None or not (is_known(parent) or parent.is_root):
         return None
@@ -81,7 +103,12 @@ def parent_fault(op: Operation) -> Fault | None:
     return Fault(op, "wrong-parent", message, None, [Note(parent, "it is in this op")])
 
 
-def unknown_op_faults(op: Operation, previous: Operation | None, chunk: Chunk) -> Iterator[Fault]:
+@per_shape
+def _verdict_on_name(op: Operation, default_dialect: str) -> Verdict | None:
+    return judge_name(chunk_of(op).catalog, op.shape.spelling, default_dialect)
+
+
+def unknown_op_faults(op: Operation, *_: object) -> Iterator[Fault]:
     """For a statement that is broken, or that we have no definition for."""
     shape, region = op.shape, op.block.region
     if shape.alias and not region.op.is_root:
@@ -91,15 +118,14 @@ def unknown_op_faults(op: Operation, previous: Operation | None, chunk: Chunk) -
         yield Fault(op, "unfamiliar-syntax", message)
     if shape.definition is None and "." not in shape.spelling and not shape.generic:
         # This may be the rest of an op whose end we could not tell, or a clause in its braces.
+        previous = op.previous
         follows_unread = previous and previous.is_read and (previous.name or previous.shape.problem)
         if follows_unread and previous and not previous.shape.understood:
             return
         if any(not outer.shape.understood and not outer.is_root for outer in op.ancestors()):
             return
     if shape.definition is None and shape.spelling and (not shape.generic or "." in shape.spelling):
-        if judge_name not in shape.derived:
-            shape.derived[judge_name] = judge_name(chunk.catalog, shape.spelling, region.default_dialect)
-        verdict = shape.derived[judge_name]
+        verdict = _verdict_on_name(op, region.default_dialect)
         if verdict and not (shape.problem and verdict.code == "unknown-op"):
             yield Fault(op, verdict.code, verdict.message, replacement=verdict.replacement)
             return

@@ -1,14 +1,17 @@
 """The blocks of a region, their terminators, and the values that these pass on."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
+from mlir_lens.analysis.verify.aliases import uses_broken_alias
 from mlir_lens.analysis.verify.faults import Fault, Mention, Note, Unreadable, is_known
 from mlir_lens.analysis.verify.matching import mismatch
+from mlir_lens.analysis.verify.ops import is_unreliable, own_fault
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.interfaces.control_flow import Branch
-from mlir_lens.interfaces.verification import RegionContract, Types, types_of
+from mlir_lens.interfaces.verification import RegionContract, types_of
 from mlir_lens.ir.attributes import show_name
-from mlir_lens.ir.nodes import Block, Operand, Operation, Region
+from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region
+from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.display import counted
 
 
@@ -31,7 +34,22 @@ def label_faults(block: Block) -> Iterator[Fault]:
         yield Fault(op, "syntax", message, block)
 
 
-def branch_faults(op: Operation, faulty: Container[Operation]) -> Iterator[Fault]:
+def is_faulty(op: Operation) -> bool:
+    """Whether anything is wrong with the op itself or with the labels in it."""
+    if is_unreliable(op) or (op.shape.understood and own_fault(op)):
+        return True
+    for block in (block for region in op.regions for block in region.blocks):
+        if block.label and (any(label_faults(block)) or _has_broken_alias(block, block.label)):
+            return True
+    return False
+
+
+def _has_broken_alias(block: Block, label: Label) -> bool:
+    used = label.shape.aliases_used
+    return bool(used) and uses_broken_alias(used, chunk_of(block.region.op).reader.terms)
+
+
+def branch_faults(op: Operation) -> Iterator[Fault]:
     region, branch = op.block.region, op.interface(Branch)
     for number, name in enumerate(op.shape.successors):
         target = region.block_named(name)
@@ -46,14 +64,15 @@ def branch_faults(op: Operation, faulty: Container[Operation]) -> Iterator[Fault
         elif target is region.blocks[0]:
             message = f"{name} is the first block of its region, and nothing may branch to that"
             yield Fault(op, "branch-mismatch", message, Mention(op, name))
-        elif branch and op not in faulty and region.op not in faulty:
+        elif branch and not is_faulty(op):
             passed = branch.forwarded(op, number)
-            if found := mismatch(passed, types_of(target.arguments), f"'{op.name}' passes", name, "argument"):
+            found = mismatch(passed, types_of(target.arguments), f"'{op.name}' passes", name, "argument")
+            if found and not is_faulty(region.op):
                 notes = [Note(target, f"{name} is defined here")]
                 yield Fault(op, "branch-mismatch", found.message, found.item or Mention(op, name), notes)
 
 
-def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Fault]:
+def region_faults(region: Region) -> Iterator[Fault]:
     """For a region of an op that is known, and in which nothing else was found wrong."""
     op, blocks = region.op, region.blocks
     is_old = op.shape.definition and op.shape.definition.last_release
@@ -67,15 +86,17 @@ def region_faults(region: Region, faulty: Container[Operation]) -> Iterator[Faul
         elif contract and not op.shape.generic:
             yield from _missing_yield(op, region, contract)
         return
-    entry = () if op.has("NoRegionArguments") else contract.entry_types(region) if contract else None
-    if entry is not None and (found := _entry_fault(region, entry)):
+    if found := entry_fault(region, contract):
         yield found
         return
     for block in blocks:
-        yield from _ending_faults(block, contract, faulty)
+        yield from _ending_faults(block, contract)
 
 
-def _entry_fault(region: Region, wanted: Types) -> Fault | None:
+def entry_fault(region: Region, contract: RegionContract | None) -> Fault | None:
+    wanted = () if region.op.has("NoRegionArguments") else contract.entry_types(region) if contract else None
+    if wanted is None:
+        return None
     op, entry = region.op, region.blocks[0]
     found = mismatch(entry.arguments, wanted, "this block takes", called(op), "region argument")
     if found is None:
@@ -92,21 +113,31 @@ def _inserts_terminator(op: Operation) -> bool:
     return op.has("SingleBlockImplicitTerminator") and not op.shape.generic and contract.adds_terminator
 
 
-def _ending_faults(
-    block: Block, contract: RegionContract | None, faulty: Container[Operation]
-) -> Iterator[Fault]:
-    region, ops = block.region, block.ops
-    owner, last = region.op, ops[-1] if ops else None
-    for index in range(len(ops) - 1):
-        if "Terminator" in ops[index].shape.traits and ops[index + 1] not in faulty:
-            notes = [Note(ops[index + 1], "this op follows it")]
-            message = f"'{ops[index].name}' ends its block, so no op can follow it"
-            yield Fault(ops[index], "misplaced-terminator", message, None, notes)
-            return
-    if last and (not is_known(last) or (last in faulty and last.has("Terminator"))):
-        return
+def misplaced_terminator(op: Operation) -> Fault | None:
+    """For a terminator that is not the last op of its block."""
+    owner, ops = op.block.region.op, op.block.ops
+    following = ops[ops.index(op) + 1]
+    if not is_known(owner) or is_faulty(owner) or is_faulty(following):
+        return None
+    message = f"'{op.name}' ends its block, so no op can follow it"
+    return Fault(op, "misplaced-terminator", message, None, [Note(following, "this op follows it")])
+
+
+def _ending_faults(block: Block, contract: RegionContract | None) -> Iterator[Fault]:
+    last = block.ops[-1] if block.ops else None
+    faults = [*_last_op_faults(block, last, contract)] if not last or is_known(last) else []
+    if faults and not (last and last.has("Terminator") and is_faulty(last)):
+        # A terminator further up has a fault of its own, which says more.
+        yield from (
+            () if any(op.has("Terminator") and misplaced_terminator(op) for op in block.ops[:-1]) else faults
+        )
+
+
+def _last_op_faults(block: Block, last: Operation | None, contract: RegionContract | None) -> Iterator[Fault]:
+    region = block.region
+    owner = region.op
     if last and last.has("Terminator"):
-        yield from _terminator_faults(last, contract) if contract else ()
+        yield from terminator_faults(last, contract) if contract else ()
     elif _inserts_terminator(owner):
         yield from _missing_yield(owner, region, contract) if contract else ()
     elif not owner.has("NoTerminator") or len(region.blocks) > 1:
@@ -135,7 +166,7 @@ def _missing_yield(op: Operation, region: Region, contract: RegionContract) -> I
         yield Fault(op, "missing-terminator", message)
 
 
-def _terminator_faults(end: Operation, contract: RegionContract) -> Iterator[Fault]:
+def terminator_faults(end: Operation, contract: RegionContract) -> Iterator[Fault]:
     region = end.block.region
     owner, name = region.op, contract.terminator(region)
     if end.name != name:

@@ -1,4 +1,4 @@
-"""Symbols and their uses. These join functions, so they are checked anew each time."""
+"""Symbols and their uses."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,8 @@ from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.verification import SymbolCall, SymbolUse
 from mlir_lens.ir.attributes import SymbolRefAttr, show_name
-from mlir_lens.ir.nodes import Operation, Region, derive
+from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.ir.remembered import per_region, rests_on_all_of
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.symbols import references_in, resolve, symbols_in
 from mlir_lens.syntax.terms import Terms
@@ -30,13 +31,15 @@ def _definition(op: Operation) -> Mention:
     return Mention(op, f"@{show_name(op.symbol or '')}")
 
 
-def redefinition_faults(table: Operation) -> Iterator[Fault]:
-    first = symbols_in(table)
-    for op in table.children:
+@per_region
+def redefinition_faults(region: Region) -> list[Fault]:
+    first, faults = symbols_in(region.op), []
+    for op in (op for block in region.blocks for op in block.ops):
         earlier = op if op.symbol is None else first.get(op.symbol, op)
         if earlier is not op and op.shape.understood and earlier.shape.understood:
             place, notes = _definition(op), [Note(_definition(earlier), "first defined here")]
-            yield Fault(op, "redefined-symbol", f"{place.text} is already defined", place, notes)
+            faults.append(Fault(op, "redefined-symbol", f"{place.text} is already defined", place, notes))
+    return faults
 
 
 def reference_faults(op: Operation, terms: Terms, is_sound: bool, is_excerpt: bool) -> Iterator[Fault]:
@@ -67,9 +70,12 @@ def reference_faults(op: Operation, terms: Terms, is_sound: bool, is_excerpt: bo
                 yield Fault(op, code, f"'{op.name}' {problem}", place, notes)
 
 
+@per_region
 def _possible_symbols(region: Region) -> set[str]:
     """What the ops that we cannot read may define."""
     unread = [op for block in region.blocks for op in block.ops if op.is_read and not op.shape.understood]
+    for op in unread:
+        rests_on_all_of(op)
     ops = [inner for op in unread for inner in (op.walk() if op.shape.problem else [op])]
     return {reference.path[0] for op in ops for reference in references_in(op)} | {
         op.symbol or "" for op in ops
@@ -87,7 +93,7 @@ def _undefined(op: Operation, reference: SymbolRefAttr, place: Mention, is_excer
     if not (use and use.targets) and any(resolve(outer, path) for outer in op.ancestors()):
         return
     for name in path:
-        if not table.regions or name in derive(table.regions[0], _possible_symbols):
+        if not table.regions or name in _possible_symbols(table.regions[0]):
             return
         known = symbols_in(table)
         if name not in known:

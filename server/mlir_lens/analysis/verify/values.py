@@ -1,15 +1,17 @@
-"""Definitions and uses of SSA values, met in the order of the text."""
+"""Definitions and uses of SSA values."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterator
 
 from mlir_lens.analysis.verify.faults import Fault, Note, is_known, shown
+from mlir_lens.analysis.verify.ops import profile_of
+from mlir_lens.analysis.verify.regions import is_faulty
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.ir.dominance import is_available, is_before, is_reachable
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
+from mlir_lens.ir.remembered import rests_on_name
 from mlir_lens.ir.scopes import base_name, lookup, visible_regions
 from mlir_lens.ir.terms import surely_differ
-from mlir_lens.syntax.layout import own_fragments
-from mlir_lens.syntax.lexical import VALUE_NAME
+from mlir_lens.syntax.layout import own_values
 from mlir_lens.text.display import counted
 
 _MOST_NOTES = 20
@@ -23,6 +25,12 @@ def is_guessed(value: Value) -> bool:
     if isinstance(owner, Operation) or (owner.label and owner.label.shape.region_arguments[0]):
         return False
     return not is_known(owner.region.op)
+
+
+def is_opaque(op: Operation) -> bool:
+    """Whether the op may define names that we cannot see."""
+    shape = op.shape
+    return bool(op.regions or shape.problem) and not is_known(op) and not (shape.generic and shape.understood)
 
 
 def _is_remnant(op: Operation) -> bool:
@@ -40,52 +48,72 @@ def _other_uses(uses: list[Operand]) -> list[Note]:
     return [Note(use, "also used here") for use in uses[1 : _MOST_NOTES + 1]]
 
 
+def suspect_uses(op: Operation) -> list[Operand]:
+    """The operands that are not defined, not yet defined, or of another type than their values."""
+    return [
+        use
+        for use, (_, stated) in zip(op.operands, op.shape.operands, strict=True)
+        if (value := use.value) is None
+        or (stated is not value.type and surely_differ(stated, value.type))
+        or not (is_available(value, op) or _dominates(value, op))
+    ]
+
+
+def earlier_definition(value: Value, region: Region) -> Value | None:
+    """Another value that has the name and is in scope where this one is defined, as MLIR's parser sees it."""
+    name = value.name
+    if not name or "#" in name:
+        name, _, member = name.partition("#")
+        if member != "0":
+            return None
+    earlier = region.names.get(name)
+    op = region.op
+    if "IsolatedFromAbove" not in op.shape.traits:
+        rests_on_name(region, name)
+        while op.shape.understood and "IsolatedFromAbove" not in op.shape.traits:
+            region = op.block.region
+            if (outer := region.names.get(name)) and _is_written_before(outer, op):
+                earlier = outer
+            op = region.op
+    return None if earlier is value else earlier
+
+
+def _is_written_before(value: Value, op: Operation) -> bool:
+    owner, blocks = value.owner, op.block.region.blocks
+    return (
+        is_before(owner, op)
+        if isinstance(owner, Operation)
+        else blocks.index(owner) <= blocks.index(op.block)
+    )
+
+
 class ValueLedger:
-    """Gathers suspect uses while a function is walked, and judges them once all of it is known."""
+    """Gathers what is suspect in a function, and judges it once all of it is known."""
 
     def __init__(self) -> None:
         self._suspects: list[Operand] = []
         self._redefinitions: list[tuple[Value, Value]] = []
-        # Names that an op which we do not understand may define.
-        self._doubtful: set[str] = set()
+        self._opaque: list[Operation] = []
 
-    def define(self, values: Iterable[Value], visible: dict[str, Value], added: list[str]) -> None:
-        for value in values:
-            if name := value.name:
-                earlier = visible.setdefault(name, value)
-                if "#" in name and name.endswith("#0"):
-                    added += [name] if earlier is value else []
-                    name = name[:-2]
-                    earlier = visible.setdefault(name, value)
-                if earlier is value:
-                    added.append(name)
-                elif "#" not in name:
-                    self._redefinitions.append((earlier, value))
+    def add(self, op: Operation) -> None:
+        if op.shape.understood and not profile_of(op).has_broken_alias:
+            self._suspects += suspect_uses(op)
+        for value in (*op.arguments, *op.results):
+            if earlier := earlier_definition(value, value.block.region):
+                self._redefinitions.append((earlier, value))
+        if is_opaque(op):
+            self._opaque.append(op)
 
-    def use(self, op: Operation, visible: dict[str, Value], in_entry: bool) -> bool:
-        """True if an operand's type is not that of its value. `in_entry` says that no branch leads here."""
-        differs = False
-        for use, (_, stated) in zip(op.operands, op.shape.operands, strict=True):
-            value = use.value
-            if value is None or visible.get(use.name) is not value:
-                self._suspects.append(use)
-            elif stated is not value.type and surely_differ(stated, value.type):
-                self._suspects.append(use)
-                differs = True
-            elif not in_entry and value.block not in (op.block, value.block.region.blocks[0]):
-                self._suspects.append(use)
-        return differs
-
-    def mention(self, op: Operation) -> None:
-        """For an op that we do not understand. Any name in it may be one that it defines."""
-        if op.regions or op.shape.problem:
-            names = {base_name(name) for _, _, code in own_fragments(op) for name in VALUE_NAME.findall(code)}
-            self._doubtful.update(name for name in names if not lookup(op.block.region, name))
-
-    def faults(self, faulty: Container[Operation]) -> Iterator[Fault]:
-        """The types that `faulty` ops state are not held against others."""
+    def faults(self) -> Iterator[Fault]:
+        # Any name in an op that we do not understand may be one that it defines.
+        doubtful = {
+            name
+            for op in (self._opaque if self._suspects else ())
+            for token in own_values(op)
+            if not lookup(op.block.region, name := base_name(token.text))
+        }
         for earlier, value in self._redefinitions:
-            self._doubtful.add(base_name(value.name))
+            doubtful.add(base_name(value.name))
             if all(not is_guessed(each) and not each.op.shape.problem for each in (earlier, value)):
                 message = f"{base_name(value.name)} is already defined"
                 yield Fault(
@@ -96,14 +124,16 @@ class ValueLedger:
         mistyped: dict[object, list[Operand]] = {}
         for use in self._suspects:
             used = use.value
-            if base_name(use.name) in self._doubtful:
+            if base_name(use.name) in doubtful:
                 continue
             if used is None:
                 if not any(map(_is_remnant, use.op.ancestors())):
                     undefined.setdefault(use.name, []).append(use)
             elif not _dominates(used, use.op):
                 early.setdefault(used, []).append(use)
-            elif surely_differ(use.stated_type, used.type) and not is_guessed(used) and used.op not in faulty:
+            elif (
+                surely_differ(use.stated_type, used.type) and not is_guessed(used) and not is_faulty(used.op)
+            ):
                 mistyped.setdefault((used, use.stated_type), []).append(use)
         for number, uses in enumerate(undefined.values()):
             yield _undefined(uses, explain=number < _MOST_EXPLAINED)

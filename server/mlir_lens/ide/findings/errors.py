@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.analysis.verify.chunks import verify
-from mlir_lens.analysis.verify.faults import Fault, Mention, locate
+from mlir_lens.analysis.verify.chunks import chunk_faults
+from mlir_lens.analysis.verify.faults import Fault, locate
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
-from mlir_lens.ir.symbols import symbols_in
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.lexical import symbol_name
-from mlir_lens.syntax.source import dump_header
+from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.workspace.document import Document
 
 
@@ -17,10 +15,7 @@ def _faults(document: Document, chunk: Chunk) -> list[Fault]:
     chunks = document.chunks
     # What precedes the first dump is the start of the log.
     is_dump = any(map(dump_header, chunks[:2] if chunk is chunks[0] else [chunk]))
-    faults = verify(chunk, document.analysis(chunk), is_dump)
-    if faults and len(chunks) > 1 and runs_unsplit(document):
-        return [fault for fault in faults if not _is_defined_elsewhere(document, chunk, fault)]
-    return faults
+    return chunk_faults(chunk, is_dump)
 
 
 def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
@@ -41,12 +36,3 @@ def runs_unsplit(document: Document) -> bool:
     """Whether the lines of dashes only decorate a test that MLIR reads as a whole."""
     commands = [line for line in document.chunks[0].lines[:100] if "RUN:" in line[:20]]
     return bool(commands) and not any("split-input-file" in line for line in commands)
-
-
-def _is_defined_elsewhere(document: Document, chunk: Chunk, fault: Fault) -> bool:
-    if fault.code not in ("undefined-alias", "undefined-symbol") or not isinstance(fault.place, Mention):
-        return False
-    name, others = fault.place.text, [other for other in document.chunks if other is not chunk]
-    if name[0] == "@":
-        return any(symbol_name(name) in symbols_in(other.root) for other in others)
-    return any(name in other.reader.terms.aliases for other in others)

@@ -1,20 +1,24 @@
-"""Where ops stand: their order, and the loops and branches around them. Good for one revision."""
+"""Where ops stand: their order, and the loops and branches around them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
-from mlir_lens.analysis.memo import Memo
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.control_flow import RegionFlow
+from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.dominance import properly_dominates
 from mlir_lens.ir.nodes import Block, Operation, Region
 
-_COLUMN_BITS = 32
+# Sorts ops as MLIR holds them: the `order` of each op on the way down, and the number of each region.
+Order = tuple[Any, ...]
+BEFORE_ALL: Order = ()
+AFTER_ALL: Order = (inf,)
 
 
 class Surroundings(NamedTuple):
-    # What to add to a place within the region to get its place in the chunk.
-    base: int
+    # How the order of each op in the region starts.
+    base: Order
     # The regions that repeat, outermost first, this one included.
     loops: tuple[Region, ...]
     parallel: Region | None
@@ -22,48 +26,33 @@ class Surroundings(NamedTuple):
     fork: Operation | None
 
 
-def _place(line: int, column: int) -> int:
-    return (line << _COLUMN_BITS) + column
-
-
-def _reordering(region: Region) -> int:
-    """How far a region moves when the last one, a switch's default, is put before the others."""
-    first, last = region.op.regions[0], region.op.regions[-1]
-    opening = _place(last.offset, last.column)
-    if region is last:
-        return _place(first.offset, first.column) - opening
-    return _place(last.offset + last.height, last.end_column) - opening
-
-
-class Places:
-    """A place is a number that orders ops as MLIR holds them, which is almost always as in the text."""
-
+class Ordering:
     def __init__(self, facts: TensorFacts) -> None:
         self._facts = facts
-        self.around: Callable[[Region], Surroundings] = Memo(self._survey).__getitem__
-        # Orders ops as a post-order walk does.
-        self.end: Callable[[Operation], int] = Memo(self._end).__getitem__
+        kept = facts.store.until_any_change
+        self.around: Callable[[Region], Surroundings] = kept(Memo(self._survey)).__getitem__
+        # Sorts ops as a post-order walk does.
+        self.end: Callable[[Operation], Order] = kept(Memo(self._end)).__getitem__
 
     def _survey(self, region: Region) -> Surroundings:
         op = region.op
         if op.is_root:
-            return Surroundings(0, (), None, None)
+            return Surroundings((), (), None, None)
         base, loops, parallel, fork = self.around(op.block.region)
-        base += _place(op.offset + region.offset, 0)
         flow = op.interface(RegionFlow)
-        if flow and flow.writes_first_region_last and not op.shape.generic:
-            base += _reordering(region)
+        is_moved = flow and flow.writes_first_region_last and not op.shape.generic
+        base += (op.order, -1 if is_moved and region is op.regions[-1] else region.index)
         if flow and self._facts.model(op) and flow.repeats(op):
             loops += (region,)
             parallel = region if flow.is_parallel(op) else parallel
         forks = len(op.regions) > 1 or len(region.blocks) > 1
         return Surroundings(base, loops, parallel, fork or (op if forks else None))
 
-    def start(self, op: Operation) -> int:
-        return self.around(op.block.region).base + (op.offset << _COLUMN_BITS) + op.column
+    def start(self, op: Operation) -> Order:
+        return (*self.around(op.block.region).base, op.order)
 
-    def _end(self, op: Operation) -> int:
-        return self.around(op.block.region).base + (op.offset + op.height << _COLUMN_BITS) + op.end_column
+    def _end(self, op: Operation) -> Order:
+        return (*self.around(op.block.region).base, op.order, inf)
 
 
 def _is_unordered(block: Block) -> bool:
