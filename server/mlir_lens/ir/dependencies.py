@@ -36,6 +36,9 @@ class Table(dict[_Key, _Value]):
     """Results by key, and who has read each. A key may have readers and no result."""
 
     __slots__ = ("readers",)
+    # A table is part of a reader's name, so it is equal only to itself.
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
 
     def __init__(self) -> None:
         self.readers: dict[Hashable, set[Reader]] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.verify.aliases import uses_broken_alias
 from mlir_lens.analysis.verify.faults import Fault, Note, Site, Unreadable, is_known
-from mlir_lens.analysis.verify.spelling import Verdict, judge_name
+from mlir_lens.analysis.verify.spelling import Verdict, judge_name, within_edits
 from mlir_lens.analysis.verify.symbols import checked_references
 from mlir_lens.dialects.constraints import Violation, constraint_violations
 from mlir_lens.interfaces.verification import ContextChecks, OwnChecks
@@ -103,6 +103,10 @@ def _parent_fault(op: Operation) -> Fault | None:
     return Fault(op, "wrong-parent", message, None, [Note(parent, "it is in this op")])
 
 
+def _is_misspelt_return(op: Operation) -> bool:
+    return op is op.block.ops[-1] and within_edits(op.shape.spelling, "return", 1)
+
+
 @per_shape
 def _verdict_on_name(op: Operation, default_dialect: str) -> Verdict | None:
     return judge_name(chunk_of(op).catalog, op.shape.spelling, default_dialect)
@@ -120,7 +124,7 @@ def unknown_op_faults(op: Operation, *_: object) -> Iterator[Fault]:
         # This may be the rest of an op whose end we could not tell, or a clause in its braces.
         previous = op.previous
         follows_unread = previous and previous.is_read and (previous.name or previous.shape.problem)
-        if follows_unread and previous and not previous.shape.understood:
+        if follows_unread and previous and not previous.shape.understood and not _is_misspelt_return(op):
             return
         if any(not outer.shape.understood and not outer.is_root for outer in op.ancestors()):
             return

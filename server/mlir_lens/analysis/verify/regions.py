@@ -81,6 +81,8 @@ def region_faults(region: Region) -> Iterator[Fault]:
         yield Fault(op, "invalid-op", f"a region of '{op.name}' can have only one block", blocks[1])
         return
     if not blocks:
+        if contract and contract.may_be_empty(region):
+            return
         if op.has("FunctionOpInterface") and not op.shape.generic:
             yield Fault(op, "missing-terminator", f"{called(op)} has an empty body, with no return", region)
         elif contract and not op.shape.generic:

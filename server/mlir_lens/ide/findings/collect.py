@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 
 from mlir_lens.analysis.one_shot.decisions import unit_of
+from mlir_lens.ide.findings.budgets import budget_diagnostics
 from mlir_lens.ide.findings.bufferization import bufferization_diagnostics
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.findings.errors import error_diagnostics
@@ -53,7 +54,7 @@ def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     expectations = Expectations(chunk)
     yield from expectations.honoured_errors([*within_split_files(chunk, verified)])
     invalid = {unit_of(document.op_at(found.span.start)) for found in verified if found.severity == "error"}
-    for source in (bufferization_diagnostics, memory_diagnostics, transform_diagnostics):
+    for source in (bufferization_diagnostics, memory_diagnostics, transform_diagnostics, budget_diagnostics):
         for found in _confined(source, document, chunk):
             if (
                 found.code not in _ONLY_FOR_VALID_IR
