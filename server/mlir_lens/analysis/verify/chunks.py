@@ -11,7 +11,8 @@ from mlir_lens.analysis.verify.symbols import redefinition_faults
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.remembered import per_region
 from mlir_lens.pausing import checkpoint
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.text.positions import span_on_line
 
@@ -33,6 +34,15 @@ def tree_faults(chunk: Chunk, is_dump: bool = False) -> list[Fault]:
     """For a tree that has been rewritten. It leaves out the faults that only the text shows."""
     verifier = _Verifier(chunk, is_dump)
     verifier.module(chunk.root)
+    return verifier.faults
+
+
+def function_faults(function: Operation) -> list[Fault]:
+    """The part of `tree_faults` that is about one function, or other op that stands in a module."""
+    chunk = chunk_of(function)
+    verifier = _Verifier(chunk, dump_header(chunk) is not None)
+    verifier.faults = []
+    verifier.add_function(function)
     return verifier.faults
 
 
@@ -100,9 +110,12 @@ class _Verifier:
             for function in functions:
                 checkpoint()
                 with confined(function):
-                    self._add(function_findings(function, self._is_dump))
+                    self.add_function(function)
         if table.regions and not is_log:
             self.faults += redefinition_faults(table.regions[0])
+
+    def add_function(self, function: Operation) -> None:
+        self._add(function_findings(function, self._is_dump))
 
     def _add(self, findings: Findings) -> None:
         if self._is_dump:

@@ -30,11 +30,6 @@ def function_findings(function: Operation, is_excerpt: bool) -> Findings:
     return judged(suspects_in(function), is_excerpt)
 
 
-def faults_in(function: Operation) -> list[Fault]:
-    """What is wrong in a function, or in another op that stands in a module."""
-    return function_findings(function, False).faults
-
-
 def suspects_in(function: Operation) -> list[Operation]:
     return survey(function, _if_suspect)
 

@@ -104,7 +104,8 @@ def _parent_fault(op: Operation) -> Fault | None:
 
 
 def _is_misspelt_return(op: Operation) -> bool:
-    return op is op.block.ops[-1] and within_edits(op.shape.spelling, "return", 1)
+    word = op.shape.spelling
+    return op is op.block.ops[-1] and word != "return" and within_edits(word, "return", 1)
 
 
 @per_shape
