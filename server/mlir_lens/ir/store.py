@@ -160,7 +160,7 @@ class Store:
                 (table, value) for table in (self._by_use if value.uses else self._by_use + self._by_part)
             ]
             stale += self._surveys_of(value.op)
-        for value in _defined_by(links.added) if self.names.readers else ():
+        for value in _defined_by(links.removed + links.added) if self.names.readers else ():
             stale.append((self.names, (outermost_scope(value.block.region), base_name(value.name))))
         self.drop(stale)
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from mlir_lens.analysis.verify import walk
-from mlir_lens.ide.findings.collect import all_diagnostics, diagnose
+from mlir_lens.analysis.verify import functions
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import load_project
 from mlir_lens.workspace.settings import Settings
 from support import ROOT, mlir_opt
+from support.jobs import pauses_in
 
 FAULTS = Path(__file__).with_name("faults")
 CASES = {
@@ -151,28 +152,24 @@ func.func @second(%x: i32) -> i32 {
 """
 
 
-def test_only_the_edited_function_is_walked_again(monkeypatch):
+def test_only_the_edited_function_and_its_calls_are_checked_again(monkeypatch):
     document = Document(TWO_FUNCTIONS)
     assert [it.span.start.line for it in found_in(document)] == [6]
-    walked, statement = [], walk.Walk.statement
+    walked = set()
     monkeypatch.setattr(
-        walk.Walk, "statement", lambda self, op, *rest: walked.append(op.symbol) or statement(self, op, *rest)
+        functions, "suspect_uses", lambda op, real=functions.suspect_uses: walked.add(op.name) or real(op)
     )
     replace(document, "@first(%x: i32) -> i32 {", "@first(%x: i32, %w: i32) -> i32 {\n")
     assert [(it.span.start.line, it.code) for it in found_in(document)] == [
         (6, "call-mismatch"),
         (7, "undefined-value"),
     ]
-    assert walked == ["first"]
+    assert walked == {"func.call", "func.return"}
 
 
 def test_a_failure_is_logged_and_costs_only_its_function(monkeypatch, caplog):
-    statement = walk.Walk.statement
-    monkeypatch.setattr(
-        walk.Walk,
-        "statement",
-        lambda self, op, *rest: 1 / (op.symbol != "first") and statement(self, op, *rest),
-    )
+    real = functions.suspects_in
+    monkeypatch.setattr(functions, "suspects_in", lambda op: 1 / (op.symbol != "first") and real(op))
     assert [it.code for it in found_in(Document(TWO_FUNCTIONS))] == ["undefined-value"]
     assert "ZeroDivisionError" in caplog.text
 
@@ -196,9 +193,10 @@ def test_a_refusal_to_bufferize_is_only_for_valid_functions():
 
 
 def test_a_long_function_has_pauses():
-    body = "".join(f"  %v{n + 1} = arith.addi %v{n}, %v{n} : i32\n" for n in range(2000))
-    steps = [*diagnose(Document(f"func.func @f(%v0: i32) {{\n{body}  return %none : i32\n}}"))]
-    assert next(number for number, found in enumerate(steps) if found) > 20
+    body = "".join(f"  %v{n + 1} = arith.addi %v{n}, %v{n} : i32\n" for n in range(200))
+    assert (
+        pauses_in(lambda: all_diagnostics(Document(f"func.func @f(%v0: i32) {{\n{body}  return\n}}"))) > 200
+    )
 
 
 def test_deep_nesting_is_checked():

@@ -162,6 +162,8 @@ def _undefined(uses: list[Operand], explain: bool) -> Fault:
     elif explain:
         scopes = [*visible_regions(region)]
         outermost = scopes[-1].op
+        if not outermost.is_root:
+            rests_on_name(outermost.block.region, name)
         if hidden := _defined_within(scopes[-1], name):
             message = f"{use.name} is defined inside '{hidden.block.region.op.name}', and is not visible here"
             notes = [Note(hidden, "defined here")]
