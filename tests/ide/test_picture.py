@@ -2,15 +2,14 @@
 
 import subprocess
 import sys
-from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import PALETTE
-from mlir_lens.ide.picture.drawing import draw, function_near, functions_of
-from mlir_lens.ide.picture.layout import lay_out
+from mlir_lens.ide.picture.drawing import View, draw, function_near, functions_of, locator
+from mlir_lens.ide.picture.layout import stack, steps_of
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from support import ROOT
@@ -19,17 +18,24 @@ SVG = "{http://www.w3.org/2000/svg}"
 TOUR = ROOT / "examples/tour.mlir"
 
 
-def drawn(text, encoding="utf-32"):
+def drawn(text, view=View(), encoding="utf-32"):  # noqa: B008
     document = Document(text)
-    return ElementTree.fromstring(draw(document, next(functions_of(document)), encoding).svg)
+    return ElementTree.fromstring(
+        draw(document, next(functions_of(document)), view, locator(document, encoding)).svg
+    )
 
 
 def groups(svg, paint):
-    """The title, line and column of each group that has a shape of this class."""
+    """The title, line and column of each group that has a shape of a class that starts so."""
     return [
         (group.findtext(f"{SVG}title"), int(group.get("data-line")), int(group.get("data-column")))
-        for group in svg.findall(f"{SVG}g/*[@class='{paint}']/..")
+        for group in svg.findall(f"{SVG}g[@data-line]")
+        if any(shape.get("class", "").startswith(paint) for shape in group)
     ]
+
+
+def words(svg):
+    return [element.text for element in svg.iter(f"{SVG}text")]
 
 
 def allocating(sizes, overlap):
@@ -45,14 +51,14 @@ def allocating(sizes, overlap):
 
 def test_the_tour():
     svg = drawn(TOUR.read_text())
-    assert groups(svg, "copy") == [("linalg.matmul copies %empty to, reads, writes %ab (line 9)", 8, 8)]
-    assert groups(svg, "peak") == [("32 KiB are live at linalg.matmul (line 9)", 8, 8)]
-    assert [title for title, _, _ in groups(svg, "buffer")] == [
-        "%empty: 16 KiB, allocated for tensor.empty (line 7)",
-        "%ab: 16 KiB, allocated for linalg.matmul (line 9)",
-    ]
+    assert groups(svg, "copy") == [("linalg.matmul on line 9 copies into %ab from %empty", 8, 8)]
+    assert {title for title, _, _ in groups(svg, "buffer")} == {
+        "%empty: 16 KiB, from tensor.empty on line 7 to func.return on line 13",
+        "%ab: 16 KiB, from linalg.matmul on line 9 to func.return on line 13",
+    }
+    assert "|1|%empty|16 KiB|tensor.empty:7|func.return:13|2|%ab|" in "|".join(words(svg))
+    assert any("32 KiB at linalg.matmul on line 9" in it for it in words(svg))
     assert svg.get("viewBox") == f"0 0 {svg.get('width')} {svg.get('height')}"
-    assert "Peak assumes" in "".join(svg.itertext())
 
 
 def test_the_text_of_a_file_stays_text():
@@ -73,33 +79,55 @@ def test_the_text_of_a_file_stays_text():
 
 def test_the_extension_themes_every_class():
     sheet = (ROOT / "vscode-extension/media/picture.css").read_text()
-    assert [name for name, (part, _, _) in PALETTE.items() if f"svg .{name} {{ {part}:" not in sheet] == []
+    assert [name for name, (part, _, _) in PALETTE.items() if f" .{name} {{ {part}:" not in sheet] == []
 
 
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 26), ("utf-16", 24), ("utf-32", 23)])
 def test_columns_are_the_clients(encoding, column):
-    svg = drawn('func.func @"😀"() { %a = memref.alloc() : memref<4xf32>\nreturn\n}', encoding)
+    svg = drawn('func.func @"😀"() { %a = memref.alloc() : memref<4xf32>\nreturn\n}', encoding=encoding)
     assert groups(svg, "buffer")[0][1:] == (0, column + 1)
 
 
 def test_heights_go_by_bytes():
-    bars = drawn(allocating([100, 200], 1)).findall(f"{SVG}g/*[@class='buffer']")
-    assert float(bars[1].get("height")) == 2 * float(bars[0].get("height"))
+    paths = drawn(allocating([100, 200], 1)).findall(f"{SVG}g[@data-buffer]/{SVG}path")
+    levels = [[float(point.split()[1]) for point in path.get("d")[1:-1].split("L")] for path in paths]
+    assert sorted(round(ys[0] - ys[-1]) for ys in levels) == [32, 64]
 
 
 @pytest.mark.parametrize("overlap", [3, 300])
-def test_many_buffers_are_packed_and_none_is_hidden(overlap):
+def test_the_bands_of_a_step_fill_its_live_bytes(overlap):
     document = Document(allocating([number % 7 + 1 for number in range(300)], overlap))
     timeline = timeline_for(document, next(functions_of(document)))
-    layout = lay_out(timeline)
-    for strip in layout.strips:
-        first, last = layout.places[strip.columns[0]], layout.places[strip.columns[-1]]
-        live = {it for it in timeline.lifetimes if it.first <= last and first <= it.last}
-        assert {bar.buffer for bar in strip.bars} | {*strip.idle} == live
-        for one, other in combinations(strip.bars, 2):
-            apart = one.top + one.height < other.top or other.top + other.height < one.top
-            assert apart or set(one.columns).isdisjoint(other.columns)
-        assert len({bar.top for bar in strip.bars}) < len(strip.bars) or overlap == 300
+    places = steps_of(timeline)
+    bands = stack(timeline, places, pixels=10_000).bands
+    for column, place in enumerate(places):
+        runs = sorted(
+            (run.bottom, band.height) for band in bands for run in band.runs if run.start <= column < run.stop
+        )
+        assert [0, *(bottom + height for bottom, height in runs)] == [
+            *(it for it, _ in runs),
+            timeline.usage[place],
+        ]
+
+
+def test_a_long_function_opens_at_its_peak_and_zooms():
+    text = allocating([4096 if number == 200 else 1024 for number in range(300)], 1)
+    near, whole = drawn(text, View(width=600)), drawn(text, View(width=600, first=0))
+    assert int(near.get("data-count")) < 30 < 600 <= int(whole.get("data-count"))
+    for svg in (near, whole):
+        assert "|1|%b200|4 KiB|" in "|".join(words(svg))
+        assert any(title.startswith("%b200: 4 KiB") for title, _, _ in groups(svg, "buffer"))
+        assert svg.get("width") == "600" and not svg.findall(".//*[@font-size]")
+
+
+def test_a_buffer_too_small_to_draw_is_listed_at_its_step():
+    svg = drawn(allocating([1, 8, 1 << 20], 1), View(chosen=1))
+    assert "|1|%b1|8 B|" in "|".join(words(svg))
+
+
+def test_a_dynamic_size_is_named_and_the_total_is_a_bound():
+    svg = drawn("func.func @f(%n: index) {\n%m = memref.alloc(%n) : memref<?xf32>\nt.use %m\nreturn\n}")
+    assert "%n × 4 B" in words(svg) and any("≥ 0 B" in it for it in words(svg))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +150,8 @@ def test_the_command_prints_the_highest_peak():
 
 
 @pytest.mark.parametrize(
-    ("name", "flags", "count"), [("a.html", [], 3), ("a.svg", ["--function", "@filled"], 1)]
+    ("name", "flags", "count"),
+    [("a.html", [], 3), ("a.svg", ["--function", "@filled"], 1), ("a.svg", ["--lines", "17:20"], 1)],
 )
 def test_the_command_writes_a_file(tmp_path, name, flags, count):
     assert picture(TOUR, *flags, "-o", tmp_path / name) == (0, "", "")
@@ -136,6 +165,8 @@ def test_the_command_writes_a_file(tmp_path, name, flags, count):
         ([TOUR, "--function", "nope"], 2, "no function @nope; it has @two_products, @filled"),
         ([TOUR, "-o", "a.png"], 2, "must end in .svg or .html"),
         ([TOUR, "-o", TOUR / "a.svg"], 2, "Not a directory"),
+        ([TOUR, "--lines", "9"], 2, "as in 400:600"),
+        ([TOUR, "--lines", "1:2"], 1, "no buffers to draw"),
         (["-"], 1, "no buffers to draw"),
     ],
 )

@@ -8,8 +8,20 @@ import { eventually, runSteps, type Steps, withVSCode } from "./rig";
 import { placeOf, TOUR } from "./tourFile";
 import type { Workbench } from "./workbench";
 
-const WIDE = "tensor<1x128x4096xf32>";
-const ROW = `ins(%a, %a : ${WIDE}, ${WIDE}) outs(%zeros : ${WIDE}) -> ${WIDE}`;
+const MAPS = Array(2).fill("affine_map<(d0, d1) -> (d0, d1)>").join(", ");
+const SQUARE = "tensor<64x64xf32>";
+/** Laid out as a compiler prints a model: the operand that is copied is far to the right. */
+const MODEL = `func.func @main(%a: ${SQUARE}, %b: ${SQUARE}) -> (${SQUARE}, ${SQUARE}, ${SQUARE}) {
+  %0 = tensor.empty() : ${SQUARE}
+  %1 = linalg.generic {indexing_maps = [${MAPS}], iterator_types = ["parallel", "parallel"]} \
+ins(%a : ${SQUARE}) outs(%b : ${SQUARE}) {
+  ^bb0(%in: f32, %out: f32):
+    %2 = arith.addf %in, %out : f32
+    linalg.yield %2 : f32
+  } -> ${SQUARE}
+  return %0, %1, %b : ${SQUARE}, ${SQUARE}, ${SQUARE}
+}
+`;
 const FILES = {
   "both.code-workspace": JSON.stringify({ folders: [{ path: "a" }, { path: "b" }] }),
   "b/.vscode/settings.json": JSON.stringify({ "mlirLens.bufferization.options": "copy-before-write" }),
@@ -23,14 +35,7 @@ func.func @get() -> memref<4xf32> {
   return %table : memref<4xf32>
 }
 `,
-  "a/wide.mlir": `func.func @f(%a: ${WIDE}, %zeros: ${WIDE}) -> (${WIDE}, ${WIDE}) {
-  %first = linalg.add ${ROW}
-  %empty = tensor.empty() : ${WIDE}
-  %second = linalg.add ins(%a, %zeros : ${WIDE}, ${WIDE}) outs(%empty : ${WIDE}) -> ${WIDE}
-  %third = linalg.batch_matmul ins(%a, %w : ${WIDE}, tensor<1x4096x4096xf32>) outs(%zeros : ${WIDE}) -> ${WIDE}
-  return %third, %zeros : ${WIDE}, ${WIDE}
-}
-`,
+  "a/model.mlir": MODEL,
 };
 
 async function statusSays(code: Workbench, text: string): Promise<void> {
@@ -51,7 +56,8 @@ const STEPS: Steps = {
     await press("Open the example", "Open Example");
     await code.sees(/@two_products/, 2);
     await press("Find a copy", "Go to Next Copy");
-    await code.editor(2).locator(".active-line-number", { hasText: `${placeOf("linalg.matmul")[0]}` }).waitFor();
+    const [line] = placeOf("linalg.matmul");
+    await code.editor(2).locator(".active-line-number", { hasText: `${line}` }).waitFor();
     await press("See the result", "Open Bufferized View");
     await code.sees(/memref\.copy/, 3);
     await press("See the result", "Open Memory Picture");
@@ -63,6 +69,24 @@ const STEPS: Steps = {
     await code.press("Escape");
     assert.equal(await code.notifications().count(), 0);
     await code.runCommand("View: Close All Editor Groups");
+  },
+
+  async "the next copy's hint is in sight, and says its cause once"(code) {
+    await code.openFile("a/model.mlir");
+    await code.runCommand("MLIR Lens: Go to Next Copy");
+    await eventually(async () => {
+      assert.equal((await code.cursor())[0], 3);
+      const hint = code.editor().locator(".view-line > span > span", { hasText: /copy\s16\sKiB/ });
+      const box = (await hint.boundingBox({ timeout: 5000 })) ?? assert.fail("the hint is not drawn");
+      assert.ok(box.x > 0 && box.x + box.width < 640, `the hint is at ${box.x}`);
+    });
+    await code.snapshot("next-copy");
+    await eventually(async () => {
+      const hover = await code.hover(3, Number(MODEL.split("\n")[2]?.indexOf("%b")) + 2);
+      assert.match(hover, /Copy of/);
+      assert.deepEqual([hover.match(/still reads it/g)?.length, hover.match(/16 KiB/g)?.length], [1, 1]);
+    });
+    await code.press("Escape");
   },
 
   async "a refactoring that is not possible says why"(code) {

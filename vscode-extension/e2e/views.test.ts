@@ -60,6 +60,18 @@ const STEPS: Steps = {
     await code.webview().locator("body", { hasText: "@new_two_products6" }).waitFor();
   },
 
+  async "the picture zooms, and lists the buffers of the step that is clicked"(code) {
+    const picture = code.webview();
+    await picture.locator("text", { hasText: "32 KiB at linalg.matmul" }).waitFor();
+    await picture.getByRole("button", { name: "Zoom in" }).click();
+    await picture.locator("svg[data-count='4']").waitFor();
+    await picture.getByRole("button", { name: "All" }).click();
+    await picture.locator("svg[data-count='5']").waitFor();
+    await picture.locator("[data-chart]").click({ position: { x: 20, y: 10 }, force: true });
+    await picture.locator("text", { hasText: "16 KiB at tensor.empty" }).waitFor();
+    await code.press("Control+1");
+  },
+
   async "a preview leaves its source open"(code) {
     await code.tab("script.mlir", SOURCE).click();
     await code.lens("Preview").click();

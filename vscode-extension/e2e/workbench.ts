@@ -44,7 +44,8 @@ export class Workbench {
   /** The text of a pseudo-element before a line, as a view that is out of date has. */
   async banner(group: number): Promise<string> {
     const rows = await this.page.evaluate<string[]>(`[
-      ...document.querySelectorAll(".editor-group-container")[${group - 1}].querySelectorAll(".view-line span"),
+      ...document.querySelectorAll(".editor-group-container")[${group - 1}]
+        .querySelectorAll(".view-line span"),
     ].sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
       .map((span) => getComputedStyle(span, "::before").content)`);
     return rows.flatMap((content) => /^"(.+)"$/.exec(content)?.[1] ?? []).join(" ");

@@ -104,8 +104,10 @@ export async function keepOpen(source: vscode.Uri): Promise<vscode.ViewColumn> {
 }
 
 /** Where a view of `source` goes. "Beside" would count from the group with the focus, and may cover it. */
-export async function columnBeside(source: vscode.Uri): Promise<number> {
-  return (await keepOpen(source)) + 1;
+export async function columnBeside(source: vscode.Uri): Promise<vscode.ViewColumn> {
+  const { One, Two, Three, Four, Five, Six, Seven, Eight, Nine } = vscode.ViewColumn;
+  const columns = [One, Two, Three, Four, Five, Six, Seven, Eight, Nine];
+  return columns[await keepOpen(source)] ?? Nine;
 }
 
 /** Puts the cursor at the target, in a tab that already has its document if there is one. */

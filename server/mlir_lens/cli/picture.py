@@ -1,11 +1,11 @@
-"""Draw a function's memory: each buffer as a bar from its allocation to its last use, and the peak.
+"""Draw a function's memory: a band for each buffer, as high as its bytes, and those live at the peak.
 
 An SVG shows one function, by default the one with the highest peak. An HTML page shows every function
 that has buffers, and follows the reader's light or dark theme. With no -o, the SVG is printed.
 
 examples:
   mlir-lens picture model.mlir -o memory.html
-  mlir-lens picture model.mlir --function main -o main.svg
+  mlir-lens picture model.mlir --function main --lines 400:600 -o main.svg
 """
 
 import argparse
@@ -16,13 +16,21 @@ from mlir_lens.cli.files import add_options_argument, open_document, settings_fr
 from mlir_lens.cli.main import UsageError
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import page
-from mlir_lens.ide.picture.drawing import draw, functions_of
+from mlir_lens.ide.picture.drawing import View, draw, functions_of, view_of_lines, why_not_drawn
 from mlir_lens.text.display import printable, shortened
+
+
+def _lines(text: str) -> range:
+    first, _, last = text.partition(":")
+    if not (first.isdecimal() and last.isdecimal()):
+        raise argparse.ArgumentTypeError("give two line numbers, as in 400:600")
+    return range(int(first), int(last) + 1)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--function", metavar="NAME", help="the function to draw, with or without its @")
+    parser.add_argument("--lines", type=_lines, metavar="FIRST:LAST", help="zoom in on these lines")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="a file ending in .svg or .html")
     add_options_argument(parser)
 
@@ -43,18 +51,28 @@ def run(arguments: argparse.Namespace) -> int:
         functions = [function for function in functions if function.symbol == name]
         if not functions:
             raise UsageError(printable(f"{arguments.file} defines no function @{name}; it has {others}"))
-    timelines = {function: timeline_for(document, function) for function in functions}
-    peaks = {function: timeline.peak for function, timeline in timelines.items() if timeline.lifetimes}
-    if not peaks:
-        _tell(f"{arguments.file}: there are no buffers to draw")
+    views = {}
+    for function in functions:
+        if not why_not_drawn(document, function):
+            view = (
+                view_of_lines(document, function, arguments.lines)
+                if arguments.lines is not None
+                else View(first=0)
+            )
+            views |= {function: view} if view else {}
+    if not views:
+        reasons = [why_not_drawn(document, function) for function in functions[:1]]
+        _tell(f"{arguments.file}: {next(filter(None, reasons), 'There are no buffers to draw.')}")
         return 1
     if output and output.suffix.lower() == ".html":
-        text = page(f"Memory of {arguments.file}", [draw(document, it).svg for it in peaks])
+        text = page(
+            f"Memory of {arguments.file}", [draw(document, it, view).svg for it, view in views.items()]
+        )
     else:
-        highest = max(peaks, key=peaks.__getitem__)
-        if len(peaks) > 1:
-            _tell(f"drawing @{highest.symbol}, which has the highest peak of {len(peaks)} functions")
-        text = draw(document, highest).svg
+        highest = max(views, key=lambda function: max(timeline_for(document, function).usage))
+        if len(views) > 1:
+            _tell(f"drawing @{highest.symbol}, which has the highest peak of {len(views)} functions")
+        text = draw(document, highest, views[highest]).svg
     if output is None:
         sys.stdout.buffer.write(text.encode())
         return 0

@@ -3,8 +3,9 @@
 One that has nothing to show answers `{"error": why}`.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from mlir_lens.lsp.mlir_opt import bytecode_as_text
@@ -15,27 +16,51 @@ from mlir_lens.programs import ProgramError
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.options import OptionError, parse_options
 
+if TYPE_CHECKING:
+    from mlir_lens.ide.picture.drawing import View
+
+_PICTURE = "mlir-lens.memoryPicture"
+_NARROWEST, _WIDEST = 320, 8000
+
+
+def _view(given: Any) -> "View":
+    from mlir_lens.ide.picture.drawing import View
+
+    view = View(**{field: int(value) for field, value in given.items() if value is not None})
+    return view._replace(width=min(max(view.width, _NARROWEST), _WIDEST), height=min(view.height, _WIDEST))
+
+
+def _picture(opened: OpenDocument, position: Position, view: "View") -> Json:
+    from mlir_lens.ide.picture.drawing import draw, function_near, locator, why_not_drawn
+
+    document = opened.document
+    function = function_near(document, position)
+    if function is None:
+        return {"error": "This file has no function to draw."}
+    if reason := why_not_drawn(document, function):
+        return {"error": reason}
+    title, svg = draw(document, function, view, locator(document, opened.encoding))
+    return {"title": title, "svg": svg}
+
 
 def register(server: LensServer) -> None:
+    @server.command(_PICTURE)
+    async def memory_picture(argument: Any) -> Json:
+        try:
+            opened, view = server.opened(argument["uri"]), _view(argument.get("view") or {})
+            position = opened.position(
+                types.Position(**argument.get("position") or {"line": 0, "character": 0})
+            )
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            raise JsonRpcInvalidParams(f"{_PICTURE} takes one argument, {{uri, position, view}}") from None
+        return await server.run(opened, lambda: _picture(opened, position, view))
+
     @server.document_command("mlir-lens.bufferized")
     def bufferized_text(opened: OpenDocument, _: Position) -> Json:
         from mlir_lens.refactor.bufferize.files import bufferized
 
         text, source_lines, failure = bufferized(opened.document)
         return {"error": failure} if failure else {"text": text, "sourceLines": source_lines}
-
-    @server.document_command("mlir-lens.memoryPicture")
-    def memory_picture(opened: OpenDocument, position: Position) -> Json:
-        from mlir_lens.ide.costs.lenses import timeline_for
-        from mlir_lens.ide.picture.drawing import draw, function_near
-
-        function = function_near(opened.document, position)
-        if function is None:
-            return {"error": "This file has no function to draw."}
-        if not timeline_for(opened.document, function).lifetimes:
-            return {"error": f"The function on line {function.line + 1} has no buffers to draw."}
-        title, svg = draw(opened.document, function, opened.encoding)
-        return {"title": title, "svg": svg}
 
     @server.command("mlir-lens.checkOptions")
     async def check_options(argument: Any) -> Json | None:

@@ -23,4 +23,7 @@ def test_the_packaged_extension():
     assert vsix.stat().st_size < 10_000_000
     with zipfile.ZipFile(vsix) as archive:
         assert [name for name in archive.namelist() if name.endswith((".so", ".pyd", ".pyc"))] == []
+        notices = archive.read("extension/dist/ThirdPartyNotices.txt").decode()
+    bundled = ("vscode-languageclient", "vscode-jsonrpc", "semver", "minimatch", "pygls", "lark", "attrs")
+    assert [name for name in bundled if f"=\n{name} " not in notices] == []
     run("npm", "--prefix", "vscode-extension", "run", "e2e")

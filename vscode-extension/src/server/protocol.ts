@@ -1,6 +1,7 @@
 /** The commands that the server offers through `workspace/executeCommand`, without their prefix. */
 
 import type { Position, Range } from "vscode-languageclient";
+import type { View } from "../views/pictureMessages";
 
 export interface InFile {
   uri: string;
@@ -36,7 +37,7 @@ export interface Commands {
   options: { argument: AtPosition; result: AppliedOptions };
   checkOptions: { argument: { options: string }; result: null };
   bufferized: { argument: InFile; result: LinkedText };
-  memoryPicture: { argument: AtPosition; result: { title: string; svg: string } };
+  memoryPicture: { argument: AtPosition & { view: View }; result: { title: string; svg: string } };
   nextCopy: { argument: AtPosition; result: Range | null };
   previewTransform: { argument: AtPosition; result: Text };
   bytecode: { argument: InFile; result: Text };

@@ -7,14 +7,16 @@ import { atPosition, columnBeside, reveal, type Target, targetAt } from "../edit
 import { type AtPosition, failed } from "../server/protocol";
 import type { Server } from "../server/server";
 import { Anchor } from "./anchor";
-import type { FromPage, ToPage } from "./pictureMessages";
+import type { FromPage, ToPage, View } from "./pictureMessages";
 
 const VIEW_TYPE = "mlirLens.memoryPicture";
 
 export class MemoryPicture extends Owner {
   private panel: vscode.WebviewPanel | undefined;
   private anchor: Anchor | undefined;
-  private latestUpdate = 0;
+  private view: View | undefined;
+  private isDrawing = false;
+  private isOutdated = false;
 
   constructor(
     private readonly server: Server,
@@ -65,13 +67,14 @@ export class MemoryPicture extends Owner {
     webview.html = page(webview.cspSource, address(media, "picture.css"), address(script, "picture.js"));
     webview.onDidReceiveMessage((message: FromPage) => this.receive(message));
     panel.onDidDispose(() => {
-      this.panel = this.anchor = undefined;
+      this.panel = this.anchor = this.view = undefined;
     });
   }
 
   private async receive(message: FromPage): Promise<void> {
     // The page is loaded anew, and so asks again, each time that its tab comes back into view.
-    if (message.kind === "ready") {
+    if (message.kind === "look") {
+      this.view = message.view;
       await this.update();
     } else if (this.anchor) {
       const position = { line: message.line, character: message.column };
@@ -79,15 +82,23 @@ export class MemoryPicture extends Owner {
     }
   }
 
+  /** One request at a time, so that a drag queues no work in the server. */
   private async update(): Promise<void> {
-    const { panel, anchor } = this;
-    if (!panel?.visible || !anchor) return;
-    const update = ++this.latestUpdate;
+    const { panel, anchor, view } = this;
+    this.isOutdated = this.isDrawing;
+    if (!panel?.visible || !anchor || !view || this.isDrawing) return;
+    this.isDrawing = true;
     void this.server.memory.update(VIEW_TYPE, anchor.place);
-    const picture: ToPage = await this.server.ask("memoryPicture", anchor.place);
-    if (update !== this.latestUpdate || panel !== this.panel) return;
-    if (!failed(picture)) panel.title = picture.title;
-    await panel.webview.postMessage(picture);
+    const picture = await this.server.ask("memoryPicture", { ...anchor.place, view });
+    this.isDrawing = false;
+    if (panel === this.panel && anchor === this.anchor) {
+      if (!failed(picture)) panel.title = picture.title;
+      const message: ToPage = failed(picture)
+        ? picture
+        : { subject: `${picture.title} in ${anchor.place.uri}`, svg: picture.svg };
+      void panel.webview.postMessage(message);
+    }
+    if (this.isOutdated) await this.update();
   }
 }
 
@@ -110,8 +121,11 @@ function page(ownFiles: string, styleSheet: string, script: string): string {
 </head>
 <body>
   <header>
+    <button id="out" aria-label="Zoom out">−</button>
+    <button id="in" aria-label="Zoom in">+</button>
+    <button id="all">All</button>
+    <button id="peak">Peak</button>
     <p id="note" role="status">Analysing…</p>
-    <label><input id="zoom" type="checkbox"> Zoom in</label>
   </header>
   <main id="picture"></main>
   <script nonce="${nonce}" src="${script}"></script>

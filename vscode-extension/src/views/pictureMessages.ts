@@ -1,5 +1,20 @@
 /** What the memory picture's panel and its page say to each other. */
 
-export type ToPage = { title: string; svg: string } | { error: string };
+/** What to show, in steps. What is left out, the server chooses around the peak. */
+export interface Sight {
+  first?: number;
+  count?: number;
+  /** The step whose buffers are listed. */
+  chosen?: number;
+  arena?: boolean;
+}
 
-export type FromPage = { kind: "ready" } | { kind: "reveal"; line: number; column: number };
+export interface View extends Sight {
+  width: number;
+  height: number;
+}
+
+/** `subject` is the same for all pictures of one function. */
+export type ToPage = { subject: string; svg: string } | { error: string };
+
+export type FromPage = { kind: "look"; view: View } | { kind: "reveal"; line: number; column: number };

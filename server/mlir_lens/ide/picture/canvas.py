@@ -3,108 +3,124 @@
 Each has a class, by which a page can give it a theme's colours, and a light theme's as an attribute.
 """
 
+from collections.abc import Iterable
 from html import escape
 from typing import Literal
 
-from mlir_lens.analysis.lifetimes import EventKind
 from mlir_lens.text.display import printable
 
 Anchor = Literal["start", "middle", "end"]
+Point = tuple[float, float]
 
+# Nothing is ever scaled, so this is the smallest text on the screen.
 FONT_SIZE = 12
 # Generous, since the font is the reader's.
-LETTER_WIDTH = 7
+LETTER_WIDTH = 7.3
 # Each class: what it paints, and its colour in a light and in a dark theme.
 PALETTE = {
     "background": ("fill", "#ffffff", "#1f1f1f"),
+    "seam": ("stroke", "#ffffff", "#1f1f1f"),
     "label": ("fill", "#1f2328", "#e6e6e6"),
-    "muted": ("fill", "#59636e", "#9d9d9d"),
+    "muted": ("fill", "#59636e", "#a6a6a6"),
     "axis": ("stroke", "#8c959f", "#7d7d7d"),
     "grid": ("stroke", "#e6e9ec", "#343434"),
-    "buffer": ("fill", "#b3d4fc", "#29507f"),
-    "argument": ("fill", "#dfe2e6", "#424242"),
+    "rest": ("fill", "#dfe2e6", "#424242"),
     "usage": ("fill", "#8ebff8", "#2e68ad"),
+    "held": ("stroke", "#b86e00", "#e2b714"),
     "read": ("fill", "#1a7f37", "#89d185"),
-    "write": ("fill", "#b86e00", "#e2b714"),
+    "write": ("fill", "#9a5b00", "#e2b714"),
     "copy": ("fill", "#d1242f", "#ff6b6b"),
-    "peak": ("stroke", "#8250df", "#b180d7"),
+    "chosen": ("stroke", "#8250df", "#c79bf0"),
+    "buffer0": ("fill", "#b3d4fc", "#29507f"),
+    "buffer1": ("fill", "#b5e6c5", "#27603d"),
+    "buffer2": ("fill", "#fbe0a6", "#6b5518"),
+    "buffer3": ("fill", "#dcc8f7", "#553d80"),
+    "buffer4": ("fill", "#a9e4e8", "#1d5f66"),
+    "buffer5": ("fill", "#f9c9e0", "#73345a"),
+    "buffer6": ("fill", "#dbe6a3", "#4f5c1d"),
 }
+BUFFER_PAINTS = [name for name in PALETTE if name.startswith("buffer")]
 
 
 def safe(text: str) -> str:
     return escape(printable(text))
 
 
-def _paint(name: str) -> str:
-    part, colour, _ = PALETTE[name]
-    return f'class="{name}" {part}="{colour}"'
+def fitted(words: str, width: float) -> str:
+    """Generated names differ at their ends, so the middle goes."""
+    room = max(int(width / LETTER_WIDTH), 6)
+    return words if len(words) <= room else f"{words[: room - 5]}…{words[-4:]}"
+
+
+def width_of(words: str) -> float:
+    return LETTER_WIDTH * len(words)
+
+
+def _paint(*names: str) -> str:
+    colours = " ".join(f'{PALETTE[name][0]}="{PALETTE[name][1]}"' for name in names)
+    return f'class="{" ".join(names)}" {colours}'
+
+
+def _path(points: Iterable[Point]) -> str:
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
 
 
 def box(paint: str, x: float, y: float, width: float, height: float, radius: float = 0) -> str:
-    corners = f' rx="{radius:g}"' if radius else ""
-    return (
-        f'<rect {_paint(paint)} x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"{corners}/>'
+    size = f'width="{width:.1f}" height="{height:.1f}"' + f' rx="{radius:g}"' * bool(radius)
+    return f'<rect {_paint(paint)} x="{x:.1f}" y="{y:.1f}" {size}/>'
+
+
+def line(paint: str, *points: Point) -> str:
+    style = ' stroke-width="1.5"' * (paint in ("chosen", "held")) + ' stroke-dasharray="4 3"' * (
+        paint == "held"
     )
+    return f'<path {_paint(paint)} fill="none" pointer-events="none" d="{_path(points)}"{style}/>'
 
 
-def _stroked(paint: str, path: str) -> str:
-    dashes = ' stroke-width="1.3" stroke-dasharray="4 3"' if paint == "peak" else ""
-    return f'<path {_paint(paint)} fill="none" d="{path}"{dashes}/>'
+def frame(paint: str, x: float, y: float, width: float, height: float) -> str:
+    return line(paint, (x, y), (x + width, y), (x + width, y + height), (x, y + height), (x, y))
 
 
-def line(paint: str, x1: float, y1: float, x2: float, y2: float) -> str:
-    return _stroked(paint, f"M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}")
+def area(paint: str, points: Iterable[Point], seam: float = 0, dashed: bool = False) -> str:
+    """`seam` is the width of a line that sets it apart from its neighbours."""
+    if dashed:
+        return f'<path {_paint(paint, "axis")} stroke-dasharray="3 3" d="{_path(points)}z"/>'
+    edge = f'{_paint(paint, "seam")} stroke-width="{seam:g}"' if seam else _paint(paint)
+    return f'<path {edge} d="{_path(points)}z"/>'
 
 
-def frame(x: float, y: float, width: float, height: float) -> str:
-    """Dashes around the peak."""
-    return _stroked("peak", f"M{x:.1f} {y:.1f}h{width:.1f}v{height:.1f}h{-width:.1f}z")
+def text(paint: str, x: float, y: float, words: str, anchor: Anchor = "start", bold: bool = False) -> str:
+    """`y` is the middle of the letters."""
+    style = f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="600"' * bold
+    return f'<text {_paint(paint)} x="{x:.1f}" y="{y + FONT_SIZE / 3:.1f}"{style}>{safe(words)}</text>'
 
 
-def thread(x: float, y1: float, y2: float) -> str:
-    """From a copy's source to its target."""
-    path = f"M{x - 0.6:.1f} {y1:.1f}h1.2V{y2:.1f}h-1.2z"
-    return f'<path {_paint("copy")} opacity="0.55" pointer-events="none" d="{path}"/>'
-
-
-def outline(paint: str, path: str) -> str:
-    return f'<path {_paint(paint)} d="{path}"/>'
-
-
-def text(paint: str, x: float, y: float, words: str, anchor: Anchor = "start", size: int = FONT_SIZE) -> str:
-    """`y` is the middle of the letters. Text that is larger than usual is bold."""
-    style = f' text-anchor="{anchor}"' * (anchor != "start") + f' font-size="{size}"' * (size != FONT_SIZE)
-    style += ' font-weight="600"' * (size > FONT_SIZE)
-    return f'<text {_paint(paint)} x="{x:.1f}" y="{y + size / 3:.1f}"{style}>{safe(words)}</text>'
-
-
-def mark(kind: EventKind, x: float, y: float, radius: float) -> str:
-    """Each kind has a shape of its own, for readers who cannot tell the colours apart."""
+def mark(kind: str, x: float, y: float) -> str:
+    """Each kind of event has a shape of its own, for readers who cannot tell the colours apart."""
     if kind == "write":
-        side = 1.8 * radius
-        return box(kind, x - side / 2, y - side / 2, side, side)
-    if kind == "copy":
-        r = 1.4 * radius
-        return outline(kind, f"M{x - r:.1f} {y:.1f}l{r:.1f} {-r:.1f}l{r:.1f} {r:.1f}l{-r:.1f} {r:.1f}z")
-    if kind == "free":
-        return box("label", x - radius / 3, y - 1.4 * radius, radius / 1.5, 2.8 * radius)
+        return box(kind, x - 3.5, y - 3.5, 7, 7)
+    if kind in ("copy", "free"):
+        return box("copy" if kind == "copy" else "label", x - 1.5, y - 6, 3, 12)
     if kind == "unknown":
-        return outline("muted", f"M{x:.1f} {y - radius:.1f}l{radius:g} {2 * radius:g}h{-2 * radius:g}z")
-    return f'<circle {_paint(kind)} cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}"/>'
+        return area("muted", [(x, y - 4), (x + 4, y + 4), (x - 4, y + 4)])
+    return f'<circle {_paint(kind)} cx="{x:.1f}" cy="{y:.1f}" r="4"/>'
 
 
-def titled(title: str, shapes: str, place: tuple[int, int] | None = None) -> str:
-    """With a tooltip, and with the line and column (from 0) of the op that the shapes stand for."""
-    data = f' data-line="{place[0]}" data-column="{place[1]}"' if place else ""
-    return f"<g{data}><title>{safe(title)}</title>{shapes}</g>"
+def _data(values: dict[str, float]) -> str:
+    return "".join(f' data-{key}="{value}"' for key, value in values.items())
 
 
-def drawing(description: str, width: int, height: int, shapes: list[str]) -> str:
+def group(shapes: str, title: str = "", **data: float) -> str:
+    """With a tooltip, and with numbers for the page's script."""
+    return f"<g{_data(data)}>{f'<title>{safe(title)}</title>' if title else ''}{shapes}</g>"
+
+
+def drawing(description: str, width: int, height: int, shapes: list[str], **data: float) -> str:
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
             f' viewBox="0 0 {width} {height}" role="img" aria-label="{safe(description)}"'
-            f' font-family="system-ui, sans-serif" font-size="{FONT_SIZE}">',
+            f' font-family="system-ui, sans-serif" font-size="{FONT_SIZE}"{_data(data)}>',
             box("background", 0, 0, width, height),
             *shapes,
             "</svg>\n",
@@ -122,7 +138,7 @@ def page(title: str, drawings: list[str]) -> str:
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{safe(title)}</title>
 <style>
-svg {{ display: block; width: min(100%, 900px); height: auto; margin: 16px auto }}
+svg {{ display: block; margin: 16px auto }}
 [data-line]:hover {{ opacity: 0.7 }}
 @media (prefers-color-scheme: dark) {{ body {{ background: {PALETTE["background"][2]} }} {dark} }}
 </style>

@@ -1,43 +1,47 @@
-"""The memory picture: a function's live bytes, and each buffer as a bar from allocation to last use."""
+"""The memory picture: a chart of a function's buffers, and a list of those that are live at one op."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import groupby
 from math import ceil
 from textwrap import wrap
 from typing import NamedTuple
 
-from mlir_lens.analysis.lifetimes import Event, EventKind, Lifetime, Timeline
-from mlir_lens.ide.costs.amounts import headline, show_peak, show_size
+from mlir_lens.analysis.lifetimes import Lifetime
+from mlir_lens.ide.costs.amounts import headline, show_size
 from mlir_lens.ide.costs.lenses import functions_in, timeline_for
 from mlir_lens.ide.picture import canvas
-from mlir_lens.ide.picture.canvas import LETTER_WIDTH, box, line, mark, text, titled
-from mlir_lens.ide.picture.layout import Bar, Layout, Strip, lay_out
+from mlir_lens.ide.picture.canvas import area, box, fitted, line, mark, text, width_of
+from mlir_lens.ide.picture.chart import LANE_HEIGHT, Chart, Plot
+from mlir_lens.ide.picture.layout import peak_of, sampled, stack
+from mlir_lens.ide.picture.subject import Locator, Subject, name_of
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import counted, shortened, show_bytes
 from mlir_lens.text.positions import Encoding, Position, column_to_units
 from mlir_lens.workspace.document import Document
 
-_WIDTH = 680
-_MARGIN = 16
-_RIGHT = _WIDTH - _MARGIN
-_CHART_HEIGHT = 52
-_LONGEST_NAME = 16
-_SMALL = 11
-# The kinds of mark, least telling first: their names in the legend, and their verbs.
-_MARKS: dict[EventKind, tuple[str, str]] = {
-    "unknown": ("unknown use", "may read or write"),
-    "read": ("read", "reads"),
-    "write": ("write", "writes"),
-    "copy": ("copy", "copies to"),
-    "free": ("dealloc", "frees"),
-}
-_ASSUMPTIONS = (
-    "Peak assumes that ops run in text order, that a buffer is freed at its dealloc or else after its last "
-    "use, and that one allocated in a loop counts once. It leaves out grey buffers, constants, alignment "
-    "and what callees use within."
-)
+_MARGIN, _LEFT = 10, 68
+_ROW_HEIGHT = 18
+_OVERVIEW_HEIGHT = 34
+# Pixels for a step: where the picture chooses what to show, and at the least.
+_COMFORTABLE_PITCH, _NARROWEST_PITCH = 24, 1
+_MOST_ROWS = 100
+_MOST_LANES, _MOST_LANES_ALONE = 6, 24
+_MARK_NAMES = {"copy": "copy", "read": "read", "write": "write", "free": "dealloc", "unknown": "unknown use"}
+
+
+class View(NamedTuple):
+    """The room in pixels, and what to show in it.
+
+    The chart has `count` steps, or all, from `first` on. With no `first`, it has as many around `chosen` as
+    can be read. The list has the buffers at the step `chosen`, or else at the peak.
+    """
+
+    width: int = 1200
+    height: int = 800
+    first: int | None = None
+    count: int = 0
+    chosen: int | None = None
 
 
 class Picture(NamedTuple):
@@ -58,234 +62,205 @@ def function_near(document: Document, position: Position) -> Operation | None:
     return function
 
 
-def draw(document: Document, function: Operation, encoding: Encoding = "utf-32") -> Picture:
-    """`encoding` is that of the columns in `data-column`."""
-    timeline = timeline_for(document, function)
+def locator(document: Document, encoding: Encoding = "utf-32") -> Locator:
+    def locate(op: Operation) -> tuple[int, int]:
+        row, column = name_span(op).start
+        return row, column_to_units(document.buffer.lines[row], column, encoding)
+
+    return locate
+
+
+def why_not_drawn(document: Document, function: Operation) -> str | None:
+    if not timeline_for(document, function).lifetimes:
+        return f"The function on line {function.line + 1} has no buffers to draw."
+    return None
+
+
+def view_of_lines(document: Document, function: Operation, lines: range) -> View | None:
+    """Shows the steps on these lines, counted from 1, if there are any."""
+    subject = Subject(timeline_for(document, function), locator(document))
+    within = [n for n, place in enumerate(subject.steps) if subject.timeline.ops[place].line + 1 in lines]
+    if not within:
+        return None
+    fullest = max(within, key=lambda step: subject.timeline.usage[subject.steps[step]])
+    return View(first=within[0], count=within[-1] + 1 - within[0], chosen=fullest)
+
+
+def draw(
+    document: Document,
+    function: Operation,
+    view: View = View(),  # noqa: B008 (immutable)
+    locate: Locator | None = None,
+) -> Picture:
+    """`locate` gives the place to name for each op, which may be in the file that this one was made from."""
     name = shortened(f"@{function.symbol}", 60)
-    svg = _Painter(document, encoding, timeline, lay_out(timeline)).paint(name)
-    return Picture(f"Memory of {name}", svg)
-
-
-def _named(buffer: Lifetime) -> str:
-    return shortened(buffer.name or "unnamed", 80)
-
-
-def _elided(name: str, longest: int) -> str:
-    """Generated names differ at their ends."""
-    return name if len(name) <= longest else f"{name[: longest - 5]}…{name[-4:]}"
+    subject = Subject(timeline_for(document, function), locate or locator(document))
+    return Picture(f"Memory of {name}", _Painter(subject, view).paint(name))
 
 
 class _Painter:
     """Paints from the top down; `_y` is how far it has got."""
 
-    def __init__(self, document: Document, encoding: Encoding, timeline: Timeline, layout: Layout) -> None:
-        self._lines = document.buffer.lines
-        self._encoding = encoding
-        self._timeline = timeline
-        self._layout = layout
-        self._places: dict[Operation, tuple[int, int]] = {}
+    def __init__(self, subject: Subject, view: View) -> None:
+        self._subject = subject
+        self._timeline = timeline = subject.timeline
+        self._view = view
+        self._right = view.width - _MARGIN
         self._shapes: list[str] = []
         self._y: float = _MARGIN
-        labels = map(self._row_label, timeline.lifetimes) if layout.named_rows else ()
-        letters = max((len(name) + len(size) + 2 for name, size in labels), default=0)
-        self._left = _MARGIN + LETTER_WIDTH * max(letters, 13 if layout.named_rows else 16) + 8
-        self._pitch = (_RIGHT - self._left) / len(layout.strips[0].columns)
-        self._usage = [timeline.usage[place] for place in layout.places]
-        self._peak_column = self._usage.index(max(self._usage)) if timeline.peak else None
+        total = len(subject.steps)
+        self._peak = bisect_left(subject.steps, peak_of(timeline))
+        self._chosen = self._peak if view.chosen is None else min(max(view.chosen, 0), total - 1)
+        comfortable = (self._right - _LEFT) // _COMFORTABLE_PITCH
+        self._is_long = total > comfortable
+        count = min(max(comfortable if view.first is None else view.count or total, 1), total)
+        first = min(max(self._chosen - count // 2 if view.first is None else view.first, 0), total - count)
+        self._window = range(first, first + count)
+        self._place = subject.steps[self._chosen]
+        live = [it for it in timeline.lifetimes if it.allocated and it.first <= self._place <= it.last]
+        self._live = sorted(live, key=lambda buffer: -(buffer.size.bytes or 0))
 
     def paint(self, name: str) -> str:
-        summary = headline(self._timeline)
-        self._shapes += [
-            self._of_op(self._timeline.ops[0], name, text("label", _MARGIN, self._y + 8, name, size=15)),
-            text("muted", _MARGIN, self._y + 30, summary),
-        ]
-        self._y += 58
-        self._legend()
-        if self._peak_column is not None:
-            self._usage_chart(self._peak_column)
-        # At the end of a long picture nobody would see the notes.
-        is_long = len(self._layout.strips) > 1
-        if is_long:
-            self._notes()
-        for strip in self._layout.strips:
-            self._strip(strip)
-            checkpoint()
-        if not is_long:
-            self._notes()
-        self._y += _MARGIN
-        return canvas.drawing(f"{name}: {summary}", _WIDTH, ceil(self._y), self._shapes)
+        summary, width = headline(self._timeline), self._right - _MARGIN
+        title = text("label", _MARGIN, self._y + 7, fitted(name, width / 1.15), bold=True)
+        self._shapes.append(self._subject.of_op(self._timeline.ops[0], title))
+        self._y += _ROW_HEIGHT
+        self._paragraph(summary)
+        if self._is_long or len(self._window) < len(self._subject.steps):
+            self._overview()
+        self._chart()
+        self._list()
+        window = {"first": self._window.start, "count": len(self._window), "total": len(self._subject.steps)}
+        return canvas.drawing(
+            f"{name}: {summary}", self._view.width, ceil(self._y + _MARGIN), self._shapes, **window
+        )
 
-    def _of_op(self, op: Operation, title: str, shapes: str) -> str:
-        if op not in self._places:
-            row, column = name_span(op).start
-            self._places[op] = row, column_to_units(self._lines[row], column, self._encoding)
-        return titled(f"{title} (line {self._places[op][0] + 1})", shapes, self._places[op])
-
-    def _legend(self) -> None:
-        buffers = self._timeline.lifetimes
-        kinds = {event.kind for buffer in buffers for event in buffer.events} | {"read", "write", "copy"}
-        x, y = float(_MARGIN), self._y
-        for allocated in sorted({buffer.allocated for buffer in buffers}, reverse=True):
-            paint, words = ("buffer", "allocated") if allocated else ("argument", "from elsewhere")
-            self._shapes += [box(paint, x, y - 5, 18, 10, 2), text("label", x + 23, y, words, size=_SMALL)]
-            x += 36 + 6.4 * len(words)
-        for kind, (words, _) in _MARKS.items():
-            if kind in kinds:
-                self._shapes += [mark(kind, x + 5, y, 4), text("label", x + 15, y, words, size=_SMALL)]
-                x += 29 + 6 * len(words)
-        self._y += 6
-
-    def _usage_chart(self, peak_column: int) -> None:
-        usage, left, top = self._usage, self._left, self._y + 32
-        bottom, pitch, peak = top + _CHART_HEIGHT, (_RIGHT - left) / len(usage), self._timeline.peak
-        path, column = f"M{left} {bottom}", 0
-        for amount, run in groupby(usage):
-            column += len([*run])
-            path += f"V{bottom - _CHART_HEIGHT * amount / peak:.1f}H{left + column * pitch:.1f}"
-        x, op = left + (peak_column + 0.5) * pitch, self._layout.ops[peak_column]
-        words = f"peak at line {op.line + 1}"
-        middle = min(max(x, left + 50), _RIGHT - 3.5 * len(words))
-        self._shapes += [
-            canvas.outline("usage", f"{path}V{bottom}z"),
-            box("usage", x - 1, top, 2, _CHART_HEIGHT),
-            line("peak", left, top, _RIGHT, top),
-            line("axis", left, bottom, _RIGHT, bottom),
-            text("muted", left - 8, top, show_peak(self._timeline), "end", _SMALL),
-            text("label", _MARGIN, (top + bottom) / 2, "live memory"),
-            text("muted", left - 8, bottom, "0", "end", _SMALL),
-            self._of_op(
-                op,
-                f"{show_peak(self._timeline)} are live at {op.name}",
-                line("peak", x, top - 6, x, top + 5) + text("label", middle, top - 14, words, "middle"),
-            ),
-        ]
-        self._y = bottom
-        if self._layout.strips[1:]:
-            self._line_numbers(range(len(usage)), pitch, bottom + 12)
-            self._y += 24
-        if not self._layout.named_rows:
-            self._largest_at(self._layout.places[peak_column])
-
-    def _largest_at(self, place: int) -> None:
-        live = [it for it in self._timeline.lifetimes if it.allocated and it.first <= place <= it.last]
-        live.sort(key=lambda buffer: -(buffer.size.bytes or 0))
-        x, y = float(self._left), self._y + 16
-        self._shapes.append(text("label", _MARGIN, y, "at the peak"))
-        for number, buffer in enumerate(live):
-            words = " ".join(self._row_label(buffer))
-            width = 6.5 * len(words) + 12
-            if x + width > _RIGHT - 80:
-                self._shapes.append(text("muted", x + 2, y, f"+ {len(live) - number:,} more", size=_SMALL))
-                break
-            chip = box("buffer", x, y - 9, width, 18, 4) + text(
-                "label", x + width / 2, y, words, "middle", _SMALL
-            )
-            self._shapes.append(self._of_buffer(buffer, chip))
-            x += width + 6
-        self._y += 28
-
-    def _notes(self) -> None:
-        notes = _ASSUMPTIONS + " A bar's height is in proportion to its bytes, within limits."
-        if not self._timeline.is_complete:
-            notes += " Buffers of dynamic size are drawn thinnest, and are not in the peak."
-        for words in wrap(notes, 112):
-            self._y += 15
-            self._shapes.append(text("muted", _MARGIN, self._y, words, size=_SMALL))
-        self._y += 4
-
-    def _line_numbers(self, columns: range, pitch: float, y: float) -> range:
-        """Returns the columns that got one."""
-        ops, shown = self._layout.ops, None
-        room = LETTER_WIDTH * len(str(ops[-1].line + 1)) + (8 if self._layout.named_rows else 36)
-        step = ceil(room / pitch)
-        numbered = columns[(step - 1) // 2 : len(columns) - step // 3 : step]
-        self._shapes.append(text("muted", _MARGIN, y, "line", size=_SMALL))
-        for column in numbered:
-            op, x = ops[column], self._left + (column - columns.start + 0.5) * pitch
-            if op.line != shown:
-                shown = op.line
-                number = text("muted", x, y, str(shown + 1), "middle", _SMALL)
-                self._shapes.append(self._of_op(op, op.name, number))
-        return numbered
-
-    def _x(self, strip: Strip, column: float) -> float:
-        return self._left + (column - strip.columns.start + 0.5) * self._pitch
-
-    def _strip(self, strip: Strip) -> None:
-        if self._layout.strips[1:]:
-            self._y += 12
-            self._shapes.append(line("grid", _MARGIN, self._y, _RIGHT, self._y))
-        numbered = self._line_numbers(strip.columns, self._pitch, self._y + 14)
-        self._y += 26
-        if self._pitch >= 7 * LETTER_WIDTH:
-            for column in strip.columns:
-                op = self._layout.ops[column]
-                name = shortened(op.name.rpartition(".")[2], int(self._pitch // LETTER_WIDTH))
-                label = text("label", self._x(strip, column), self._y + 3, name, "middle", _SMALL)
-                self._shapes.append(self._of_op(op, op.name, label))
+    def _paragraph(self, words: str) -> None:
+        for row in wrap(words, int((self._right - _MARGIN) / (canvas.LETTER_WIDTH - 0.8))):
+            self._shapes.append(text("muted", _MARGIN, self._y + 7, row))
             self._y += 16
-        top, bottom = self._y, self._y + strip.height
-        for column in numbered:
-            self._shapes.append(line("grid", x := self._x(strip, column), top - 3, x, bottom + 3))
-        self._shapes += [self._bar(strip, bar, top + bar.top) for bar in strip.bars]
-        if self._peak_column is not None and self._peak_column in strip.columns:
-            self._shapes.append(
-                canvas.frame(self._x(strip, self._peak_column - 0.5), top - 2, self._pitch, strip.height + 4)
-            )
-        middles = {bar.buffer: top + bar.top + bar.height / 2 for bar in strip.bars}
-        marks = []
-        for bar in strip.bars:
-            for column, events in bar.events.items():
-                x, y = self._x(strip, column), middles[bar.buffer]
-                for source in (middles[source] for event in events for source in event.sources):
-                    self._shapes.append(canvas.thread(x, source, y))
-                marks.append(self._marks(bar.buffer, events, x, y))
-        self._shapes += marks
-        self._y = bottom + 8
-        self._idle(strip.idle)
 
-    def _idle(self, buffers: list[Lifetime]) -> None:
-        if buffers:
-            total = show_bytes(sum(buffer.size.bytes or 0 for buffer in buffers))
-            bound = "≥ " * any(buffer.size.bytes is None for buffer in buffers)
-            words = f"+ {counted(len(buffers), 'live buffer')} not used in these lines, {bound}{total}"
-            names = shortened(", ".join(map(_named, buffers[:50])))
-            self._shapes.append(titled(names, text("muted", _RIGHT, self._y + 3, words, "end", _SMALL)))
-            self._y += 10
+    def _surface(self, plot: Plot, **data: float) -> str:
+        """It tells the page which steps lie under the mouse."""
+        height = plot.bottom - plot.top
+        return canvas.group(box("background", plot.left, plot.top, plot.right - plot.left, height), **data)
 
-    @staticmethod
-    def _row_label(buffer: Lifetime) -> tuple[str, str]:
-        return _elided(_named(buffer), _LONGEST_NAME), shortened(show_size(buffer.size), _LONGEST_NAME)
+    def _overview(self) -> None:
+        """The whole function, with a frame around the part that the chart shows."""
+        steps, usage, top = self._subject.steps, self._timeline.usage, self._y + 6
+        places = sampled(steps, usage, self._right - _LEFT)
+        plot = Plot(_LEFT, self._right, top, top + _OVERVIEW_HEIGHT, places, max(usage))
+        outline = [
+            *plot.staircase([usage[it] for it in places]),
+            (plot.right, plot.bottom),
+            (_LEFT, plot.bottom),
+        ]
+        scale = (plot.right - _LEFT) / len(steps)
+        width = max(len(self._window) * scale, 3)
+        self._shapes += [
+            self._surface(plot, overview=1),
+            area("usage", outline),
+            line("axis", (_LEFT, plot.bottom), (plot.right, plot.bottom)),
+            canvas.frame("chosen", _LEFT + self._window.start * scale, top - 2, width, _OVERVIEW_HEIGHT + 4),
+            text("muted", _LEFT - 6, top + _OVERVIEW_HEIGHT / 2, "all ops", "end"),
+        ]
+        self._y = plot.bottom + 6
 
-    def _bar(self, strip: Strip, bar: Bar, y: float) -> str:
-        buffer, gap = bar.buffer, min(self._pitch / 8, 4)
-        x, width = self._x(strip, bar.columns.start - 0.5) + gap / 2, len(bar.columns) * self._pitch - gap
-        shapes = box("buffer" if buffer.allocated else "argument", x, y, width, bar.height, 2.5)
-        (name, size), middle = self._row_label(buffer), y + bar.height / 2
-        if self._layout.named_rows:
-            shapes += text("label", _MARGIN, middle, name)
-            shapes += text("muted", self._left - 8, middle, size, "end", _SMALL)
-        elif bar.columns.start == strip.columns.start:
-            shapes += text("label", _MARGIN, middle, _elided(buffer.name, 11), size=9)
-            shapes += text("muted", self._left - 5, middle, shortened(size, 10), "end", 9)
-        elif bar.height > 28:
-            fitting = [words for words in (f"{name} {size}", size) if 6.5 * len(words) + 6 < width]
-            shapes += text("label", x + 4, y + 8, fitting[0], size=10) if fitting else ""
-        return self._of_buffer(buffer, shapes)
+    def _chart(self) -> None:
+        subject, timeline, top = self._subject, self._timeline, self._y + 12
+        given = [buffer for buffer in timeline.lifetimes if not buffer.allocated]
+        allocates = len(given) < len(timeline.lifetimes)
+        has_room = len(given) <= _MOST_LANES and not self._is_long
+        lanes = given[:_MOST_LANES_ALONE] if not allocates or has_room else []
+        in_window = subject.steps[self._window.start : self._window.stop]
+        places = sampled(in_window, timeline.usage, (self._right - _LEFT) // _NARROWEST_PITCH, self._place)
+        height = min(max(self._view.height * 2 // 5, 120), 48 * (len(timeline.lifetimes) - len(given)))
+        stacks = stack(timeline, places, height)
+        plot = Plot(_LEFT, self._right, top, top + height, places, max(stacks.totals))
+        ranks = {buffer: rank for rank, buffer in enumerate(self._live[:_MOST_ROWS], 1)}
+        chart = Chart(subject, plot, self._place, ranks)
+        self._shapes += [self._surface(plot, chart=1), *(chart.bands(stacks) if allocates else ())]
+        self._y = plot.bottom + 4
+        self._shapes += chart.lanes(lanes, self._y)
+        self._y += len(lanes) * LANE_HEIGHT + 8
+        self._shapes += chart.line_axis(self._y)
+        self._y += 18 + 15 * chart.names_ops
+        drawn = [band.buffer for band in stacks.bands] + lanes
+        self._legend({event.kind for buffer in drawn for event in buffer.events} & {*chart.marked_kinds})
 
-    def _of_buffer(self, buffer: Lifetime, shapes: str) -> str:
-        origin = f"allocated for {buffer.op.name}" if buffer.allocated else "from elsewhere"
-        return self._of_op(buffer.op, f"{_named(buffer)}: {show_size(buffer.size)}, {origin}", shapes)
+    def _legend(self, kinds: set[str]) -> None:
+        x = float(_LEFT)
+        for kind, words in _MARK_NAMES.items():
+            if kind in kinds:
+                self._shapes += [mark(kind, x + 4, self._y), text("muted", x + 13, self._y, words)]
+                x += 22 + width_of(words)
+        self._y += 12
 
-    def _marks(self, buffer: Lifetime, events: list[Event], x: float, y: float) -> str:
-        """What one op does to one buffer. With little room, just the most telling shows."""
-        kinds = [*dict.fromkeys(event.kind for event in events)]
-        radius = 4 if self._pitch > 14 else 2.5
-        shown = kinds if self._pitch > 12 * len(kinds) + 12 else [max(kinds, key=[*_MARKS].index)]
-        # The line from a copy's source ends on the column itself.
-        centre = shown.index("copy") if "copy" in shown else (len(shown) - 1) / 2
-        shapes = "".join(mark(kind, x + 12 * (n - centre), y, radius) for n, kind in enumerate(shown))
-        sources = " or ".join(dict.fromkeys(_named(source) for event in events for source in event.sources))
-        verbs = [f"copies {sources} to" if k == "copy" and sources else _MARKS[k][1] for k in kinds]
-        op = events[0].op
-        return self._of_op(op, f"{op.name} {', '.join(verbs)} {_named(buffer)}", shapes)
+    def _list(self) -> None:
+        subject, op = self._subject, self._timeline.ops[self._place]
+        if not any(buffer.allocated for buffer in self._timeline.lifetimes):
+            self._paragraph("The function allocates nothing.")
+            return
+        is_bound = any(buffer.size.bytes is None for buffer in self._live)
+        total = "≥ " * is_bound + show_bytes(self._timeline.usage[self._place])
+        words = f"{'Peak' if self._chosen == self._peak else 'Live'}: {total} at {subject.mention(op)}"
+        heading = text(
+            "label", _MARGIN, self._y + 9, fitted(words, (self._right - _MARGIN) / 1.05), bold=True
+        )
+        self._shapes.append(subject.of_op(op, heading, words))
+        self._y += _ROW_HEIGHT + 2
+        self._rows(self._live[:_MOST_ROWS])
+        self._y += 4
+        if rest := self._live[_MOST_ROWS:]:
+            size = show_bytes(sum(buffer.size.bytes or 0 for buffer in rest))
+            self._paragraph(f"And {counted(len(rest), 'smaller buffer')}, {size} in all.")
+        if (others := self._timeline.usage[self._place] - sum(it.size.bytes or 0 for it in self._live)) > 0:
+            self._paragraph(f"Callees, and earlier rounds of loops, need {show_bytes(others)} more.")
+        self._paragraph(
+            "Height is bytes, as if each buffer were freed after its last use. Arguments and constants are "
+            "not counted." + " A dashed buffer has a dynamic size, and is not to scale." * is_bound
+        )
+
+    def _rows(self, buffers: list[Lifetime]) -> None:
+        """A narrow list leaves out where each buffer comes from, which its tooltip also says."""
+        subject, name_at = self._subject, _MARGIN + 32
+        names = [fitted(name_of(buffer), self._view.width / 5) for buffer in buffers]
+        sizes = [fitted(show_size(buffer.size), self._view.width / 5) for buffer in buffers]
+        size_end = (
+            name_at + max(map(width_of, ["buffer", *names])) + max(map(width_of, ["size", *sizes])) + 12
+        )
+        room = self._right - size_end - 14
+        columns = [("kept alive by", subject.last_use)]
+        if room > 360:
+            columns.insert(0, ("allocated for", lambda buffer: buffer.op))
+        pitch = min(room / len(columns), 360)
+        self._shapes += [
+            text("muted", name_at, self._y + 8, "buffer"),
+            text("muted", size_end, self._y + 8, "size", "end"),
+        ]
+        self._shapes += [
+            text("muted", size_end + 14 + n * pitch, self._y + 8, it) for n, (it, _) in enumerate(columns)
+        ]
+        for rank, (buffer, name, size) in enumerate(zip(buffers, names, sizes, strict=True), 1):
+            self._y += _ROW_HEIGHT
+            y = self._y + 8
+            swatch = box(subject.paint(buffer), _MARGIN, y - 8, 26, 16, 3)
+            swatch += text("label", _MARGIN + 13, y, str(rank), "middle", bold=True)
+            cells = text("label", name_at, y, name) + text("label", size_end, y, size, "end")
+            self._shapes.append(subject.of_buffer(buffer, swatch + cells))
+            for number, (_, op_of) in enumerate(columns):
+                op = op_of(buffer)
+                place = f":{subject.line(op)}"
+                cell = text(
+                    "label",
+                    size_end + 14 + number * pitch,
+                    y,
+                    _brief(op.name, pitch - width_of(place)) + place,
+                )
+                self._shapes.append(subject.of_op(op, cell))
+        self._y += _ROW_HEIGHT
+
+
+def _brief(op_name: str, width: float) -> str:
+    """Without its dialect if need be."""
+    return op_name if width_of(op_name) <= width else fitted(op_name.partition(".")[2] or op_name, width)

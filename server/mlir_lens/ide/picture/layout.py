@@ -1,125 +1,114 @@
-"""Where the bars of the memory picture go.
+"""Where the bands of the memory picture go: in steps from left to right, and in bytes from the floor up.
 
-Each op that allocates or touches a buffer is a column. A long function wraps into strips, as text does.
+A step is an op that allocates or touches a buffer. The buffers that are live at a step lie on one another.
 """
 
 from bisect import bisect_left, bisect_right
-from fractions import Fraction
-from math import ceil
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from mlir_lens.analysis.lifetimes import Event, Lifetime, Timeline
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.analysis.lifetimes import Lifetime, Timeline
 from mlir_lens.pausing import checkpoint
 
-_MOST_COLUMNS = 84
-_MOST_NAMED_ROWS = 16
-_THINNEST_BAR = 8
-_TALLEST_BAR = 64
-# The heights of the largest buffer when each has a row, and of a fairly large one when they are packed.
-_LARGEST_IN_ROWS = 32
-_LARGE_WHEN_PACKED = 15
-_ROW_HEIGHT = 26
-_GAP = 2
+# A buffer of dynamic size is drawn as this part of the peak.
+_SHARE_OF_DYNAMIC = 8
 
 
-class Bar(NamedTuple):
-    """The part of a buffer's life in one strip. It covers `columns`, and `events` has those of each."""
+class Run(NamedTuple):
+    """Some columns in which a band stays at one level."""
 
+    start: int
+    stop: int
+    bottom: int
+
+
+class Band(NamedTuple):
     buffer: Lifetime
-    columns: range
-    events: dict[int, list[Event]]
-    height: float
-    top: float = 0
+    height: int
+    runs: list[Run]
 
 
-class Strip(NamedTuple):
-    """The `idle` buffers are live here, but are neither allocated nor touched, and have no bar."""
+class Stacks(NamedTuple):
+    """`tops` has the height of each column's bands, and `totals` that with all that has no band."""
 
-    columns: range
-    bars: list[Bar]
-    idle: list[Lifetime]
-    height: float
-
-
-class Layout(NamedTuple):
-    """`ops` and `places` (in the timeline) go by column. With `named_rows`, each buffer has a row."""
-
-    ops: list[Operation]
-    places: list[int]
-    strips: list[Strip]
-    named_rows: bool
+    bands: list[Band]
+    tops: list[int]
+    totals: list[int]
 
 
-def lay_out(timeline: Timeline) -> Layout:
+def _dynamic_counts(timeline: Timeline) -> list[int]:
+    """How many buffers of dynamic size are live at each place."""
+    changes = [0] * (len(timeline.ops) + 1)
+    for buffer in timeline.lifetimes:
+        if buffer.allocated and buffer.size.bytes is None:
+            changes[buffer.first] += 1
+            changes[buffer.last + 1] -= 1
+    return [*accumulate(changes[:-1])]
+
+
+def peak_of(timeline: Timeline) -> int:
+    """The first place with the most bytes, and then with the most buffers of dynamic size."""
+    amounts = [*zip(timeline.usage, _dynamic_counts(timeline), strict=True)]
+    return amounts.index(max(amounts))
+
+
+def steps_of(timeline: Timeline) -> list[int]:
+    """The places in the timeline that get a step."""
     place_of = {op: place for place, op in enumerate(timeline.ops)}
-    buffers = timeline.lifetimes
-    places = sorted(
-        {place_of[event.op] for buffer in buffers for event in buffer.events}
-        | {place for buffer in buffers if buffer.allocated for place in (buffer.first, place_of[buffer.op])}
-        | {len(timeline.ops) - 1}
+    return sorted(
+        {place_of[event.op] for buffer in timeline.lifetimes for event in buffer.events}
+        | {buffer.first for buffer in timeline.lifetimes if buffer.allocated}
+        | {peak_of(timeline), len(timeline.ops) - 1}
     )
-    ops = [timeline.ops[place] for place in places]
-    column_of = {op: column for column, op in enumerate(ops)}
-    per_strip = ceil(len(ops) / ceil(len(ops) / _MOST_COLUMNS))
-    strips = [
-        Strip(range(start, min(start + per_strip, len(ops))), [], [], 0)
-        for start in range(0, len(ops), per_strip)
+
+
+def sampled(places: Sequence[int], amounts: Sequence[int], most: int, kept: int = -1) -> list[int]:
+    """At most so many of the places, evenly spread. Of neighbours, `kept` or else the fullest stays."""
+    if len(places) <= most:
+        return [*places]
+    bounds = [len(places) * number // most for number in range(most + 1)]
+    return [
+        max(places[start:stop], key=lambda place: (place == kept, amounts[place]))
+        for start, stop in pairwise(bounds)
     ]
-    named_rows = len(strips) == 1 and len(buffers) <= _MOST_NAMED_ROWS
-    scale = _height_per_byte(buffers, named_rows)
-    for buffer in buffers:
-        events: dict[int, dict[int, list[Event]]] = {}
-        for event in buffer.events:
-            column = column_of[event.op]
-            events.setdefault(column // per_strip, {}).setdefault(column, []).append(event)
-        height = min(max(round((buffer.size.bytes or 0) * scale), _THINNEST_BAR), _TALLEST_BAR)
-        if buffer.allocated or named_rows:
-            start, stop = bisect_left(places, buffer.first), bisect_right(places, buffer.last)
-            for index in range(start // per_strip, (stop - 1) // per_strip + 1):
-                strip = strips[index]
-                if index in events or start in strip.columns:
-                    columns = range(max(start, strip.columns.start), min(stop, strip.columns.stop))
-                    strip.bars.append(Bar(buffer, columns, events.get(index, {}), height))
-                else:
-                    strip.idle.append(buffer)
-        else:
-            # A model has hundreds of weights, which would fill the picture if they spanned it.
-            for index, own in events.items():
-                strips[index].bars.append(Bar(buffer, range(min(own), max(own) + 1), own, height))
+
+
+def _columns_of(buffer: Lifetime, places: Sequence[int]) -> range:
+    return range(bisect_left(places, buffer.first), bisect_right(places, buffer.last))
+
+
+def stack(timeline: Timeline, places: Sequence[int], pixels: int) -> Stacks:
+    """`places` go by column. A buffer that would be under one of the chart's `pixels` high gets no band."""
+    nominal = max(max(timeline.usage) // _SHARE_OF_DYNAMIC, 1)
+    spans = {
+        it: columns for it in timeline.lifetimes if it.allocated and (columns := _columns_of(it, places))
+    }
+    dynamic = _dynamic_counts(timeline)
+    totals = [timeline.usage[place] + dynamic[place] * nominal for place in places]
+    highest, tops, bands = max(totals), [0] * len(places), []
+    # With the longest lives at the bottom, few bands have to move.
+    for buffer in sorted(spans, key=lambda it: (it.size.bytes is None, it.first - it.last)):
+        height = nominal if buffer.size.bytes is None else buffer.size.bytes
+        if not height or height * pixels < highest:
+            continue
+        runs: list[Run] = []
+        for column in spans[buffer]:
+            if runs and runs[-1].bottom == tops[column]:
+                runs[-1] = Run(runs[-1].start, column + 1, tops[column])
+            else:
+                runs.append(Run(column, column + 1, tops[column]))
+            tops[column] += height
+        bands.append(Band(buffer, height, runs))
         checkpoint()
-    for index, strip in enumerate(strips):
-        strips[index] = _in_rows(strip) if named_rows else _packed(strip)
-        checkpoint()
-    return Layout(ops, places, strips, named_rows)
+    return Stacks(bands, tops, [*map(max, tops, totals)])
 
 
-def _height_per_byte(buffers: list[Lifetime], named_rows: bool) -> Fraction:
-    """A few huge buffers, such as a model's logits, should not flatten hundreds of others."""
-    sizes = sorted(filter(None, (b.size.bytes for b in buffers if b.allocated or named_rows))) or [1]
-    if named_rows:
-        return Fraction(_LARGEST_IN_ROWS, sizes[-1])
-    return Fraction(_LARGE_WHEN_PACKED, sizes[len(sizes) * 9 // 10])
-
-
-def _in_rows(strip: Strip) -> Strip:
-    bars, top = [], 0.0
-    for bar in strip.bars:
-        row = max(bar.height + 3 * _GAP, _ROW_HEIGHT)
-        bars.append(bar._replace(top=top + (row - bar.height) / 2))
-        top += row
-    return strip._replace(bars=bars, height=top)
-
-
-def _packed(strip: Strip) -> Strip:
-    """The longest bars go first, each into the highest gap that holds it."""
-    placed: list[Bar] = []
-    for bar in sorted(strip.bars, key=lambda bar: (-len(bar.columns), -bar.height)):
-        start, stop, top = bar.columns.start, bar.columns.stop, 0.0
-        beside = [other for other in placed if other.columns.start < stop and start < other.columns.stop]
-        for other in sorted(beside, key=lambda other: other.top):
-            if top + bar.height + _GAP <= other.top:
-                break
-            top = max(top, other.top + other.height + _GAP)
-        placed.append(bar._replace(top=top))
-    return strip._replace(bars=placed, height=max((bar.top + bar.height for bar in placed), default=0))
+def in_arena(offsets: Mapping[Lifetime, int], size: int, places: Sequence[int]) -> Stacks:
+    """Each buffer stays at its offset in one allocation of `size` bytes."""
+    bands = [
+        Band(buffer, buffer.size.bytes or 0, [Run(columns.start, columns.stop, offset)])
+        for buffer, offset in offsets.items()
+        if (columns := _columns_of(buffer, places))
+    ]
+    return Stacks(bands, [size] * len(places), [size] * len(places))
