@@ -32,7 +32,7 @@ from mlir_lens.workspace.rules import unknown_rules
 from mlir_lens.workspace.settings import parse_count, parse_size
 
 _SEVERITIES = get_args(Severity)
-_FAILING = ("error", "warning")
+_FAILING: tuple[Severity, ...] = ("error", "warning")
 _LIMITS = {
     "--max-copies": (parse_count, "N", "makes more copies"),
     "--max-copied-bytes": (parse_size, "SIZE", "copies more than this, such as 4096 or 64KiB"),

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.dialects.common.checks import sizes_conflict
 from mlir_lens.ir.definitions import Declared, OpDefinition
+from mlir_lens.ir.remembered import per_shape
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.type_predicates import describe, holds
@@ -31,16 +32,14 @@ class _Typed(NamedTuple):
     type: Type
 
 
+@per_shape
 def constraint_violations(shape: Shape) -> Sequence[Violation]:
-    """At most one for each operand and result. They follow from the shape alone, which remembers them."""
-    found: Sequence[Violation] | None = shape.derived.get(constraint_violations)
-    if found is None:
-        first: dict[object, Violation] = {}
-        if shape.understood and shape.definition:
-            for violation in _violations(shape, shape.definition):
-                first.setdefault(violation if violation.place == "op" else violation[:2], violation)
-        found = shape.derived[constraint_violations] = [*first.values()]
-    return found
+    """At most one for each operand and result."""
+    first: dict[object, Violation] = {}
+    if shape.understood and shape.definition:
+        for violation in _violations(shape, shape.definition):
+            first.setdefault(violation if violation.place == "op" else violation[:2], violation)
+    return [*first.values()]
 
 
 def _violations(shape: Shape, definition: OpDefinition) -> Iterator[Violation]:

@@ -12,7 +12,17 @@ from mlir_lens.syntax.formats.interpreter import Format
 from mlir_lens.syntax.formats.reading import segments
 
 FORMAT_VERSION = 1
-_VERBATIM = ("default_dialect", "same_types", "alike", "parents", "syntax_varies", "summary", "description")
+_VERBATIM = (
+    "default_dialect",
+    "same_types",
+    "alike",
+    "parents",
+    "syntax_varies",
+    "summary",
+    "description",
+    "own_types",
+    "source",
+)
 
 # What a table says of one op: fields of `OpDefinition`, its "effects" and its "destination" operand.
 Entry = dict[str, Any]

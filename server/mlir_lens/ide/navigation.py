@@ -1,5 +1,6 @@
 """Definitions, references and highlights."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +10,14 @@ from mlir_lens.ide.source_locations import FilePlace, is_location_alias, places_
 from mlir_lens.ide.targets import (
     AliasTarget,
     LocationTarget,
+    OpTarget,
     ValueTarget,
     definition_of,
     occurrences_of,
     target_at,
 )
 from mlir_lens.ir.types import MemRefType
-from mlir_lens.text.positions import Position, Span
+from mlir_lens.text.positions import Position, Span, span_on_line
 from mlir_lens.workspace.document import Document
 
 
@@ -31,6 +33,10 @@ def definitions(document: Document, position: Position, folders: Sequence[Path] 
     target = target_at(document, position)
     if target is None:
         return None
+    if isinstance(target, OpTarget) and (definition := target.op.shape.definition) and definition.source:
+        path, line = definition.source
+        place = FilePlace(Path(os.path.abspath(path)), span_on_line(line, 0, 0))
+        return Definitions([place] if os.path.isfile(path) else [], None)
     is_location = isinstance(target, LocationTarget) or (
         isinstance(target, AliasTarget) and is_location_alias(target.statement)
     )

@@ -17,6 +17,7 @@ from mlir_lens.ide.targets import (
     target_at,
 )
 from mlir_lens.ir.attributes import quoted, show_name
+from mlir_lens.ir.definitions import IMPORTED
 from mlir_lens.ir.nodes import Block, Operation, Region, Value, walk
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.ir.symbols import look_up, symbols_in
@@ -186,7 +187,8 @@ def _check_symbol(document: Document, symbol: Operation, name: str) -> None:
         if table in tables and (nearer := _first_to_define([*tables], name, table)) and nearer is not table:
             raise _clash(shown, symbols_in(nearer)[name].line)
     for op, mark in symbol_mentions(document, chunk, symbol.symbol or ""):
-        if op.is_read and op.shape.definition is None and symbol_of(document, op, mark) is None:
+        is_foreign = op.is_read and (op.shape.definition is None or IMPORTED in op.shape.definition.traits)
+        if is_foreign and symbol_of(document, op, mark) is None:
             raise RenameRefused(
                 f"We cannot tell whether the {mark.text} on line {mark.span.start.line + 1} means this "
                 "symbol, because we do not know the op that it stands in."

@@ -27,10 +27,10 @@ class Options(NamedTuple):
     unknown_type_conversion: LayoutOption = "fully-dynamic-layout-map"
     use_encoding_for_memory_space: bool = False
 
-    def allows(self, op_name: str) -> bool:
-        """Whether the pass may bufferize ops of this name."""
+    def allows(self, op_name: str, is_boundary: bool = False) -> bool:
+        """Whether the pass may bufferize such ops. `is_boundary` marks a project's own function ops."""
         dialect = op_name.partition(".")[0]
-        if dialect == "func" and not self.bufferize_function_boundaries:
+        if (is_boundary or dialect == "func") and not self.bufferize_function_boundaries:
             return False
         return not self.dialect_filter or dialect in self.dialect_filter
 

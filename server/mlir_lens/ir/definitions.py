@@ -6,6 +6,12 @@ from typing import Any, Literal, NamedTuple, Protocol
 from mlir_lens.ir.interface import Implementations
 
 Arity = Literal["one", "optional", "variadic"]
+# The trait of a project's ops, for which its compiler may have models that ODS does not show.
+IMPORTED = "Imported"
+# The trait of a project's functions, calls and returns.
+BOUNDARY = "FunctionBoundary"
+# The trait of an op that was read by convention alone. No error may rest on its types or regions.
+GUESSED = "Guessed"
 
 
 class Declared(NamedTuple):
@@ -82,6 +88,8 @@ class OpDefinition(NamedTuple):
     parents: Sequence[str] = ()
     # Releases disagree so much on the op's syntax that text which we cannot read is no error.
     syntax_varies: bool = False
+    # Where we only guess at a project's syntax: the forms to try on text that does not fit, with no mark.
+    other_guesses: Sequence["OpDefinition"] = ()
     # For a form of the op that MLIR 22 rejects: the last release that accepts it.
     last_release: int = 0
     # The forms to try, newest first, on text that does not fit this one.
@@ -89,6 +97,10 @@ class OpDefinition(NamedTuple):
     # Only for a dialect that the user imported.
     summary: str = ""
     description: str = ""
+    # The operands and results whose type may be written without its `!dialect.name`, in any way at all.
+    own_types: Sequence[str] = ()
+    # The .td file that defines it, and the line there, from 0.
+    source: tuple[str, int] | None = None
 
     def matches_in_pairs(self, names: Sequence[str]) -> bool:
         """Whether one of `same_types` equates lists of types, item by item."""

@@ -193,8 +193,10 @@ class Cursor:
     def at_type(self) -> bool:
         if self.text.startswith(("(", "!"), self.column):
             # In a global's `: !alias = value`, no definition of an alias starts.
-            follows_colon = self.row == self.end_row and self.text.endswith(":", 0, self.end_column)
-            return follows_colon or not lexical.ALIAS_HEAD.match(self.text, self.column)
+            goes_on = self.text.endswith((":", "->", ","), 0, self.end_column)
+            return (goes_on and self.row == self.end_row) or not lexical.ALIAS_HEAD.match(
+                self.text, self.column
+            )
         word = self.look(_WORD)
         return word is not None and (word in _PARAMETRIC_TYPES or keyword_type(word) is not None)
 

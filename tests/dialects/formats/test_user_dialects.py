@@ -82,9 +82,10 @@ def test_syntax(folder, toy):
     ) == ["%i", "%f", "%i"]
 
 
-def test_an_op_with_a_directive_in_cpp_is_read_loosely(folder, toy):
+def test_an_op_with_a_directive_in_cpp_has_its_operands_but_no_guessed_type(folder, toy):
     scale = check(folder, toy, "%r = toy.scale %t by 2x")
-    assert (scale["mentions"], scale["effects_known"]) == (["%t"], False)
+    assert (column(scale, "value"), scale["effects_known"]) == (["%t"], False)
+    assert "type" not in scale["results"][0]
 
 
 def test_a_destination_style_op_writes_its_destination(folder, toy):
@@ -207,6 +208,6 @@ def test_the_import_command(folder):
     assert (failed.returncode, "ToyBase.td" in failed.stderr) == (2, True)
     done = run_import(folder, "ToyOps.td", "-I", "include")
     assert "Wrote 6 ops" in done.stdout
-    assert "only in generic form: toy.scale" in done.stdout
+    assert "read by convention: toy.scale" in done.stdout
     assert json.loads((folder / "ToyOps.mlir-lens.json").read_text())["format"] == 1
     assert load(folder, done.stdout[done.stdout.index("[dialects]") :]).catalog.lookup("toy.sort")

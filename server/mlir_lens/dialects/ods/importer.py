@@ -3,70 +3,31 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from inspect import cleandoc
 from typing import Any
 
 from mlir_lens.dialects.ods.assembly_format import parse_format
-from mlir_lens.dialects.ods.attributes import describe_attribute, has_own_syntax
+from mlir_lens.dialects.ods.attributes import describe_attribute
 from mlir_lens.dialects.ods.cpp_types import CppTypes
 from mlir_lens.dialects.ods.predicates import translate
 from mlir_lens.dialects.ods.records import Record, compact, instances, last_name
 from mlir_lens.dialects.ods.relations import type_relations
 from mlir_lens.dialects.table import Entry, TableError
-from mlir_lens.syntax.formats.interpreter import Format
 
 _EFFECTS = {"Read": "read", "Write": "write", "Allocate": "allocate", "Free": "free"}
-_DESTINATION = re.compile(r"getDpsInitsMutable\(\){returnget(\w+)Mutable\(\);}")
-_USUAL_DESTINATIONS = ("dest", "init", "inits", "out", "outs", "output", "outputs")
 _DEFAULT_DIALECT = re.compile(r'getDefaultDialect\(\)\s*{\s*return\s*"(\w*)"')
 
 
 def import_ops(dump: dict[str, Any]) -> dict[str, Entry]:
     """The entries by the full name of their op. They hold facts only."""
-    importer = _Importer(dump)
-    return {_op_name(op): importer.entry(op) for op in instances(dump, "Op")}
+    importer = Importer(dump)
+    return {op_name(op): importer.entry(op) for op in instances(dump, "Op")}
 
 
-def import_user_ops(dump: dict[str, Any]) -> dict[str, Entry]:
-    """Adds the documentation, and what hand-written code supplies for MLIR's own ops."""
-    entries = import_ops(dump)
-    for op in instances(dump, "Op"):
-        entry = entries[_op_name(op)]
-        entry |= _without_defaults(
-            {
-                **{field: cleandoc(op[field] or "").strip() for field in ("summary", "description")},
-                "destination": _destination(op, entry),
-                "syntax_varies": "format" in entry and _spells_cpp_syntax(op, entry),
-            }
-        )
-    return entries
-
-
-def _destination(op: Record, entry: Entry) -> str:
-    """The operand that a destination-style op writes, if its C++ or its names tell."""
-    if "DestinationStyleOpInterface" not in entry.get("traits", ()):
-        return ""
-    stated = _DESTINATION.search(compact(_extra_code(op)))
-    wanted = (
-        (stated[1].lower(),) if stated else () if "getDpsInits" in _extra_code(op) else _USUAL_DESTINATIONS
-    )
-    names = [
-        part["name"] for part in entry.get("operands", ()) if part["name"].replace("_", "").lower() in wanted
-    ]
-    return names[0] if len(names) == 1 else ""
-
-
-def _spells_cpp_syntax(op: Record, entry: Entry) -> bool:
-    """Whether the format has an attribute or property of which we cannot be sure where it ends."""
-    spelled = Format(entry["format"]).attributes_spelled()
-    return any(has_own_syntax(_constraint(argument)) for argument, name in op["arguments"] if name in spelled)
-
-
-def _extra_code(op: Record) -> str:
+def extra_code(op: Record) -> str:
     return f"{op['extraClassDeclaration'] or ''}{op['extraClassDefinition'] or ''}"
 
 
-def _op_name(op: Record) -> str:
+def op_name(op: Record) -> str:
     return f"{op['opDialect']['name']}.{op['opName']}"
 
 
@@ -74,19 +35,19 @@ def _cpp_class(op: Record) -> str:
     return f"{compact(op['cppNamespace'])}::{op.name.partition('_')[2] or op.name}"
 
 
-def _without_defaults(fields: dict[str, Any]) -> dict[str, Any]:
+def without_defaults(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value and (key, value) != ("kind", "any")}
 
 
-def _flattened(traits: Iterable[Record]) -> Iterator[Record]:
+def flattened(traits: Iterable[Record]) -> Iterator[Record]:
     for trait in traits:
         if not trait.is_a("TraitList"):
             yield trait
         for field in ("traits", "dependentTraits", "baseInterfaces"):
-            yield from _flattened(trait[field] or ())
+            yield from flattened(trait[field] or ())
 
 
-def _constraint(variable: Record) -> Record:
+def constraint_of(variable: Record) -> Record:
     return variable["constraint"] if variable.is_a("OpVariable") else variable
 
 
@@ -99,34 +60,34 @@ def _effect(effect: Record, target: str) -> dict[str, Any]:
         "resource": "" if resource == "DefaultResource" else resource,
         "stage": effect["stage"],
     }
-    return _without_defaults(fields)
+    return without_defaults(fields)
 
 
 def _is_about_memory(record: Record) -> bool:
     return compact(record["baseEffectName"]) == "MemoryEffects::Effect"
 
 
-class _Importer:
+class Importer:
     def __init__(self, dump: dict[str, Any]) -> None:
         self._types = CppTypes(dump)
-        self._ops_by_class = {_cpp_class(op): _op_name(op) for op in instances(dump, "Op")}
+        self._ops_by_class = {_cpp_class(op): op_name(op) for op in instances(dump, "Op")}
         # The plainest record that stands for a C++ trait gives it the name that ODS authors know.
         named = [trait for trait in instances(dump, "NativeTrait") if not trait.anonymous]
         named.sort(key=lambda trait: (not trait.is_a("OpInterface"), len(trait.classes)), reverse=True)
         self._trait_names = {(trait["cppNamespace"], trait["trait"]): trait.name for trait in named}
 
     def entry(self, op: Record) -> Entry:
-        traits = list({trait.name: trait for trait in _flattened(op["traits"])}.values())
+        traits = list({trait.name: trait for trait in flattened(op["traits"])}.values())
         arguments = _named(op["arguments"], "operand")
         results = _named(op["results"], "result")
-        operands = {name: it for name, it in arguments.items() if _constraint(it).is_a("TypeConstraint")}
+        operands = {name: it for name, it in arguments.items() if constraint_of(it).is_a("TypeConstraint")}
         entry: Entry = {
             "operands": [self._value(name, it) for name, it in operands.items()],
             "results": [self._value(name, it) for name, it in results.items()],
             "regions": _parts(op["regions"], "region", "VariadicRegion"),
             "successors": _parts(op["successors"], "successor", "VariadicSuccessor"),
             "attributes": [
-                _without_defaults({"name": name, **describe_attribute(_constraint(it), self._types)})
+                without_defaults({"name": name, **describe_attribute(constraint_of(it), self._types)})
                 for name, it in arguments.items()
                 if name not in operands
             ],
@@ -134,7 +95,7 @@ class _Importer:
             "default_dialect": _default_dialect(op, traits),
             "parents": self._parents(op, traits),
         }
-        entry = _without_defaults(entry | type_relations(traits, entry["operands"], entry["results"]))
+        entry = without_defaults(entry | type_relations(traits, entry["operands"], entry["results"]))
         if (effects := _effects(traits, arguments | results, [*operands, *results])) is not None:
             entry["effects"] = effects
         if op["assemblyFormat"] is not None:
@@ -144,7 +105,7 @@ class _Importer:
         return entry
 
     def _value(self, name: str, variable: Record) -> dict[str, Any]:
-        constraint = base = _constraint(variable)
+        constraint = base = constraint_of(variable)
         while base.is_a("Variadic", "Optional"):
             base = base["baseType"]
         arity = "variadic" if constraint.is_a("Variadic") else "optional" if base is not constraint else ""
@@ -157,17 +118,21 @@ class _Importer:
             "sizes_in": constraint["segmentAttrName"],
             "accepts": None if (accepts := translate(base["predicate"], self._types)) is True else accepts,
         }
-        return _without_defaults(fields)
+        return without_defaults(fields)
 
     def _parents(self, op: Record, traits: Sequence[Record]) -> list[str]:
         """None at all unless each one is known."""
         for trait in traits:
             if found := re.fullmatch(r"HasParent<(.*)>::Impl", compact(trait["trait"])):
-                local = f"{compact(op['cppNamespace'])}::"
-                known = self._ops_by_class
-                names = [known.get(local + name) or known.get(name, "") for name in found[1].split(",")]
+                names = [self.op_of_class(name, op) for name in found[1].split(",")]
                 return names if all(names) else []
         return []
+
+    def op_of_class(self, name: str, user: Record) -> str:
+        """The op whose C++ class has this name in the code of `user`, or nothing."""
+        namespaces = compact(user["cppNamespace"]).split("::")
+        outward = ("::".join([*namespaces[:depth], name]) for depth in range(len(namespaces), -1, -1))
+        return next(filter(None, map(self._ops_by_class.get, outward)), "")
 
     def _trait_name(self, trait: Record) -> str | None:
         cpp_name: str | None = trait["trait"]
@@ -189,7 +154,7 @@ def _parts(dag: list[tuple[Record, str | None]], what: str, variadic: str) -> li
 
 
 def _default_dialect(op: Record, traits: Sequence[Record]) -> str:
-    code = _extra_code(op)
+    code = extra_code(op)
     if found := _DEFAULT_DIALECT.search(code):
         return found[1]
     overridden = [method for trait in traits for method in trait["alwaysOverriddenMethods"] or ()]

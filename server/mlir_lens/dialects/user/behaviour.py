@@ -37,21 +37,21 @@ class Behaviour(NamedTuple):
 
     def read_operands(self, op: Operation) -> list[Operand]:
         if self.reads is not None:
-            return _operands(op, *self.reads)
+            return operands_named(op, *self.reads)
         return [it for it in op.operands if it.is_tensor or isinstance(it.type, MemRefType)]
 
     def handovers(self, op: Operation) -> Iterator[Handover]:
         """An op of unknown syntax may state no types, so all that is no tensor may be a memref."""
         for result, operand, is_whole in self.aliases:
             results = () if result is None else _results(op, result)
-            for source, value in zip(_operands(op, operand), results, strict=False):
+            for source, value in zip(operands_named(op, operand), results, strict=False):
                 if not source.is_tensor:
                     yield Handover(source, value, "alias" if is_whole else "view")
 
     def links(self, op: Operation) -> Iterator[Link]:
         for result, operand, is_whole in self.aliases:
             results = op.results if result is None else _results(op, result)
-            tensors = [it for it in _operands(op, operand) if it.is_tensor]
+            tensors = [it for it in operands_named(op, operand) if it.is_tensor]
             for source, value in zip(tensors, results, strict=False):
                 yield Link(source, value, is_whole)
 
@@ -60,7 +60,7 @@ def _numbered(items: Sequence[_Item], number: int) -> Sequence[_Item]:
     return [items[number]] if -len(items) <= number < len(items) else []
 
 
-def _operands(op: Operation, *references: Reference) -> list[Operand]:
+def operands_named(op: Operation, *references: Reference) -> list[Operand]:
     groups = [op.segment(it) if isinstance(it, str) else _numbered(op.operands, it) for it in references]
     return [*dict.fromkeys(operand for group in groups for operand in group)]
 
@@ -83,8 +83,8 @@ class BehaviourEffects(MemoryEffects):
         behaviour = self._behaviour
         effects = [
             *[Effect("read", operand) for operand in behaviour.read_operands(op)],
-            *[Effect("write", operand) for operand in _operands(op, *behaviour.writes)],
-            *[Effect("free", operand, full_region=True) for operand in _operands(op, *behaviour.frees)],
+            *[Effect("write", operand) for operand in operands_named(op, *behaviour.writes)],
+            *[Effect("free", operand, full_region=True) for operand in operands_named(op, *behaviour.frees)],
             *[Effect("allocate", result, full_region=True) for result in _results(op, *behaviour.allocates)],
         ]
         return [effect for effect in effects if effect.target and not effect.target.is_tensor]
@@ -108,7 +108,7 @@ class BehaviourModel(Allocating):
         behaviour, op = self._behaviour, operand.op
         links = [link for link in behaviour.links(op) if link.operand is operand]
         return Access(
-            operand in behaviour.read_operands(op), operand in _operands(op, *behaviour.writes), links
+            operand in behaviour.read_operands(op), operand in operands_named(op, *behaviour.writes), links
         )
 
     def buffer_type(self, value: Value, view: TypeView) -> MemRefType:

@@ -8,9 +8,9 @@ from mlir_lens.dialects.user.behaviour import Behaviour, Reference
 
 _ON_OPERANDS = ("reads", "writes", "frees")
 _KEYS: dict[str, type] = {
-    **dict.fromkeys((*_ON_OPERANDS, "allocates", "traits"), list),
+    **dict.fromkeys((*_ON_OPERANDS, "allocates", "traits", "arguments"), list),
     **dict.fromkeys(("aliases", "views"), dict),
-    **dict.fromkeys(("format", "summary"), str),
+    **dict.fromkeys(("format", "summary", "yields"), str),
 }
 _SHAPES: dict[type, str] = {list: "a list", dict: "a table", str: "a string"}
 
@@ -49,8 +49,6 @@ def declare(declaration: object, entry: Entry) -> tuple[Entry, Behaviour | None]
         from mlir_lens.dialects.ods.assembly_format import parse_format
 
         entry |= {"format": parse_format(section["format"], entry), "syntax_varies": False}
-    if section.keys() <= {"format", "summary", "traits"}:
-        return entry, None
 
     def checked(reference: object, what: str) -> Reference:
         names = [part["name"] for part in entry.get(f"{what}s", ())]
@@ -67,6 +65,14 @@ def declare(declaration: object, entry: Entry) -> tuple[Entry, Behaviour | None]
             raise TableError(f"there is no {what} {reference}; they count from 0")
         return reference
 
+    if "arguments" in section:
+        entry["arguments"] = [checked(it, "operand") for it in section["arguments"]]
+    if "yields" in section:
+        entry["yields"] = section["yields"]
+        if "." not in entry["yields"]:
+            raise TableError("'yields' must be the full name of the op that ends the regions")
+    if section.keys() <= {"format", "summary", "traits", "arguments", "yields"}:
+        return entry, None
     listed = {key: [checked(it, "operand") for it in section[key]] for key in _ON_OPERANDS if key in section}
     return entry, Behaviour(
         reads=listed.get("reads"),

@@ -9,13 +9,15 @@ A format is a list of elements. A string is a literal, and a list starts with it
     ["optional", elements, else elements]
     ["oilist", {keyword: elements}]
     ["custom", directive, [[kind, name], …]]
+    ["unread", step]                    never stored: a step that stands in for a directive in C++
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from mlir_lens.ir.attributes import UNIT, DenseArrayAttr
 from mlir_lens.ir.definitions import Declared, OpDefinition
+from mlir_lens.ir.type_predicates import holds
 from mlir_lens.ir.types import I32, Type
 from mlir_lens.syntax.formats.attribute_forms import at_attribute, read_attribute
 from mlir_lens.syntax.formats.hooks import Slot, TypeInference, find_directive
@@ -122,7 +124,8 @@ class _Compiler:
                 return _operands(self.part(name))
             case ["type", name]:
                 self.typed.add(name)
-                return _types(self.part(name))
+                part = self.part(name)
+                return _own_type(part) if name in self.definition.own_types else _types(part)
             case ["functional-type", inputs, results]:
                 self.typed.add(results)
                 return _functional_type(self.part(inputs), self.part(results))
@@ -140,6 +143,8 @@ class _Compiler:
                 return self.oilist(clauses)
             case ["custom", name, arguments]:
                 return self.custom(name, arguments)
+            case ["unread", step]:
+                return cast(Step, step)
         return self.dictionary(element[0])
 
     def dictionary(self, kind: str) -> Step:
@@ -238,6 +243,27 @@ def _types(part: Declared) -> Step:
         else:
             types = [parser.type()] if part.arity == "one" or parser.at_type() else []
         reading.types[part.name] = [*types]
+
+    return read
+
+
+def _own_type(part: Declared) -> Step:
+    """Its dialect may well spell it `i32`, so only a type that is known to fit is taken at its word."""
+    usual = _types(part)
+
+    def read(reading: Reading) -> None:
+        parser = reading.parser
+        if parser.peek("!") or (part.stripped and parser.peek("<")):
+            usual(reading)
+            return
+        type_ = parser.type() if parser.at_type() else None
+        if type_ is None:
+            if not parser.peek("<"):
+                parser.keyword()
+            if parser.peek("<"):
+                parser.bracketed()
+        if type_ and holds(part.accepts, type_):
+            reading.types[part.name] = [type_]
 
     return read
 
