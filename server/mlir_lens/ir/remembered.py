@@ -4,6 +4,7 @@
     @per_region     f(region)                 until one of the region's own ops changes
     @per_function   f(function, *arguments)   until anything in the function changes
     @per_chunk      f(root, *arguments)       until anything in the tree changes
+    @per_text       f(root)                   until the text is edited, whatever is rewritten
     survey(function, ask, *arguments)         what `ask` says of each op, until that op changes
 
 A result also goes when anything that it read does: another result, a fact of the One-Shot analysis, or a
@@ -105,6 +106,19 @@ class per_chunk(per_function[*_Arguments, _Result]):
 
     def __call__(self, op: Operation, /, *arguments: *_Arguments) -> _Result:
         return super().__call__(root_of(op), *arguments)
+
+
+def per_text(compute: Callable[[Operation], _Result]) -> Callable[[Operation], _Result]:
+    """It may be called with any op, and is worked out for the root."""
+
+    @wraps(compute)
+    def recall(op: Operation) -> _Result:
+        root = root_of(op)
+        if compute not in root.store.by_text:
+            root.store.by_text[compute] = compute(root)
+        return root.store.by_text[compute]  # type: ignore[no-any-return]
+
+    return recall
 
 
 def survey(

@@ -31,7 +31,7 @@ def root_of(op: Operation) -> TreeRoot:
     return op
 
 
-def _position(op: Operation) -> list[Any]:
+def program_order(op: Operation) -> list[Any]:
     """Sorts ops as a walk meets them."""
     path: list[Any] = []
     while not op.is_root:
@@ -79,7 +79,7 @@ class Survey(Table[Operation, Sequence[_Item]]):
                 context.reader = outer
             # A dictionary stays as slow to go through as it was at its largest.
             self._stale = stale.copy()
-            self._gathered = [item for op in sorted(self, key=_position) for item in self[op]]
+            self._gathered = [item for op in sorted(self, key=program_order) for item in self[op]]
         return self._gathered
 
 
@@ -115,6 +115,8 @@ class Store:
         self.names: Table[tuple[Region, str], None] = Table()
         # What lasts as long as the tree, and keeps its own tables here.
         self.lasting: dict[Hashable, Any] = {}
+        # What no rewrite can change. An edit to the text empties it.
+        self.by_text: dict[Hashable, Any] = {}
         self.followers: list[Callable[[Relinked], Iterable[Reader]]] = []
         self._by_part: list[Table[Any, Any]] = []
         self._by_use: list[Table[Value, Any]] = []

@@ -99,6 +99,7 @@ class Chunk:
         if "reader" not in self.__dict__:
             return
         reader = self.reader
+        root_of(reader.root).store.by_text.clear()
         self._balance += sum(map(brace_balance, new_lines)) - sum(map(brace_balance, old_lines))
         change = LineChange(first, old_end, first + len(new_lines))
         if self._balance or self._brace_faults:
