@@ -1,0 +1,1 @@
+"""The printer: the only code that builds MLIR text."""
