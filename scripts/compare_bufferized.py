@@ -20,8 +20,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mlir_lens.refactor.bufferize.changes import changed_text
-from mlir_lens.refactor.bufferize.files import outcome_of
+from mlir_lens.refactor.bufferize.files import bufferize_chunk
+from mlir_lens.rewrite.edits import rewritten_pieces
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.runtime import tune_interpreter
 from mlir_lens.text.files import read_lines
 from mlir_lens.workspace.document import Document
@@ -117,11 +118,12 @@ def main() -> int:
     outputs, faults = {}, {}
     for case in expected:
         document = Document(case.text, Settings(forced_options=arguments.options))
-        changes, obstacle, _ = outcome_of(document, document.chunks[-1])
+        rewriter = Rewriter(document.buffer, document.rewritten)
+        obstacle, _ = bufferize_chunk(rewriter, document, document.chunks[-1])
         if obstacle:
             faults[case] = f"we stop on line {obstacle.place.line + 1} of the chunk: {obstacle.message}"
         else:
-            outputs[case] = changed_text(document.buffer, changes)
+            outputs[case] = "".join(rewritten_pieces(rewriter))
     for case, ours in zip(outputs, summaries([*outputs.values()], CLEAN_UP, arguments.cache), strict=True):
         if fault := difference(ours, expected[case], COUNTED + arguments.also_count):
             faults[case] = fault

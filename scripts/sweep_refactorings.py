@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import walk
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.catalog import REFACTORINGS, actions_at, kind_named
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.runtime import tune_interpreter
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.buffer import TextBuffer

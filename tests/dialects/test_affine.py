@@ -5,7 +5,6 @@ import pytest
 from mlir_lens.analysis.index_values import IndexValues
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import declares_effects
-from mlir_lens.refactor.toolkit.editing import replace_uses
 from mlir_lens.syntax.layout import name_at, repeated_spans
 from support.op_fixtures import effects, find
 
@@ -34,11 +33,10 @@ def test_ops_that_differ_only_in_repeated_names_are_told_apart():
     assert len(find(loads, "affine.load").operands) == 3
 
 
-def test_a_repeated_name_is_found_and_replaced():
+def test_a_repeated_name_is_found():
     op = find(f"%a = affine.load %m[%i, %i + 1] : {MEMREF}")
     [again] = repeated_spans(op.operands[1])
     assert name_at(op, again.start) == (op.operands[1], again)
-    assert [edit.span.start.column for edit in replace_uses(op.operands[1].value, "%k")] == [20, 24]
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,16 @@ import pytest
 
 from mlir_lens.dialects.catalog import builtin_catalog
 from mlir_lens.dialects.constraints import constraint_violations
-from mlir_lens.dialects.releases.fixes import outdated
 from mlir_lens.dialects.releases.forms import EARLIER_TABLES, earlier_forms
 from mlir_lens.dialects.releases.names import is_of_another_release
+from mlir_lens.dialects.releases.outdated import outdated
 from mlir_lens.dialects.releases.respellings import RESPELLINGS
 from mlir_lens.dialects.table import Table
+from mlir_lens.passes.update_spelling import update_for
+from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.source import SourceFile
-from mlir_lens.text.edits import apply_edits
 from support import mlir_opt
+from support.refactoring import rewritten
 
 HEAD = (
     "func.func @f(%m: memref<4x?xf32>, %t: tensor<4x8xf32>, %d: tensor<?xf32>, %q: tensor<8x8xf32>,\n"
@@ -30,13 +32,13 @@ FIXES = [
     ('%r = "bufferization.to_memref"(%t) : (tensor<4x8xf32>) -> memref<4x8xf32>', '"bufferization.to_buffer"'),
     (f"%e = tensor.empty() : tensor<2x8x2xf32>\n  %r = tensor.pack {PACK}", "linalg.pack %t"),
     ("%r = tensor.expand_shape %t [[0], [1, 2]] : tensor<4x8xf32> into tensor<4x2x4xf32>", "shape [4, 2, 4] :"),
-    ("%0 = tensor.expand_shape %d [[0, 1]] : tensor<?xf32> into tensor<?x4xf32>", "shape [%size0_0, 4] :"),
-    ("%r = memref.expand_shape %m [[0], [1, 2]] : memref<4x?xf32> into memref<4x1x?xf32>", "[4, 1, %dim1_r]"),
+    ("%0 = tensor.expand_shape %d [[0, 1]] : tensor<?xf32> into tensor<?x4xf32>", "shape [%size, 4] :"),
+    ("%r = memref.expand_shape %m [[0], [1, 2]] : memref<4x?xf32> into memref<4x1x?xf32>", "[4, 1, %m_dim1]"),
     ("%r = vector.splat %x : vector<4xf32>", "vector.broadcast %x : f32 to vector<4xf32>"),
     ("%r = vector.extractelement %v[%i : index] : vector<4xf32>", "extract %v[%i] : f32 from vector<4xf32>"),
     ("%r = vector.extractelement %v[%n : i32] : vector<4xf32>", "%n : i32 to index\n  %r = vector.extract"),
     ("%r = vector.extractelement %z[] : vector<f32>", "extract %z[] : f32 from vector<f32>"),
-    ("%r = vector.insertelement %x, %v[%n : i32] : vector<4xf32>", "%v[%index_r] : f32 into vector<4xf32>"),
+    ("%r = vector.insertelement %x, %v[%n : i32] : vector<4xf32>", "%v[%n_index] : f32 into vector<4xf32>"),
     (f"%r = linalg.matmul_transpose_b {MATMUL}", "(d0, d2)>, affine_map<(d0, d1, d2) -> (d1, d2)>"),
     (
         "%r = linalg.matmul_transpose_a ins(%t, %t : tensor<4x8xf32>, tensor<4x8xf32>) "
@@ -85,7 +87,12 @@ def check(text):
     ops = [op for op in source.chunks[0].root.walk() if not op.is_root]
     assert [op for op in ops if not op.shape.understood or constraint_violations(op.shape)] == []
     findings = [*filter(None, map(outdated, ops))]
-    return findings, apply_edits(source.buffer, [edit for found in findings for edit in found.edits])
+
+    def update_all(rewriter, op):
+        for update in filter(None, map(update_for, filter(outdated, [*chunk_of(op).root.walk()]))):
+            update(rewriter)
+
+    return findings, rewritten(text, update_all)
 
 
 @pytest.mark.parametrize(("old", "piece"), FIXES)
@@ -104,10 +111,10 @@ def test_mlir_rejects_each_old_spelling_and_accepts_its_fix():
 
 
 def test_a_fix_keeps_line_ends_and_takes_no_name_twice():
-    body = "%index_r = arith.constant 0 : index\n  %r = vector.extractelement %v[%n : i32] : vector<4xf32>"
+    body = "%n_index = arith.constant 0 : index\n  %r = vector.extractelement %v[%n : i32] : vector<4xf32>"
     _, fixed = check(function(body).replace("\n", "\r\n"))
     assert (
-        "  %index_r_1 = arith.index_castui %n : i32 to index\r\n  %r = vector.extract %v[%index_r_1]" in fixed
+        "  %n_index_1 = arith.index_castui %n : i32 to index\r\n  %r = vector.extract %v[%n_index_1]" in fixed
     )
 
 
@@ -124,8 +131,8 @@ def test_a_fix_keeps_line_ends_and_takes_no_name_twice():
     ],
 )
 def test_without_a_sure_fix_there_is_only_the_hint(old):
-    [found], _ = check(function(old))
-    assert found.edits == []
+    [_], text = check(function(old))
+    assert text == function(old)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +143,7 @@ def test_without_a_sure_fix_there_is_only_the_hint(old):
     ],
 )
 def test_the_hint_names_the_release(old, message):
-    assert check(function(old))[0][0].message == message
+    assert check(function(old))[0][0] == message
 
 
 def test_text_that_no_release_accepts_is_an_error_in_todays_terms():

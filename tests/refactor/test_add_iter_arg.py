@@ -1,6 +1,6 @@
 import pytest
 
-from support.refactoring import check, check_declined
+from support.refactoring import check
 
 KIND = "refactor.rewrite.addIterArg"
 BOUNDS = "%i = %a to %a step %a"
@@ -60,4 +60,20 @@ def test_starting_as_a_value_that_the_body_combines():
 
 def test_generic_form():
     loop = '$0"scf.for"(%a, %a, %a) ({\n^body(%i: index):\nscf.yield\n}) : (index, index, index) -> ()'
-    check_declined(KIND, function(loop), "generic form")
+    after = (
+        '%acc_final = "scf.for"(%a, %a, %a, %acc_init) ({\n^body(%i: index, %acc: index):\n'
+        "scf.yield %acc : index\n}) : (index, index, index, index) -> index"
+    )
+    check(KIND, function(loop), function(ZERO + after))
+
+
+@pytest.mark.parametrize("bounds", ["0 to 8", "max affine_map<()[n] -> (n, 1)>()[%a] to %a step 2"])
+def test_an_affine_loop(bounds):
+    check(
+        KIND,
+        function(f"$0affine.for %i = {bounds} {{\n}}"),
+        function(
+            f"{ZERO}%acc_final = affine.for %i = {bounds} iter_args(%acc = %acc_init) -> (index) {{\n"
+            "  affine.yield %acc : index\n}"
+        ),
+    )

@@ -1,26 +1,29 @@
-"""The guards that all refactorings share."""
+"""What all refactorings share."""
 
 import pytest
 
+from mlir_lens.refactor import out_params
 from mlir_lens.refactor.action import Offer
-from mlir_lens.refactor.out_params import action as out_params
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import TextEdit, apply_edits, merged
 from mlir_lens.text.positions import span_on_line
-from support.refactoring import check_declined, check_not_offered
+from support.refactoring import applied, offers
 
 KIND = "refactor.rewrite.outParams"
 TEXT = "$0func.func private @f()"
 
 
-def test_a_refactoring_that_trips_offers_nothing(monkeypatch):
+def test_a_refactoring_that_trips_is_logged_as_our_fault(monkeypatch, caplog):
     monkeypatch.setattr(out_params, "offers", lambda document, op: [Offer(op.operands[0].name)])
-    check_not_offered(KIND, TEXT)
+    assert offers(KIND, TEXT) == []
+    assert [record.exc_info[0] for record in caplog.records] == [IndexError]
+    caplog.clear()
 
 
-def test_an_edit_that_trips_is_declined(monkeypatch):
-    monkeypatch.setattr(out_params, "offers", lambda document, op: [Offer("Trip", lambda: op.operands[0])])
-    check_declined(KIND, TEXT, "not well formed")
+def test_a_rewrite_that_trips_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(out_params, "offers", lambda document, op: [Offer("Trip", lambda _: op.operands[0])])
+    with pytest.raises(IndexError):
+        applied(KIND, TEXT)
 
 
 def edits(*triples):

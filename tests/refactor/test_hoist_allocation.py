@@ -2,10 +2,8 @@ from textwrap import dedent
 
 import pytest
 
-from mlir_lens.refactor.hoist_allocation import allocations_in, hoisting_edits, loop_hoists
-from mlir_lens.text.edits import apply_edits, merged
-from mlir_lens.workspace.document import Document
-from support.refactoring import applied, check, check_declined, check_not_offered
+from mlir_lens.passes.loops.allocations import allocations_in, hoist, loop_hoists
+from support.refactoring import applied, check, check_declined, check_not_offered, rewritten
 
 KIND = "refactor.rewrite.hoistAllocation"
 LOOP = "scf.for %i = %a to %n step %a {"
@@ -102,9 +100,9 @@ def test_a_whole_function():
           }
           return
         }"""
-    document = Document(dedent(text))
-    hoists = loop_hoists(allocations_in(document.chunks[0].statements[0]))
-    assert apply_edits(document.buffer, merged(hoisting_edits(document, hoists))) == dedent("""\
+    assert rewritten(
+        dedent(text).lstrip(), lambda rewriter, op: hoist(rewriter, loop_hoists(allocations_in(op)))
+    ) == dedent("""\
         func.func @f(%p: i1) {
           %t = memref.alloc() : memref<f32>
           affine.for %i = 0 to 4 {
@@ -147,7 +145,7 @@ def test_a_buffer_that_gets_away_stays(use, reason):
         ([LOOP, "%t = $0memref.alloc(%i) : memref<?xf32>", "}"], "depends on %i"),
         ([LOOP, "%s = arith.divui %a, %n : index", "%t = $0memref.alloc(%s) : memref<?xf32>", "}"], "depends on %s"),
         ([LOOP, "scf.if %p {", "%t = $0memref.alloc(%n) : memref<?xf32>", "}", "}"], "bad size"),
-        ([LOOP, "%t = $0memref.alloca(%n) : memref<?xf32>", "}"], "bad size"),
+        ([LOOP, "%t = $0memref.alloca(%n) : memref<?xf32>", "}"], "overflowing the stack"),
         ([LOOP, "memref.alloca_scope {", f"%t = $0memref.alloca() : {T}", "}", "}"], "on the stack"),
         (
             [LOOP, "scf.execute_region {", f"cf.br ^again(%m : {T})", f"^again(%last: {T}):", ALLOC,
@@ -168,7 +166,12 @@ def test_nothing_to_leave_or_to_hoist():
 @pytest.mark.parametrize(
     "lines",
     [
-        ["scf.if %p {", f"%d = memref.dim %m, %c0 : {T}", "%t = $0memref.alloc(%d) : memref<?xf32>", "}"],
+        [
+            "scf.if %p {",
+            f"%size = memref.dim %m, %c0 : {T}",
+            "%t = $0memref.alloc(%size) : memref<?xf32>",
+            "}",
+        ],
         [f"%b = scf.if %p -> {T} {{", ALLOC, f"scf.yield %t : {T}", "} else {", f"scf.yield %m : {T}", "}"],
     ],
     ids=["a size is never negative", "yielded within the iteration"],

@@ -42,7 +42,7 @@ def test_a_loop_that_may_not_run_is_guarded():
             "}",
             f"%new_final = scf.for {bounds} iter_args(%old = %old_init) -> (f32) {{",
             "%new = math.exp %old : f32",
-            "  scf.yield %new : f32",
+            "scf.yield %new : f32",
             "}",
             "scf.if %runs {",
             f"  memref.store %new_final, %m[%c0] : {M}",
@@ -84,7 +84,7 @@ def slices(*more, bounds=BOUNDS, offset="4", yielded="%u"):
     return [
         f"%r = $0scf.for {bounds} iter_args(%t = %s) -> ({T}) {{",
         f"%old = tensor.extract_slice %t[{offset}] [4] [1] : {T} to tensor<4xf32>",
-        "%new = math.exp %old : tensor<4xf32>",
+        "%new = tensor.insert %x into %old[%c0] : tensor<4xf32>",
         f"%u = tensor.insert_slice %new into %t[{offset}] [4] [1] : tensor<4xf32> into {T}",
         *more,
         f"scf.yield {yielded} : {T}",
@@ -100,7 +100,7 @@ def test_a_slice_takes_the_place_of_its_tensor():
         function(
             f"%old_init = tensor.extract_slice %s[4] [4] [1] : {T} to tensor<4xf32>",
             f"%r = scf.for {BOUNDS} iter_args(%old = %old_init) -> (tensor<4xf32>) {{",
-            "%new = math.exp %old : tensor<4xf32>",
+            "%new = tensor.insert %x into %old[%c0] : tensor<4xf32>",
             "scf.yield %new : tensor<4xf32>",
             "}",
             f"%s_updated = tensor.insert_slice %r into %s[4] [4] [1] : tensor<4xf32> into {T}",

@@ -40,15 +40,15 @@ def test_comments_layout_locations_aliases_and_attributes_stay():
         !row = memref<4xf32>
         func.func @f(
             %x: f32,  // the value
-            %b: !row {my.tag = "a,b)", bufferize.result} loc("here")
-          ) -> ( // the row
-                f32) attributes {keep} {
+            %b: !row {bufferize.result, my.tag = "a,b)"} loc("here")
+          ) -> // the row
+                f32 attributes {keep} {
           // why
           // beside
           return %x : f32 loc("end")
         }
         func.func @g(%x: f32) -> f32 {
-          %r_0 = memref.alloc() : !row
+          %r_0 = memref.alloc() : !row loc("call")
           // the call
           %r = call @f(%x, %r_0) {note} : (f32, !row) -> f32 loc("call")
           memref.dealloc %r_0 : !row
@@ -91,9 +91,28 @@ def test_a_choice_of_buffers_is_copied_and_keeps_the_strictest_alignment(copy_op
     )
 
 
-def test_a_reshaped_buffer_is_freed_by_its_allocation():
-    body = "%b = memref.alloc() : memref<2x2xf32>\n%v = memref.collapse_shape %b [[0, 1]] : memref<2x2xf32> into $T\nreturn %v : $T"
-    after = support.applied(KIND, function(body))
+@pytest.mark.parametrize(
+    ("shape", "result", "reshape", "back"),
+    [
+        ("2x2", "4", "collapse_shape %b [[0, 1]]", "expand_shape %v [[0, 1]] output_shape [2, 2]"),
+        ("4", "2x2", "expand_shape %b [[0, 1]] output_shape [2, 2]", "collapse_shape %v [[0, 1]]"),
+    ],
+)
+def test_a_reshaped_buffer_is_reshaped_back(shape, result, reshape, back):
+    shape, result = f"memref<{shape}xf32>", f"memref<{result}xf32>"
+    use = f'"my.use"(%b) : ({shape}) -> ()'
+    body = f"%b = memref.alloc() : {shape}\n{use}\n%v = memref.{reshape} : {shape} into {result}\nreturn %v : {result}"
+    after = support.applied(KIND, function(body, result))
+    assert after.endswith(
+        f"%v: {result}) {{\n%b = memref.{back} : {result} into {shape}\n{use}\nreturn\n}}\n"
+    )
+
+
+def test_another_view_is_copied_and_freed_by_its_allocation():
+    view = "memref.reinterpret_cast %b to offset: [0], sizes: [4], strides: [1] : memref<2x2xf32> to $T"
+    text = function(f"%b = memref.alloc() : memref<2x2xf32>\n%v = {view}\nreturn %v : $T")
+    assert support.offers(KIND, text)[0].title == "Turn the result of @f into an out-param, with 1 copy"
+    after = support.applied(KIND, text)
     assert f"memref.copy %v, %out : {T} to {T}\nmemref.dealloc %b : memref<2x2xf32>\nreturn\n" in after
 
 
@@ -191,7 +210,7 @@ CHOICE = "%a = memref.alloc() : $T\n%b = memref.alloc() : $T\n%s = arith.select 
         ("%b = memref.alloc() : memref<8xf32>\n%v = memref.subview %b[0] [4] [1] : memref<8xf32> to $T\nreturn %v : $T", "only a part of %b"),
         ('%b = memref.alloc() : $T\n"my.return"(%b) : ($T) -> ()', "which is not a return"),
         ("%b = memref.alloc() : $T\n%x = arith.addi %n : index\nreturn %b : $T", "syntax error on line 3"),
-        ("%b = memref.alloc() : $T\n%x = arith.addi %n, %gone : index\nreturn %b : $T", "%gone on line 3 is not defined"),
+        ("%b = memref.alloc() : $T\n%x = arith.addi %n, %gone : index\nreturn %b : $T", "Line 3 is not valid: %gone is not defined"),
     ],
 )  # fmt: skip
 def test_a_result_that_is_not_safe(body, reason):
@@ -224,11 +243,112 @@ def test_a_namesake_in_another_module_and_a_comment_are_no_uses():
     check(MAKE + rest, f"func.func private @f(%b: {T}) {{\n  return\n}}\n{rest}")
 
 
-def test_a_generic_function_is_a_near_miss():
-    check_declined(
+def test_a_generic_function_stays_generic():
+    check(
         f'$0"func.func"() <{{sym_name = "f", function_type = () -> {T}}}> ({{\n%b = memref.alloc() : {T}\nfunc.return %b : {T}\n}}) : () -> ()',
-        "generic form",
+        f'"func.func"() <{{sym_name = "f", function_type = ({T}) -> ()}}> ({{\n^bb0(%b: {T}):\nfunc.return\n}}) : () -> ()',
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"() -> {T} {{\n^entry:", f"(%b: {T}) {{"),
+        (f"(i1) -> {T} {{\n^entry(%p: i1):", f"(i1, {T}) {{\n^entry(%p: i1, %b: {T}):"),
+    ],
+)
+def test_the_label_of_the_entry_block_follows(before, after):
+    check(
+        f"$0func.func @f{before}\n  %b = memref.alloc() : {T}\n  return %b : {T}\n}}\n",
+        f"func.func @f{after}\n  return\n}}\n",
+    )
+
+
+def test_a_function_of_another_dialect():
+    check(
+        f"$0ml_program.func private @f() -> {T} {{\n  %b = memref.alloc() : {T}\n  ml_program.return %b : {T}\n}}\n",
+        f"ml_program.func private @f(%b: {T}) {{\n  ml_program.return\n}}\n",
+    )
+
+
+def test_only_the_private_functions():
+    public = MAKE[2:].replace("private @f", "@g")
+    check(f"{MAKE}{public}", f"func.func private @f(%b: {T}) {{\n  return\n}}\n{public}", key="private")
+
+
+SIZED = """
+    $0func.func private @f(%a: $K<?xi32>, %b: $K<?xi32>, %k: i32) -> $K<?xi32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %x = $K.dim %a, %c0 : $K<?xi32>
+      %y = $K.dim %b, %c0 : $K<?xi32>
+      BODY
+      return %r : $K<?xi32>
+    }
+    func.func @main() {
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %c3 = arith.constant 3 : index
+      %k = arith.constant 4 : i32
+      %p = MAKE(%c2) : $K<?xi32>
+      %q = MAKE(%c3) : $K<?xi32>
+      %r = call @f(%p, %q, %k) : ($K<?xi32>, $K<?xi32>, i32) -> $K<?xi32>
+      %size = $K.dim %r, %c0 : $K<?xi32>
+      vector.print %size : index
+      return
+    }
+"""
+RECURSION = """%zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      %more = arith.cmpi sgt, %k, %zero : i32
+      %r = scf.if %more -> memref<?xi32> {
+        %less = arith.subi %k, %one : i32
+        %inner = func.call @f(%a, {}, %less) : (memref<?xi32>, memref<?xi32>, i32) -> memref<?xi32>
+        scf.yield %inner : memref<?xi32>
+      } else {
+        %n = arith.addi %x, %y : index
+        %new = memref.alloc(%n) : memref<?xi32>
+        scf.yield %new : memref<?xi32>
+      }"""
+
+
+def sized(kind, body):
+    make = "memref.alloc" if kind == "memref" else "tensor.empty"
+    return SIZED.replace("BODY", body).replace("$K", kind).replace("MAKE", make)
+
+
+@pytest.mark.needs_mlir
+@pytest.mark.parametrize(
+    ("kind", "body", "size"),
+    [
+        ("memref", "%n = arith.addi %x, %y : index %r = memref.alloc(%n) : memref<?xi32>", 5),
+        ("memref", "%n = arith.index_cast %k : i32 to index %r = memref.alloc(%n) : memref<?xi32>", 4),
+        ("memref", "%m = memref.alloc(%x, %y) : memref<?x?xi32> %r = memref.collapse_shape %m [[0, 1]] : memref<?x?xi32> into memref<?xi32>", 6),
+        ("memref", RECURSION.replace("{}", "%b"), 5),
+        ("tensor", "%r = tensor.concat dim(0) %a, %b : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>", 5),
+        ("tensor", "%r = tensor.pad %a low[4] high[%y] { ^bb0(%i: index): tensor.yield %k : i32 } : tensor<?xi32> to tensor<?xi32>", 9),
+    ],
+)  # fmt: skip
+def test_the_caller_repeats_what_gives_the_size(kind, body, size):
+    assert support.printed(support.applied(KIND, sized(kind, body))) == [str(size)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["%n = arith.divui %x, %y : index %r = memref.alloc(%n) : memref<?xi32>", RECURSION.replace("{}", "%a")],
+)
+def test_a_size_that_may_trap_or_that_recursion_changes(body):
+    check_declined(sized("memref", body), "is worked out inside")
+
+
+@pytest.mark.parametrize(
+    ("callee", "is_safe"),
+    [('@use($T {bufferization.access = "read"})', True), ("@printMemrefF32($T)", True), ("@use($T)", False)],
+)
+def test_a_buffer_that_is_passed_to_a_declared_function(callee, is_safe):
+    body = f"%b = memref.alloc() : $T\ncall {callee.partition('(')[0]}(%b) : ($T) -> ()\nreturn %b : $T"
+    text = function(body, visibility="") + f"func.func private {callee}".replace("$T", T)
+    assert bool(support.offers(KIND, text)[0].build) == is_safe
 
 
 def test_the_size_of_a_tensor_is_followed_through_a_loop():

@@ -14,12 +14,17 @@ def tidy(fixture):
     return dedent(fixture).lstrip("\n")
 
 
+def without_cursor(text):
+    """The text, and the cursor's position if there is one."""
+    before, cursor, after = text.partition("$0")
+    lines = split_lines(before)
+    return before + after, Position(len(lines) - 1, len(lines[-1])) if cursor else None
+
+
 def open_at(fixture, path=None, line_end="\n", **settings):
     """The document, and the cursor's position if there is one."""
-    before, cursor, after = re.sub("[«»]", "", tidy(fixture)).replace("\n", line_end).partition("$0")
-    lines = split_lines(before)
-    position = Position(len(lines) - 1, len(lines[-1])) if cursor else None
-    return Document(before + after, Settings(**settings), path=path), position
+    text, position = without_cursor(re.sub("[«»]", "", tidy(fixture)).replace("\n", line_end))
+    return Document(text, Settings(**settings), path=path), position
 
 
 def check_marked(fixture, find, **settings):

@@ -5,13 +5,15 @@ from functools import cache
 from textwrap import dedent
 
 from mlir_lens.ir.nodes import walk
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.catalog import actions_at
-from mlir_lens.text.buffer import TextBuffer
+from mlir_lens.rewrite.declined import Declined
+from mlir_lens.rewrite.edits import text_edits
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.edits import apply_edits
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
 from support import mlir_opt
+from support.cursor import without_cursor
 
 BUFFERIZE = (
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops "
@@ -38,10 +40,18 @@ def fixture(text):
 
 
 def at_cursor(text, **settings):
-    """The document, and the op at `$0`."""
-    before, after = fixture(text).split("$0")
-    document = Document(before + after, Settings(**settings))
-    return document, document.op_at(TextBuffer(before).end)
+    """The document, and the op at `$0` or else the first."""
+    source, cursor = without_cursor(fixture(text))
+    document = Document(source, Settings(**settings))
+    return document, document.op_at(cursor) if cursor else document.chunks[0].statements[0]
+
+
+def rewritten(text, rewrite, **settings):
+    """The text after `rewrite(rewriter, op)`, with no gate."""
+    document, op = at_cursor(text, **settings)
+    rewriter = Rewriter(document.buffer, document.rewritten)
+    rewrite(rewriter, op)
+    return apply_edits(document.buffer, text_edits(rewriter))
 
 
 def offers(kind, text, **settings):

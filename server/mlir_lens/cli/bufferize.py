@@ -13,9 +13,10 @@ from typing import get_args
 
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
 from mlir_lens.cli.terminal import write_source
-from mlir_lens.refactor.bufferize.files import Remark, outcome_of
+from mlir_lens.refactor.bufferize.files import Remark, bufferize_chunk
+from mlir_lens.rewrite.edits import rewritten_pieces
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.display import printable
-from mlir_lens.text.edits import edited_pieces
 from mlir_lens.workspace.settings import CopyOp
 
 
@@ -30,13 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _report(name: str, severity: str, remark: Remark) -> None:
-    (line, column), message = remark
+    (line, column), message, _ = remark
     print(printable(f"{name}:{line + 1}:{column + 1}: {severity}: {message}"), file=sys.stderr)
 
 
 def run(arguments: argparse.Namespace) -> int:
     document = open_document(arguments.file, settings_from(arguments)._replace(copy_op=arguments.copy_op))
-    outcomes = [outcome_of(document, chunk) for chunk in document.chunks]
+    rewriter = Rewriter(document.buffer, document.rewritten)
+    outcomes = [bufferize_chunk(rewriter, document, chunk) for chunk in document.chunks]
     obstacles = dict.fromkeys(outcome.obstacle for outcome in outcomes if outcome.obstacle)
     for obstacle in obstacles:
         _report(arguments.file, "error", obstacle)
@@ -44,6 +46,5 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     for note in (note for outcome in outcomes for note in outcome.notes):
         _report(arguments.file, "note", note)
-    edits = [change.edit for outcome in outcomes for change in outcome.changes]
-    write_source(edited_pieces(document.buffer, edits))
+    write_source(rewritten_pieces(rewriter))
     return 0

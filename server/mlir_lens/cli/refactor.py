@@ -10,21 +10,26 @@ examples:
 
 import argparse
 import codecs
-import difflib
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mlir_lens.analysis.bufferization import units_of
+from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from, write_output
 from mlir_lens.cli.main import UsageError
 from mlir_lens.cli.terminal import styled, write_source
 from mlir_lens.ir.nodes import Operation, walk
-from mlir_lens.refactor.batch import Outcome, apply_at_each, callees_first
+from mlir_lens.refactor.batch import Batch, Outcome, callees_first
 from mlir_lens.refactor.catalog import REFACTORINGS, kind_named
-from mlir_lens.text.buffer import line_length
+from mlir_lens.refactor.gate import Gate
+from mlir_lens.rewrite.edits import text_edits
+from mlir_lens.syntax.layout import name_span
+from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.display import printable, shortened
-from mlir_lens.text.positions import Span
+from mlir_lens.text.edits import TextEdit, edited_pieces
+from mlir_lens.text.positions import Position, Span
+from mlir_lens.text.unified_diff import unified_diff
 from mlir_lens.workspace.document import Document
 
 _KINDS = ", ".join(kind.rpartition(".")[2] for kind in REFACTORINGS)
@@ -51,8 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options_argument(parser)
 
 
-def _targets(document: Document, names: Sequence[str]) -> tuple[list[Operation], dict[str, list[Span]]]:
-    """The ops to try in turn, and where the functions with each of the names are."""
+def _targets(document: Document, names: Sequence[str]) -> tuple[list[Operation], dict[str, list[Operation]]]:
+    """The ops to try in turn, and the functions with each of the names."""
     units = [unit for chunk in document.chunks for unit in units_of(chunk.root)]
     named = {name: [unit for unit in units if unit.symbol == name.removeprefix("@")] for name in names}
     for name in (name for name, found in named.items() if not found):
@@ -61,27 +66,37 @@ def _targets(document: Document, names: Sequence[str]) -> tuple[list[Operation],
         modules, units = [], [unit for found in named.values() for unit in found]
     else:
         modules = [op for chunk in document.chunks for op in chunk.statements if op.has("SymbolTable")]
-    spans = {name.removeprefix("@"): [unit.span for unit in found] for name, found in named.items()}
-    return [*modules, *walk(callees_first(units))], spans
+    functions = {name.removeprefix("@"): found for name, found in named.items()}
+    return [*modules, *walk(callees_first(units))], functions
 
 
-def _untouched(outcomes: Sequence[Outcome], functions: dict[str, list[Span]]) -> list[str]:
+def _untouched(outcomes: Sequence[Outcome], functions: dict[str, list[Operation]]) -> list[str]:
     """The places that were asked for, and in which nothing changed."""
-    done = [outcome.place for outcome in outcomes if not outcome.reason]
+    done = {unit_of(outcome.op) for outcome in outcomes if not outcome.reason}
     if not functions:
         return [] if done else ["this file"]
-    return [
-        f"@{name}" for name, spans in functions.items() if not any(s.touches(p) for s in spans for p in done)
-    ]
+    return [f"@{name}" for name, found in functions.items() if done.isdisjoint(found)]
 
 
-def _diff(name: str, before: list[str], after: list[str]) -> Iterator[str]:
-    for line in difflib.unified_diff([*filter(None, before)], [*filter(None, after)], name, name):
-        yield line if line_length(line) < len(line) else f"{line}\n\\ No newline at end of file\n"
+def _apply(gate: Gate, ops: Sequence[Operation], kind: str, variant: str) -> list[tuple[Position, Outcome]]:
+    """Each outcome with the place of its op."""
+    ops = Batch(gate, kind).candidates(ops)
+    places = {op: name_span(op).start for op in ops}
+    if not sys.stderr.isatty():
+        return [(places[it.op], it) for it in Batch(gate, kind, variant).run(ops)]
+    from tqdm import tqdm
+
+    waiting = set(ops)
+    with tqdm(total=len(ops), unit="op", leave=False, delay=0.5) as bar:
+
+        def advance(op: Operation) -> None:
+            bar.update(op in waiting)
+            waiting.discard(op)
+
+        return [(places[it.op], it) for it in Batch(gate, kind, variant, advance).run(ops)]
 
 
-def _print_diff(name: str, before: list[str], after: list[str]) -> None:
-    diff = _diff(name, before, after)
+def _print_diff(diff: Iterator[str]) -> None:
     if not sys.stdout.isatty():
         write_source(diff)
         return
@@ -97,13 +112,19 @@ def _replace(path: Path, old: list[str], new: list[str]) -> None:
     write_output(path, map(str.encode, new))
 
 
-def _with_mark(lines: list[str], path: Path | None) -> list[str]:
-    """The lines with the byte order mark that the file starts with, if it has one."""
-    if path is None or not path.is_file():
-        return lines
-    with path.open("rb") as file:
-        mark = "\ufeff" if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else ""
-    return [mark + lines[0], *lines[1:]]
+def _with_mark(document: Document, edits: list[TextEdit]) -> tuple[TextBuffer, list[TextEdit]]:
+    """For the text with the byte order mark that the file starts with, if it has one."""
+    path, lines = document.path, document.buffer.lines
+    if path and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
+                shifted = [
+                    Span(*(Position(row, column + (not row)) for row, column in it.span)) for it in edits
+                ]
+                return TextBuffer(["\ufeff" + lines[0], *lines[1:]]), [
+                    *map(TextEdit, shifted, (it.text for it in edits))
+                ]
+    return document.buffer, edits
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -117,11 +138,12 @@ def run(arguments: argparse.Namespace) -> int:
     document = open_document(name, settings_from(arguments)._replace(copy_op=arguments.copy_op))
     for request, message in (it for chunk in document.chunks for it in document.choice(chunk).rejected):
         raise UsageError(f"{name}: in {request.description}, {message}; correct it, or give --options")
-    before = [*document.buffer.lines]
     ops, functions = _targets(document, arguments.function)
     ops = [op for op in ops if arguments.line in (None, op.line + 1)]
-    outcomes = [*apply_at_each(document, ops, kind, arguments.variant)]
-    notes = [f":{at.line + 1}:{at.column + 1}: {title}: {why}" for at, title, why in sorted(outcomes) if why]
+    gate = Gate(document)
+    placed = sorted(_apply(gate, ops, kind, arguments.variant), key=lambda pair: pair[0])
+    notes = [f":{at.line + 1}:{at.column + 1}: {it.title}: {it.reason}" for at, it in placed if it.reason]
+    outcomes = [outcome for _, outcome in placed]
     action = f"{kind} in the variant {arguments.variant!r}" if arguments.variant else kind
     untouched = _untouched(outcomes, functions)
     for note in notes + [f": {action} changes nothing in {place}" for place in untouched]:
@@ -129,11 +151,11 @@ def run(arguments: argparse.Namespace) -> int:
     if untouched:
         return 1
     try:
-        before, after = (_with_mark(lines, document.path) for lines in (before, document.buffer.lines))
+        before, edits = _with_mark(document, text_edits(gate.rewriter))
         if arguments.write:
-            _replace(Path(name), before, after)
+            _replace(Path(name), before.lines, edited_pieces(before, edits))
             return 0
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from None
-    _print_diff(name, before, after)
+    _print_diff(unified_diff(name, before, edits))
     return 0

@@ -7,16 +7,17 @@ from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, Ty
 from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal
 from mlir_lens.interfaces.indices import Formula, IndexFormula
 from mlir_lens.interfaces.required import stated, tensor_type
-from mlir_lens.interfaces.rewriting import Rewrite, Writer, define_result
+from mlir_lens.interfaces.rewriting import Rewrite, Writer, get_global
 from mlir_lens.interfaces.standard_models import View
 from mlir_lens.interfaces.type_conversion import common_type, default_space
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.affine import Dim, combine
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import I1, INDEX, MemRefType, Type, element_of
-from mlir_lens.syntax.entries import attribute_text, leading_attribute
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -30,9 +31,8 @@ class Constant(Bufferizable, Rewrite):
         return layouts.identity(tensor, default_space(view.facts.options, tensor, value.op))
 
     def write(self, op: Operation, out: Writer) -> None:
-        literal = leading_attribute(attribute_text(op, "value"), typed=False)
-        symbol = out.constant_global(out.type_of(op.results[0]), literal, op.attributes["value"])
-        define_result(op.results[0], out, f"memref.get_global {symbol}")
+        result, type_ = op.results[0], out.type_of(op.results[0])
+        out.bind(result, get_global(out.constant_global(type_), type_, out.name_for(result), out))
 
 
 @implements("arith.index_cast")
@@ -45,7 +45,7 @@ def _widths(op: Operation) -> tuple[Type, Type, int]:
     """The element types of a cast, and how many bits it gains."""
     source, result = element_of(stated(op.operands[0])), element_of(stated(op.results[0]))
     if source.bits is None or result.bits is None:
-        raise LookupError("the width is not known")
+        raise InvalidIR("the width is not known")
     return source, result, result.bits - source.bits
 
 
@@ -66,6 +66,13 @@ def read_select(parser: OpParser) -> None:
         parser.fail("arith.select takes a condition and two values")
     parser.split_into_groups(uses, [types[0] if types[1:] else I1, types[-1], types[-1]])
     parser.results = types[-1:]
+
+
+@prints("arith.select")
+def print_select(out: OpPrinter) -> str:
+    condition, chosen, _ = out.op.flat_operands
+    types = out.types([chosen] if condition.type == I1 else [condition, chosen])
+    return f" {out.all_uses()}{out.dictionary()} : {types}"
 
 
 @implements("arith.select")

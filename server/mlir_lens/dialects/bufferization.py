@@ -16,8 +16,10 @@ from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import Attribute, is_true
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX, MemRefType, TensorType
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 implements("bufferization.clone")(Copies)
@@ -36,6 +38,13 @@ def read_alloc_tensor(parser: OpParser) -> None:
     type_ = parser.type() if parser.peek("!") else parser.type_of(TensorType, "a tensor type")
     parser.operands("copy", copied, type_)
     parser.results = [type_]
+
+
+@prints("bufferization.alloc_tensor")
+def print_alloc_tensor(out: OpPrinter) -> str:
+    sizes, copied, hint = map(out.uses, ("dynamic_sizes", "copy", "size_hint"))
+    clauses = (copied and f" copy({copied})") + (hint and f" size_hint={hint}")
+    return f"({sizes}){clauses}{out.dictionary()} : {out.spell.listed(out.op.results)}"
 
 
 @implements("bufferization.alloc_tensor")
@@ -143,7 +152,7 @@ class ToTensor(Bufferizable, Rewrite):
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         type_ = value.op.operands[0].type
         if not isinstance(type_, MemRefType):
-            raise LookupError("not a memref")
+            raise InvalidIR("not a memref")
         return type_
 
     def layout_reason(self, value: Value, view: TypeView) -> str:

@@ -11,8 +11,10 @@ from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.execution import Chooses
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite.names import derived
 from mlir_lens.syntax.formats.hooks import directive
 
 forwards("cf.br", "destOperands")
@@ -30,7 +32,7 @@ def _receiver(operand: Operand) -> Value:
         passed, block = branch.forwarded(op, number) if branch else (), op.block.region.block_named(label)
         if operand in passed and block:
             return block.arguments[passed.index(operand)]
-    raise LookupError("the block is not defined")
+    raise InvalidIR("the block is not defined")
 
 
 @implements("cf.br", "cf.cond_br")
@@ -52,7 +54,7 @@ class BranchRewrite(Rewrite):
             return
         for operand in op.operands:
             if operand.is_tensor and out.buffer(operand).type != (wanted := out.type_of(_receiver(operand))):
-                out.hand(operand, out.cast(out.buffer(operand), wanted, out.fresh(operand.value, "cast")))
+                out.hand(operand, out.cast(out.buffer(operand), wanted, derived(operand.value, "cast")))
         out.keep()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mlir_lens.dialects.common.blocks import WithBlocks
-from mlir_lens.dialects.common.functions import FunctionBody, read_function
+from mlir_lens.dialects.common.functions import FunctionBody, function_syntax
 from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, Refusal, unknown_access
 from mlir_lens.interfaces.functions import (
@@ -12,39 +12,30 @@ from mlir_lens.interfaces.functions import (
     has_tensor_signature,
     is_parameter,
     is_public,
+    signature_attributes,
     signature_of,
 )
-from mlir_lens.interfaces.required import tensor_type, value_of
+from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.interfaces.verification import SymbolCall, SymbolUse, checks
 from mlir_lens.ir.attributes import is_true
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.types import FunctionType, MemRefType
-from mlir_lens.syntax.entries import with_value, without_entry
-from mlir_lens.syntax.parser import syntax
-from mlir_lens.syntax.pieces import Piece, Pieces, find_kind, pieces_of, without
+from mlir_lens.rewrite.names import derived
 
-syntax("func.func")(read_function)
+function_syntax("func.func")
+
+# They have done their work once the arguments are memrefs.
+_SPENT = ("bufferization.writable", "bufferization.buffer_layout")
 
 
 def _known(type_: MemRefType | None) -> MemRefType:
     if type_ is None:
-        raise LookupError("the signature has no tensor there")
+        raise InvalidIR("the signature has no tensor there")
     return type_
-
-
-def _without_spent_attributes(pieces: Pieces) -> Pieces:
-    for index in reversed(find_kind(pieces, "attribute")):
-        written = text = pieces[index].text
-        for name in ("bufferization.writable", "bufferization.buffer_layout"):
-            text = without_entry(text, name)
-        if text != written and not text.strip("{} "):
-            pieces = without(pieces, index, index + 1)
-        else:
-            pieces = [*pieces[:index], Piece("attribute", text), *pieces[index + 1 :]]
-    return pieces
 
 
 @implements("func.func")
@@ -86,12 +77,11 @@ class Function(WithBlocks, Rewrite):
             [memref or type_ for memref, type_ in zip(inputs, old.inputs, strict=True)],
             [memref or type_ for memref, type_ in zip(results, old.results, strict=True)],
         )
-        pieces = [*_without_spent_attributes(pieces_of(op))]
-        for index in find_kind(pieces, "attribute") if op.shape.generic else ():
-            pieces[index] = Piece(
-                "attribute", with_value(pieces[index].text, "function_type", out.spell(new))
-            )
-        out.keep(pieces, types=[*filter(None, inputs + results)])
+        arguments = [
+            {name: value for name, value in argument_attributes(op, number).items() if name not in _SPENT}
+            for number in range(len(inputs))
+        ]
+        out.keep(attributes=signature_attributes(op, new, arguments))
 
 
 implements("func.func")(FunctionBody)
@@ -116,10 +106,10 @@ class Return(Bufferizable, Rewrite):
         for operand, wanted in zip(op.operands, out.signature(op.block.region.op).result_types, strict=True):
             if wanted:
                 buffer = source = out.buffer(operand)
-                while source.type != wanted and source.uncast:
-                    source = source.uncast
+                while source.type != wanted and (uncast := out.uncast(source)):
+                    source = uncast
                 if source.type != wanted:
-                    source = out.cast(buffer, wanted, out.fresh(value_of(operand), "cast"))
+                    source = out.cast(buffer, wanted, derived(operand.value, "cast"))
                 out.hand(operand, source)
         out.keep()
 
@@ -127,7 +117,7 @@ class Return(Bufferizable, Rewrite):
 def _callee(call: Operation, facts: Facts) -> Callee:
     callee = facts.callee(call)
     if callee is None:
-        raise LookupError("the callee is not known")
+        raise InvalidIR("the callee is not known")
     return callee
 
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from mlir_lens.dialects.common.functions import FunctionBody, read_function
+from mlir_lens.dialects.common.functions import FunctionBody, function_syntax
 from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Refusal, Transfer
 from mlir_lens.interfaces.required import tensor_type, value_of
-from mlir_lens.interfaces.rewriting import Buffer, Rewrite, Writer, define_result
+from mlir_lens.interfaces.rewriting import Rewrite, Writer, get_global
 from mlir_lens.ir import layouts
-from mlir_lens.ir.attributes import TypeAttr, is_true, keyword_of, quoted, show_name
+from mlir_lens.ir.attributes import TypeAttr, is_true, keyword_of
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType, TensorType
-from mlir_lens.syntax.entries import attribute_text, leading_attribute
+from mlir_lens.rewrite import ops
 from mlir_lens.syntax.formats.hooks import Slot, directive
-from mlir_lens.syntax.parser import OpParser, syntax
+from mlir_lens.syntax.parser import OpParser
 
-syntax("ml_program.func", "ml_program.subgraph")(read_function)
+function_syntax("ml_program.func", "ml_program.subgraph")
 
 
 def _held_tensor(op: Operation) -> TensorType | None:
@@ -42,11 +42,9 @@ class Global(Bufferizable, Rewrite):
     def write(self, op: Operation, out: Writer) -> None:
         tensor = _held_tensor(op)
         assert tensor and op.symbol is not None
-        visibility = quoted(keyword_of(op.attributes.get("sym_visibility")) or "public")
-        kind = "" if is_true(op.attributes.get("is_mutable")) else " constant"
-        literal = leading_attribute(attribute_text(op, "value"), typed=False)
-        type_ = out.spell(layouts.identity(tensor, None))
-        out.emit(f"memref.global {visibility}{kind} @{show_name(op.symbol)} : {type_} = {literal}")
+        visibility = keyword_of(op.attributes.get("sym_visibility")) or "public"
+        type_, is_constant = layouts.identity(tensor, None), not is_true(op.attributes.get("is_mutable"))
+        ops.global_buffer(out.builder, op.symbol, type_, op.attributes["value"], visibility, is_constant)
 
 
 @implements("ml_program.global_load")
@@ -58,7 +56,8 @@ class GlobalLoad(Bufferizable, Rewrite):
         return layouts.identity(tensor_type(value), None)
 
     def write(self, op: Operation, out: Writer) -> None:
-        define_result(op.results[0], out, f"memref.get_global {op.attributes['global'].text}")
+        result = op.results[0]
+        out.bind(result, get_global(op.attributes["global"], out.type_of(result), out.name_for(result), out))
 
 
 @implements("ml_program.global_store")
@@ -71,9 +70,8 @@ class GlobalStore(Bufferizable, Rewrite):
 
     def write(self, op: Operation, out: Writer) -> None:
         stored = value_of(op.operands[0])
-        target = Buffer(out.fresh(None, "global"), layouts.identity(tensor_type(stored), None))
-        out.emit(
-            f"{target.name} = memref.get_global {op.attributes['global'].text} : {out.spell(target.type)}"
+        target = get_global(
+            op.attributes["global"], layouts.identity(tensor_type(stored), None), "global", out
         )
         # MLIR takes the operand for written and not read, so a new buffer for it would be left unfilled.
         out.copy(out.contents(stored), target)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol_definition
-from mlir_lens.dialects.common.functions import read_function
+from mlir_lens.dialects.common.functions import function_syntax
 from mlir_lens.interfaces.bufferizable import Bufferizable, Facts
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.rewriting import Rewrite
@@ -13,7 +13,7 @@ from mlir_lens.ir.nodes import Value
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.parser import OpParser, syntax
 
-syntax("shape.func")(read_function)
+function_syntax("shape.func")
 
 
 @syntax("shape.assuming")

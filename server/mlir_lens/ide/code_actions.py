@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from mlir_lens.ide.findings.add_expectation import expectation_offers
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.refactor.action import Declined, Offer
+from mlir_lens.refactor.action import Action
 from mlir_lens.refactor.catalog import REFACTORINGS, actions_at
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.syntax.lexical import code_of
 from mlir_lens.text.buffer import indentation
 from mlir_lens.text.edits import TextEdit
@@ -41,7 +42,7 @@ def _kinds(only: Sequence[str] | None) -> list[str]:
     return [kind for kind in _KINDS if f"{kind}.".startswith(tuple(f"{base}." for base in only))]
 
 
-def _offers(document: Document, op: Operation, kinds: Sequence[str]) -> list[tuple[str, Offer]]:
+def _offers(document: Document, op: Operation, kinds: Sequence[str]) -> list[tuple[str, Action]]:
     refactorings = [kind for kind in kinds if kind in REFACTORINGS]
     found = actions_at(document, op, refactorings) if op.name and not op.is_root else []
     return found + [
@@ -49,7 +50,7 @@ def _offers(document: Document, op: Operation, kinds: Sequence[str]) -> list[tup
     ]
 
 
-def _action(kind: str, offer: Offer, build: bool) -> CodeAction:
+def _action(kind: str, offer: Action, build: bool) -> CodeAction:
     action = CodeAction(kind, offer.key, offer.title, offer.reason)
     try:
         return action._replace(edits=offer.build()) if build and offer.build else action

@@ -73,7 +73,7 @@ class TypeView(Protocol):
 
 
 class Bufferizable(Interface):
-    """A model may raise LookupError or ValueError on an invalid op, which then counts as unknown."""
+    """A model may raise InvalidIR on an invalid op, which then counts as unknown."""
 
     allows_many_blocks = False
     # Out-of-place operands of most ops get a new buffer; a few ops ignore the decision.

@@ -1,11 +1,12 @@
 """Signatures, returns and calls of ops with the traits FunctionOpInterface and CallOpInterface."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mlir_lens.interfaces.options import Options, converted
 from mlir_lens.interfaces.type_conversion import default_space
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr, keyword_of
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.symbols import referent
 from mlir_lens.ir.types import FunctionType, MemRefType, TensorType, Type
@@ -17,7 +18,7 @@ VARIADIC = "..."
 def signature_of(function: Operation) -> FunctionType:
     stated = function.attributes.get("function_type")
     if not isinstance(stated, TypeAttr) or not isinstance(stated.value, FunctionType):
-        raise LookupError("the function has no signature")
+        raise InvalidIR("the function has no signature")
     return stated.value
 
 
@@ -38,6 +39,20 @@ def argument_attributes(function: Operation, number: int) -> Mapping[str, Attrib
 
 def result_attributes(function: Operation, number: int) -> Mapping[str, Attribute]:
     return _attributes_at(function, "res_attrs", number)
+
+
+def signature_attributes(
+    function: Operation,
+    signature: FunctionType,
+    arguments: Sequence[Mapping[str, Attribute]] | None = None,
+    results: Sequence[Mapping[str, Attribute]] | None = None,
+) -> dict[str, Attribute | None]:
+    """The changes that give a function this type, and these attributes on its arguments and results."""
+    changes: dict[str, Attribute | None] = {"function_type": TypeAttr(signature)}
+    for name, listed in (("arg_attrs", arguments), ("res_attrs", results)):
+        if listed is not None:
+            changes[name] = ArrayAttr([*map(DictionaryAttr, listed)]) if any(listed) else None
+    return {name: value for name, value in changes.items() if value != function.attributes.get(name)}
 
 
 def returns_of(function: Operation) -> list[Operation]:

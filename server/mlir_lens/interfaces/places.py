@@ -1,8 +1,9 @@
 """Ops that do nothing but load from, or store to, one part of a memref or a tensor."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from mlir_lens.interfaces.indices import Formula
 from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir.interface import Interface
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -23,8 +24,17 @@ class Place(NamedTuple):
     is_masked: bool = False
     # Whether the op pads or drops what lies beyond the container's bounds.
     clips: bool = False
+    # For an op that computes its offsets itself. Those of `slice` are then empty.
+    subscripts: Sequence[Formula] | None = None
 
 
 class AccessesPlace(Interface):
+    def place(self, op: Operation) -> Place:
+        raise NotImplementedError
+
+
+class AccessesAffinePlace(Interface):
+    """Its place has `subscripts`."""
+
     def place(self, op: Operation) -> Place:
         raise NotImplementedError

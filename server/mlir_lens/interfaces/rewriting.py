@@ -1,99 +1,101 @@
-"""How an op is written once its tensors are memrefs."""
+"""What an op becomes once its tensors are memrefs."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from mlir_lens.interfaces.bufferizable import Bufferizable, Facts
 from mlir_lens.interfaces.bufferization_records import Callee
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
-from mlir_lens.ir.terms import Term
 from mlir_lens.ir.types import MemRefType
-from mlir_lens.syntax.pieces import Pieces, pieces_of, without_results
 
-# A number, or the name of an index value.
-Index = int | str
-
-
-class Buffer(NamedTuple):
-    """A memref in the new text. If it is a cast, `uncast` is what it was cast from."""
-
-    name: str
-    type: MemRefType
-    uncast: "Buffer | None" = None
+if TYPE_CHECKING:
+    from mlir_lens.rewrite.builder import Builder, Operands
+    from mlir_lens.rewrite.ops import Index
 
 
 class Writer(Protocol):
-    """Writes one op. Statements stand in the op's place, in order; `keep` is the op's own turn.
+    """Rewrites one op. New ops stand in its place, in order; `keep` is the op's own turn.
 
     Operands already have the new buffers and casts that the analysis gives them. `allocate` and `copy`
     each carry out one of the transfers that the op's model lists, and all of those must be carried out.
+    The tree shows the tensor program until all its ops have been rewritten.
     """
 
     @property
     def facts(self) -> Facts: ...
 
+    @property
+    def builder(self) -> Builder: ...
+
+    def builder_within(self, block: Block) -> Builder:
+        """For the start of one of the op's blocks, or of a new op's."""
+
     def signature(self, function: Operation) -> Callee: ...
 
-    def buffer(self, operand: Operand) -> Buffer:
+    def buffer(self, operand: Operand) -> Value:
         """Also for an operand that is a memref already."""
+
+    def scalar(self, operand: Operand) -> Value:
+        """What stands for an operand that is no tensor."""
 
     def is_untouched(self, operand: Operand) -> bool:
         """Whether the operand is in place and comes from an op that is not rewritten."""
 
-    def hand(self, operand: Operand, buffer: Buffer) -> None:
+    def hand(self, operand: Operand, buffer: Value) -> None:
         """Give the op another buffer for this operand."""
 
-    def contents(self, value: Value) -> Buffer:
+    def contents(self, value: Value) -> Value:
         """The value's own buffer, whatever an op that uses it is handed."""
 
-    def bind(self, value: Value, buffer: Buffer) -> None:
-        """Let `buffer` stand for a result or block argument from here on."""
+    def bind(self, value: Value, new: Value) -> None:
+        """Let `new` stand for a result or block argument from here on."""
 
     def type_of(self, value: Value) -> MemRefType: ...
-
-    def spell(self, term: Term) -> str:
-        """With the aliases that the op uses."""
-
-    def name(self, item: Mixed) -> Index: ...
 
     def name_for(self, result: Value) -> str:
         """The name under which to define the result's buffer."""
 
-    def fresh(self, origin: Value | None, suffix: str) -> str: ...
+    def mixed(self, item: Mixed) -> Index: ...
 
-    def index(self, item: Index) -> str:
-        """The name of a value that holds it."""
+    def index(self, item: Index) -> Value:
+        """A number is given a constant, unless one is in sight."""
 
     def sizes(self, shaped: Operand | Value) -> list[Index]: ...
 
-    def emit(self, statement: str) -> None: ...
-
     def owes(self, kind: Literal["allocation", "copy"]) -> bool: ...
 
-    def allocate(self, name: str, type_: MemRefType, sizes: Sequence[Index]) -> Buffer:
+    def allocate(self, name: str, type_: MemRefType, sizes: Sequence[Index]) -> Value:
         """`sizes` has one for each dimension."""
 
-    def copy(self, source: Buffer, target: Buffer) -> None: ...
+    def copy(self, source: Value, target: Value) -> None: ...
 
-    def cast(self, buffer: Buffer, type_: MemRefType, name: str) -> Buffer: ...
+    def cast(self, buffer: Value, type_: MemRefType, name: str) -> Value: ...
 
-    def constant_global(self, type_: MemRefType, literal: str, contents: Attribute) -> str:
-        """A symbol for the contents, which are written as `literal`."""
+    def uncast(self, buffer: Value) -> Value | None:
+        """What `cast` made it from."""
 
-    def keep(self, pieces: Pieces | None = None, name: str = "", types: Sequence[MemRefType] = ()) -> None:
-        """Write the op in its own syntax.
+    def constant_global(self, type_: MemRefType) -> Attribute:
+        """A symbol for the op's `value`."""
 
-        Its tensor types become `types`: by default those of its operands and then of its results.
-        """
+    def keep(
+        self,
+        name: str = "",
+        *,
+        has_results: bool = True,
+        operands: Operands | None = None,
+        arguments: Mapping[Block, Sequence[Value]] = {},
+        attributes: Mapping[str, Attribute | None] = {},
+    ) -> None:
+        """Let the op stay, with memrefs for its tensors. The rest is as for `Rewriter.update`."""
 
     def leave(self) -> None:
         """Let the op go on working on tensors."""
-
-    def relabel(self, block: Block, pieces: Pieces, statements: Sequence[str] = ()) -> None:
-        """Give a block another label, or none, and statements to start with."""
 
     def rename(self, inner: Operation, name: str) -> None: ...
 
@@ -116,7 +118,7 @@ class Rewrite(Interface):
         return None
 
     def write(self, op: Operation, out: Writer) -> None:
-        out.keep(name=self.memref_name)
+        out.keep(self.memref_name)
 
 
 class InPlace(Rewrite):
@@ -126,7 +128,7 @@ class InPlace(Rewrite):
         model = result.op.interface(Bufferizable)
         operand = model and model.forwarded(result)
         if not operand:
-            raise LookupError("the result has no destination")
+            raise InvalidIR("the result has no destination")
         return operand
 
     def becomes(self, operand: Operand) -> Value | None:
@@ -140,14 +142,10 @@ class InPlace(Rewrite):
             out.bind(result, out.buffer(self.written_operand(result)))
 
     def update(self, op: Operation, out: Writer) -> None:
-        out.keep(pieces_of(op, without_results))
+        out.keep(has_results=False)
 
 
-def listed(items: Sequence[Index]) -> str:
-    return ", ".join(map(str, items))
-
-
-def allocate_result(result: Value, out: Writer, sizes: Sequence[Index] | None = None) -> Buffer:
+def allocate_result(result: Value, out: Writer, sizes: Sequence[Index] | None = None) -> Value:
     """The sizes may be left out for an op that is `Sized`."""
     buffer = out.allocate(
         out.name_for(result), out.type_of(result), out.sizes(result) if sizes is None else sizes
@@ -156,15 +154,12 @@ def allocate_result(result: Value, out: Writer, sizes: Sequence[Index] | None = 
     return buffer
 
 
-def define_result(result: Value, out: Writer, op_text: str) -> None:
-    """Write `%result = op_text : type`."""
-    buffer = Buffer(out.name_for(result), out.type_of(result))
-    out.emit(f"{buffer.name} = {op_text} : {out.spell(buffer.type)}")
-    out.bind(result, buffer)
+def get_global(symbol: Attribute, type_: MemRefType, name: str, out: Writer) -> Value:
+    return out.builder.value("memref.get_global", (), type_, {"name": symbol}, name=name)
 
 
 def host_of(op: Operation) -> Operation:
-    """The op beside which statements for `op` can stand."""
+    """The op beside which new ops for `op` can stand."""
     parent = op.block.region.op
     form = parent.interface(Rewrite)
     return host_of(parent) if form and not form.admits_new_ops else op

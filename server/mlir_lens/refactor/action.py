@@ -1,36 +1,46 @@
-"""What every refactoring gives: offers that are cheap to list, whose edits are built when asked for."""
+"""What a refactoring gives, and what the editor is given in turn."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.rewrite.declined import Declined as Declined
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
 
 
-class Declined(Exception):
-    """Why the edit would not be safe, as a sentence in the user's names."""
-
-
 class Offer(NamedTuple):
-    """An action, or with no `build` a near miss and its `reason`. `build` may still raise Declined.
+    """A change that is cheap to list, or with no `rewrite` a near miss and its `reason`.
 
+    `rewrite` is only ever called on an offer that was made for the rewriter's own document. It may raise
+    Declined. The gate then proves what it did, so it need not check for what `gate.py` does.
     `key` tells apart the offers that one refactoring makes at one op; the plain variant's is empty.
     """
+
+    title: str
+    rewrite: Callable[[Rewriter], object] | None = None
+    reason: str = ""
+    key: str = ""
+    # Whether to try it while listing, where that is quick. `rewrite` may then return a better title.
+    is_tried: bool = False
+    # For a batch: a rewrite that measures less, and whether it stays right after others that are.
+    in_batch: Callable[[Rewriter], object] | None = None
+    is_independent: bool = False
+
+
+# Each module named in `catalog.REFACTORINGS` has a function `offers` of this type. It may also have:
+#   applies_to(op)            a quick test that any op with an offer passes, even in invalid IR
+#   DESPITE_ERRORS            true if it changes only its own op, and so needs no valid function and no proof
+#   TOLERATES                 the codes of the findings that it may add
+#   HAS_INDEPENDENT_OFFERS    true if a batch should look for them first
+Offers = Callable[[Document, Operation], Iterable[Offer]]
+
+
+class Action(NamedTuple):
+    """An offer as text edits. They come sorted and no two touch, and `build` raises nothing but Declined."""
 
     title: str
     build: Callable[[], list[TextEdit]] | None = None
     reason: str = ""
     key: str = ""
-    # A fix that changes only its own op needs no proof, so errors around it do not hold it back.
-    despite_errors: bool = False
-    # Tensors that come to share a buffer may leave One-Shot Bufferize no way to do a write in place.
-    joins_tensors: bool = False
-
-
-# Each module of this package named in `catalog.REFACTORINGS` has a function `offers` of this type.
-Offers = Callable[[Document, Operation], Iterable[Offer]]
-
-
-def described(op: Operation, starts_sentence: bool = False) -> str:
-    return f"{'The' if starts_sentence else 'the'} {op.name} on line {op.line + 1}"

@@ -1,9 +1,9 @@
-"""Add an iter_arg to an `scf.for`.
+"""Add an iter_arg to a loop.
 
-Adds the initial value, the region argument, the yielded value and the result, and turns uses of `%r` into
-`%r#0`. The new value is yielded unchanged, so the loop does what it did until you yield something else. It
-starts as a zero of the counter's type. If the body combines a value from outside into one of the same type,
-you are also offered an iter_arg that starts as that value and takes its place there.
+Gives an `scf.for` or `affine.for` the initial value, the region argument, the yielded value and the result,
+and turns uses of `%r` into `%r#0`. The new value is yielded unchanged, so the loop does what it did until you
+yield something else. It starts as a zero of the counter's type. If the body combines a value from outside
+into one of the same type, you are also offered an iter_arg that starts as that value and takes its place.
 
 Before:
 
@@ -33,36 +33,31 @@ from itertools import islice
 
 from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.standard_models import DestinationStyle
+from mlir_lens.ir.attributes import IntegerAttr
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX
-from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.toolkit.editing import insert_before, replace_operand
-from mlir_lens.refactor.toolkit.iter_args import Carried, append_iter_arg, body_of, is_for, require_editable
-from mlir_lens.refactor.toolkit.motion import is_inside
-from mlir_lens.refactor.toolkit.names import Names, stem_of
-from mlir_lens.refactor.toolkit.results import add_results
-from mlir_lens.refactor.toolkit.statements import written_type
-from mlir_lens.text.edits import TextEdit
+from mlir_lens.passes.loops.iter_args import append_iter_arg, body_of, has_iter_args
+from mlir_lens.passes.motion.speculation import is_inside
+from mlir_lens.refactor.action import Offer
+from mlir_lens.rewrite import ops
+from mlir_lens.rewrite.names import derived, stem_of
+from mlir_lens.rewrite.printing.printer import type_of
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.workspace.document import Document
 
 _TITLE = "Add an iter_arg"
 _MOST_SUGGESTIONS = 3
 
 
+applies_to = has_iter_args
+
+
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    if not is_for(op):
-        return
-    try:
-        require_editable(op)
-    except Declined as refusal:
-        yield Offer(_TITLE, reason=str(refusal))
-        return
-    yield Offer(_TITLE, partial(_add_counter, document, op))
-    for value, uses in islice(_accumulated(op).items(), _MOST_SUGGESTIONS):
-        build = partial(_add_starting_as, document, op, value, uses)
-        yield Offer(
-            f"{_TITLE} that starts as {value.name}", build, key=value.name, joins_tensors=value.is_tensor
-        )
+    if has_iter_args(op):
+        yield Offer(_TITLE, partial(_add_counter, op))
+        for value, uses in islice(_accumulated(op).items(), _MOST_SUGGESTIONS):
+            title = f"{_TITLE} that starts as {value.name}"
+            yield Offer(title, partial(_add_starting_as, op, value, uses), key=value.name)
 
 
 def _accumulated(loop: Operation) -> dict[Value, list[Operand]]:
@@ -79,25 +74,15 @@ def _accumulated(loop: Operation) -> dict[Value, list[Operand]]:
     return found
 
 
-def _add_counter(document: Document, loop: Operation) -> list[TextEdit]:
-    names = Names(loop)
-    type_ = written_type(document, body_of(loop).arguments[0])
-    argument = names.fresh("acc")
-    initial = names.fresh(f"{argument[1:]}_init")
-    zero = insert_before(document, loop, [f"{initial} = arith.constant 0 : {type_}"])
-    return [zero, *_add(document, loop, names, Carried(argument, initial, argument, type_))]
+def _add_counter(loop: Operation, rewriter: Rewriter) -> None:
+    name = rewriter.names(loop).fresh("acc")
+    zero = IntegerAttr(0, type_of(body_of(loop).arguments[0]))
+    initial = ops.constant(rewriter.before(loop), zero, f"{name[1:]}_init")
+    append_iter_arg(rewriter, loop, initial, name, f"{name[1:]}_final")
 
 
-def _add_starting_as(
-    document: Document, loop: Operation, value: Value, uses: list[Operand]
-) -> list[TextEdit]:
-    names = Names(loop)
-    argument = names.fresh(f"{stem}_iter" if (stem := stem_of(value, "")) else "acc")
-    carried = Carried(argument, value.name, argument, written_type(document, value))
-    replaced = [edit for use in uses for edit in replace_operand(use, argument)]
-    return [*_add(document, loop, names, carried), *replaced]
-
-
-def _add(document: Document, loop: Operation, names: Names, carried: Carried) -> list[TextEdit]:
-    _, edits = add_results(document, loop, names, [f"{carried.argument[1:]}_final"])
-    return [*edits, *append_iter_arg(document, loop, carried)]
+def _add_starting_as(loop: Operation, value: Value, uses: list[Operand], rewriter: Rewriter) -> None:
+    stem = derived(value, "iter") if stem_of(value, "") else "acc"
+    argument, _ = append_iter_arg(rewriter, loop, value, stem, f"{stem}_final")
+    for use in uses:
+        rewriter.set_operand(use, argument)

@@ -1,31 +1,31 @@
-"""Applies one kind of refactoring at many ops in turn, each proved on the text that the last one left."""
+"""Applies one kind of refactoring at many ops in turn, each on the IR that the last one left."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.functions import called_function
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.catalog import actions_at
-from mlir_lens.syntax.layout import name_span
-from mlir_lens.text.differences import edits_between, end_of, moved_by
-from mlir_lens.text.edits import TextEdit
-from mlir_lens.text.positions import Position, Span
-from mlir_lens.workspace.document import Document
+from mlir_lens.pausing import checkpoint
+from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.catalog import (
+    flaw_around,
+    ignores_errors,
+    is_quick_to_try,
+    module_of,
+    offers_at,
+    tolerated_by,
+)
+from mlir_lens.refactor.gate import Gate
+from mlir_lens.rewrite.declined import Declined
 
 
 class Outcome(NamedTuple):
-    """`place` is in the text as it first was. A `reason` says why nothing was done there."""
+    """A `reason` says why nothing was done at `op`."""
 
-    place: Position
+    op: Operation
     title: str
     reason: str = ""
-
-
-def _offers(document: Document, op: Operation, kind: str, key: str) -> list[Offer]:
-    """With no `key`, the plain variant, or any where none is plain. A module's others repeat its parts'."""
-    found = [offer for _, offer in actions_at(document, op, [kind])]
-    return [offer for offer in found if offer.key == key] or ([] if key or op.has("SymbolTable") else found)
 
 
 def callees_first(units: Sequence[Operation]) -> list[Operation]:
@@ -33,6 +33,7 @@ def callees_first(units: Sequence[Operation]) -> list[Operation]:
     wanted, seen, ordered = set(units), set(), []
     pending = [(unit, False) for unit in reversed(units)]
     while pending:
+        checkpoint()
         unit, is_due = pending.pop()
         if is_due:
             ordered.append(unit)
@@ -43,48 +44,76 @@ def callees_first(units: Sequence[Operation]) -> list[Operation]:
     return ordered
 
 
-def _successor(
-    document: Document, place: Position, made: Iterable[tuple[Span, Position]]
-) -> Operation | None:
-    """The op whose name was at `place` before those spans were replaced by text with those ends."""
-    for span, end in made:
-        if (moved := moved_by(place, span, end)) is None:
-            return None
-        place = moved
-    return document.op_at(place)
+class Batch:
+    """`progress` hears of each op that is dealt with, perhaps more than once."""
 
+    def __init__(
+        self, gate: Gate, kind: str, key: str = "", progress: Callable[[Operation], object] = lambda _: None
+    ) -> None:
+        self._gate, self._kind, self._key, self._progress = gate, kind, key, progress
+        self._flaws: dict[Operation, str] = {}
 
-def apply_at_each(
-    document: Document, ops: Iterable[Operation], kind: str, key: str = ""
-) -> Iterator[Outcome]:
-    """Edits `document`. An op that an earlier edit rewrote or moved is passed over."""
-    made: list[tuple[Span, Position]] = []
-    for first, old in [(name_span(op).start, op) for op in ops if op.name]:
-        op = old if document.op_at(old.span.start) is old else _successor(document, first, made)
-        if op is None:
-            continue
+    def candidates(self, ops: Sequence[Operation]) -> list[Operation]:
+        applies_to = getattr(module_of(self._kind), "applies_to", None)
+        return [op for op in ops if op.name and (applies_to is None or applies_to(op))]
+
+    def run(self, ops: Sequence[Operation]) -> list[Outcome]:
+        """For `candidates`. An op that an earlier step erased is passed over."""
+        for op in ops:
+            if (unit := unit_of(op)) not in self._flaws:
+                self._flaws[unit] = "" if ignores_errors(self._kind) else flaw_around(op)
+        if ignores_errors(self._kind):
+            return self._unproved(ops)
+        tolerated = tolerated_by(self._kind)
+        return self._gate.each(ops, self._unproved, lambda op: self._first_that_works(op, True), tolerated)
+
+    def _offers(self, op: Operation) -> Iterator[Offer]:
+        """With no key, the plain variant, or any where none is plain. A module's others repeat its parts'."""
+        if self._gate.rewriter.is_erased(op):
+            return
+        others = []
+        for offer in offers_at(self._gate.document, op, self._kind, self._flaws[unit_of(op)]):
+            if offer.key == self._key or (offer.rewrite is None and not offer.key):
+                yield offer
+                return
+            others.append(offer)
+        yield from () if self._key or op.has("SymbolTable") else others
+
+    def _unproved(self, ops: Sequence[Operation]) -> list[Outcome]:
+        """Independent offers are all made before any is applied, so that one analysis serves them."""
+        is_planned = getattr(module_of(self._kind), "HAS_INDEPENDENT_OFFERS", False)
+        firsts = {op: next(self._offers(op), None) for op in ops} if is_planned else {}
+        outcomes, rest = [], []
+        for op in ops:
+            offer = firsts.get(op)
+            if offer and offer.in_batch and offer.is_independent:
+                offer.in_batch(self._gate.rewriter)
+                outcomes.append(Outcome(op, offer.title))
+                self._progress(op)
+            else:
+                rest.append(op)
+        return outcomes + [outcome for op in rest for outcome in self._first_that_works(op, False)]
+
+    def _first_that_works(self, op: Operation, is_proved: bool) -> list[Outcome]:
+        checkpoint()
+        self._progress(op)
         refusals = []
-        for offer in _offers(document, op, kind, key):
+        for offer in self._offers(op):
+            rewrite = offer.rewrite if is_quick_to_try(op) else offer.in_batch or offer.rewrite
             try:
-                if offer.build is None:
+                if rewrite is None:
                     raise Declined(offer.reason)
-                edits = offer.build()
+                with self._gate.proving(tolerated_by(self._kind), is_proved):
+                    rewrite(self._gate.rewriter)
             except Declined as refusal:
-                refusals.append(Outcome(first, offer.title, str(refusal)))
-                continue
-            for span, text in reversed(edits):
-                document.edit(span, text)
-                made.append((span, end_of(span.start, text)))
-            yield Outcome(first, offer.title)
-            break
-        else:
-            yield from refusals[:1]
+                refusals.append(Outcome(op, offer.title, str(refusal)))
+            else:
+                return [Outcome(op, offer.title)]
+        return refusals[:1]
 
 
-def edits_at_each(document: Document, ops: Sequence[Operation], kind: str, key: str = "") -> list[TextEdit]:
-    """What `apply_at_each` would do, as one list of edits. Raises Declined if that is nothing."""
-    trial = document.copy()
-    outcomes = [*apply_at_each(trial, ops, kind, key)]
+def apply_at_each(gate: Gate, ops: Sequence[Operation], kind: str, key: str = "") -> None:
+    """Raises Declined if that changes nothing."""
+    outcomes = Batch(gate, kind, key).run(ops)
     if all(outcome.reason for outcome in outcomes):
         raise Declined(outcomes[0].reason if outcomes else "There is nothing to change.")
-    return [*edits_between(document.buffer, trial.buffer)]

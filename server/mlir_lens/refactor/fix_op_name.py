@@ -23,13 +23,12 @@ from mlir_lens.analysis.verify.ops import unknown_op_faults
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.layout import name_span
-from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
+
+DESPITE_ERRORS = True
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
     faults = () if op.shape.definition else unknown_op_faults(op, None, chunk_of(op))
     if name := next((fault.replacement for fault in faults), ""):
-        edit = TextEdit(name_span(op), f'"{name}"' if op.shape.generic else name)
-        yield Offer(f"Change to '{name}'", lambda: [edit], despite_errors=True)
+        yield Offer(f"Change to '{name}'", lambda rewriter: rewriter.update(op, name=name))

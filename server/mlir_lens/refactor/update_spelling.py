@@ -20,17 +20,20 @@ After:
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.releases.fixes import outdated
+from mlir_lens.dialects.releases.outdated import outdated
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.passes.update_spelling import update_for
 from mlir_lens.refactor.action import Offer
 from mlir_lens.workspace.document import Document
 
+DESPITE_ERRORS = True
 _TITLE = "Update to MLIR 22's spelling"
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    old = outdated(op)
-    if old and old.edits:
-        yield Offer(_TITLE, lambda: old.edits, despite_errors=True)
-    elif old:
+    if not outdated(op):
+        return
+    if update := update_for(op):
+        yield Offer(_TITLE, update)
+    else:
         yield Offer(_TITLE, reason=f"No edit is sure to keep the meaning of this '{op.shape.spelling}'.")

@@ -75,13 +75,13 @@ def test_names_never_clash():
           ^bb0(%a: f32, %b: f32):
             linalg.yield %b, %a : f32, f32
           }
-          %v_buffer = memref.alloc() : memref<4xf32>
-          linalg.map outs(%v_buffer : memref<4xf32>) (%init: f32) {
+          %v_1 = memref.alloc() : memref<4xf32>
+          linalg.map outs(%v_1 : memref<4xf32>) (%init: f32) {
             %i = linalg.index 0 : index
             %v = memref.load %t[%i] : memref<4xf32>
             linalg.yield %v : f32
           }
-          return %r_0_1, %r_1, %v_buffer, %t : memref<4xf32>, memref<4xf32>, memref<4xf32>, memref<4xf32>
+          return %r_0_1, %r_1, %v_1, %t : memref<4xf32>, memref<4xf32>, memref<4xf32>, memref<4xf32>
         }
         """,
     )
@@ -419,7 +419,7 @@ def test_marks_of_the_analysis():
         """,
         """
         func.func @f(%t: tensor<f32> {bufferization.access = "read"}, %x: f32) -> (tensor<f32>, tensor<f32>) attributes {"C_0[DEF: bbArg 0]"} {
-          %new = tensor.insert %x into %t[] {"C_0[CONFL-WRITE: 1]", __inplace_operands_attr__ = ["none", "false"], note} : tensor<f32>
+          %new = tensor.insert %x into %t[] {note, "C_0[CONFL-WRITE: 1]", __inplace_operands_attr__ = ["none", "false"]} : tensor<f32>
           return {"C_0[READ: 1]", __equivalent_func_args__ = [-1, 0], __inplace_operands_attr__ = ["true", "true"]} %new, %t : tensor<f32>, tensor<f32>
         }
         """,

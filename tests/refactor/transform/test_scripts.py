@@ -7,8 +7,8 @@ import pytest
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.markdown import to_plain
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.running import transformed
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document

@@ -14,16 +14,36 @@ from mlir_lens.dialects.common.memory import (
     finish_prefetch,
     read_dma_ending,
 )
+from mlir_lens.interfaces.buffers import Synchronises
+from mlir_lens.interfaces.indices import Formula
+from mlir_lens.interfaces.places import AccessesAffinePlace, Place
 from mlir_lens.interfaces.required import ranked
+from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import INDEX, Type, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
 
 implements("affine.dma_start")(DmaEffects)
 implements("affine.dma_wait")(DmaWaitEffects)
+implements("affine.dma_wait")(Synchronises)
+
+
+@implements("affine.load", "affine.store")
+class OneElement(AccessesAffinePlace):
+    def place(self, op: Operation) -> Place:
+        applied, inputs = op.attributes.get("map"), op.segment("indices")
+        if not isinstance(applied, AffineMapAttr) or len(inputs) != applied.dims + applied.symbols:
+            raise InvalidIR("the subscripts are not known")
+        subscripts, ones = (
+            [Formula(expr, inputs, applied.dims) for expr in applied.results],
+            [1] * len(applied.results),
+        )
+        data = op.results[0] if op.results else op.operand("value")
+        return Place(op.operand("memref"), data, Slice((), ones, ones), subscripts=subscripts)
 
 
 def _read_access(parser: OpParser, map_name: str = "map") -> Subscripted:

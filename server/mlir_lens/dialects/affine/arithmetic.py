@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.dialects.affine.maps import read_inputs, read_map
+from mlir_lens.dialects.affine.maps import print_application, read_inputs, read_map
 from mlir_lens.interfaces.indices import AtMost, Formula, IndexFormula
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import INDEX
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -18,6 +19,11 @@ def read_application(parser: OpParser) -> None:
     parser.operands(parser.definition.operands[0].name, read_inputs(parser, applied), INDEX)
     parser.attr_dict()
     parser.results = [INDEX]
+
+
+@prints("affine.apply", "affine.min", "affine.max")
+def print_applied_map(out: OpPrinter) -> str:
+    return f" {print_application(out, out.take('map'), next(iter(out.op.operands)))}{out.dictionary()}"
 
 
 @implements("affine.apply")

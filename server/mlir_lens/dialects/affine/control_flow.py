@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from mlir_lens.dialects.affine.maps import InlineMap, read_inputs, read_map
+from mlir_lens.dialects.affine.maps import InlineMap, print_application, read_inputs, read_map
 from mlir_lens.dialects.common.checks import check_else
 from mlir_lens.dialects.common.clauses import optional_region
-from mlir_lens.dialects.common.loops import read_iter_args
+from mlir_lens.dialects.common.loops import print_iter_args, read_iter_args
 from mlir_lens.interfaces.buffers import CarriedValues, YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow, nested_trips, trips
 from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.iter_args import IterArgs
+from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
 from mlir_lens.ir.affine import AffineExpr, Dim, Symbol, substitute
 from mlir_lens.ir.attributes import (
@@ -23,9 +25,13 @@ from mlir_lens.ir.attributes import (
     integers,
 )
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import I32, INDEX, TensorType
+from mlir_lens.rewrite import ops
+from mlir_lens.rewrite.builder import Builder
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -67,6 +73,29 @@ def read_for(parser: OpParser) -> None:
     parser.attr_dict()
 
 
+def _printed_bound(out: OpPrinter, side: str, keyword: str) -> str:
+    bound, group = out.take(f"{side}BoundMap"), f"{side}BoundOperands"
+    assert isinstance(bound, AffineMapAttr)
+    if (
+        out.spell(bound) == bound.text
+        and (bound.dims, bound.results) == (0, (Symbol(0),))
+        and bound.symbols == 1
+    ):
+        return out.uses(group)
+    if len(bound.results) == 1 and isinstance(bound.results[0], int) and not out.names(group):
+        return str(bound.results[0])
+    return f"{keyword} " * (len(bound.results) > 1) + print_application(out, bound, group)
+
+
+@prints("affine.for")
+def print_for(out: OpPrinter) -> str:
+    counter = out.argument() + out.location(out.op.regions[0].arguments[0])
+    bounds = f"{_printed_bound(out, 'lower', 'max')} to {_printed_bound(out, 'upper', 'min')}"
+    step = out.take("step")
+    stride = f" step {step.value}" if isinstance(step, IntegerAttr) and step.value != 1 else ""
+    return f" {counter} = {bounds}{stride}{print_iter_args(out, 'inits')} {REGION}{out.dictionary()}"
+
+
 def _evaluated(bound: Attribute | None, inputs: Sequence[Operand]) -> list[int] | None:
     """The results of a map, if all of them are constant."""
     if not isinstance(bound, AffineMapAttr) or len(inputs) != bound.dims + bound.symbols:
@@ -89,6 +118,27 @@ class For(RegionFlow, CarriedValues):
         if not (lower and upper and isinstance(step, IntegerAttr)):
             return None
         return trips(max(lower), min(upper), step.value)
+
+
+@implements("affine.for")
+class ForIterArgs(IterArgs):
+    group = "inits"
+    terminator = "affine.yield"
+
+    def runs_at_all(self, op: Operation, builder: Builder) -> Value:
+        def bound(side: str, op_name: str) -> Value:
+            inputs, applied = (
+                [*map(value_of, op.segment(f"{side}BoundOperands"))],
+                op.attributes[f"{side}BoundMap"],
+            )
+            match applied.results if isinstance(applied, AffineMapAttr) else ():
+                case [int(number)]:
+                    return ops.index(builder, number)
+                case [Symbol() | Dim()] if len(inputs) == 1:
+                    return inputs[0]
+            return builder.value(op_name, inputs, INDEX, {"map": applied}, name=side)
+
+        return ops.compare(builder, "slt", bound("lower", "affine.max"), bound("upper", "affine.min"), "runs")
 
 
 def _read_bounds(parser: OpParser, side: str, keyword: str, count: int) -> None:
@@ -169,6 +219,14 @@ def read_if(parser: OpParser) -> None:
     parser.region()
     optional_region(parser, "else")
     parser.attr_dict()
+
+
+@prints("affine.if")
+def print_if(out: OpPrinter) -> str:
+    condition = print_application(out, out.take("condition"), next(iter(out.op.operands)))
+    return (
+        f" {condition}{out.arrow_types()} {' else '.join([REGION] * len(out.op.regions))}{out.dictionary()}"
+    )
 
 
 @implements("affine.if")

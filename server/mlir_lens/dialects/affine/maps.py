@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mlir_lens.ir.affine import AffineExpr, Dim, Symbol, combine, leaves
 from mlir_lens.ir.attributes import AffineMapAttr, Attribute, DialectAttr, IntegerSetAttr
+from mlir_lens.rewrite.printing.printer import OpPrinter
 from mlir_lens.syntax.parser import OpParser, Use
 
 _DEEPEST = 200
@@ -115,3 +116,11 @@ def read_inputs(parser: OpParser, applied: Attribute) -> list[Use]:
             f"but is given {given[0]} and {given[1]}"
         )
     return dims + symbols
+
+
+def print_application(out: OpPrinter, applied: Attribute | None, group: str) -> str:
+    """`map(%dimensions)[%symbols]`"""
+    assert isinstance(applied, AffineMapAttr | IntegerSetAttr)
+    names = out.names(group)
+    symbols = f"[{', '.join(names[applied.dims :])}]" if applied.symbols else ""
+    return f"{out.spell(applied)}({', '.join(names[: applied.dims])}){symbols}"

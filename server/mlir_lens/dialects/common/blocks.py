@@ -7,6 +7,7 @@ from mlir_lens.interfaces.bufferization_records import Link, Refusal
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.interfaces.type_conversion import common_type
 from mlir_lens.ir.dominance import block_dominates
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Value
 from mlir_lens.ir.types import MemRefType
 
@@ -28,7 +29,7 @@ class WithBlocks(Bufferizable):
         try:
             types = [*map(view.of, entering)]
             later = [operand for operand in operands if operand not in entering]
-        except LookupError:
+        except InvalidIR:
             # A cycle with several entries: a branch that enters may itself depend on the value.
             types, later = [first], [*operands]
         if not later:

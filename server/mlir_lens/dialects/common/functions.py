@@ -1,15 +1,27 @@
 """The syntax of function-like ops."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from mlir_lens.dialects.common.clauses import read_symbol_definition
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.verification import RegionContract, Types
-from mlir_lens.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr, TypeAttr
+from mlir_lens.ir.attributes import (
+    ArrayAttr,
+    Attribute,
+    DictionaryAttr,
+    StringAttr,
+    TypeAttr,
+    keyword_of,
+    show_name,
+)
 from mlir_lens.ir.nodes import Region
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import FunctionType, Type
-from mlir_lens.syntax.parser import OpParser
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
+from mlir_lens.syntax.parser import OpParser, syntax
 
 
 class Signature(NamedTuple):
@@ -67,6 +79,43 @@ def read_function(parser: OpParser) -> None:
     parser.attr_dict_with_keyword()
     if parser.peek("{"):
         parser.region(signature.arguments)
+
+
+def _printed_types(out: OpPrinter, types: Sequence[Type], attributes: str) -> list[str]:
+    listed = out.take(attributes)
+    items = listed.items if isinstance(listed, ArrayAttr) else ()
+    extras = [
+        f" {out.spell(item)}" if isinstance(item, DictionaryAttr) and item.entries else "" for item in items
+    ]
+    return [type_ + extra for type_, extra in zip_longest(map(out.spell, types), extras, fillvalue="")]
+
+
+def print_function(out: OpPrinter) -> str:
+    visibility, name, stated = map(out.take, ("sym_visibility", "sym_name", "function_type"))
+    assert (
+        isinstance(name, StringAttr)
+        and isinstance(stated, TypeAttr)
+        and isinstance(stated.value, FunctionType)
+    )
+    inputs = _printed_types(out, stated.value.inputs, "arg_attrs")
+    results = _printed_types(out, stated.value.results, "res_attrs")
+    entry = out.op.regions[0].blocks[0] if out.op.regions and out.op.regions[0].blocks else None
+    # The label of the entry block may name the arguments instead.
+    if entry and not (entry.label and entry.label.shape.region_arguments[0]):
+        named = zip(inputs, entry.arguments, strict=True)
+        inputs = [f"{out.argument()}: {type_}{out.location(value)}" for type_, value in named]
+    plain = out.spell.results(stated.value.results)
+    arrow = f" -> {plain if results == [plain] else '(' + ', '.join(results) + ')'}" if results else ""
+    head = (
+        f"{f' {keyword_of(visibility)}' if visibility else ''} @{show_name(name.value)}({', '.join(inputs)})"
+    )
+    return f"{head}{arrow}{out.dictionary('attributes ')}{f' {REGION}' * len(out.op.regions)}"
+
+
+def function_syntax(*op_names: str) -> None:
+    """Gives these ops the syntax of `func.func`."""
+    syntax(*op_names)(read_function)
+    prints(*op_names)(print_function)
 
 
 class FunctionBody(RegionContract):

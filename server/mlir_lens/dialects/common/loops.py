@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.ir.shapes import Named
 from mlir_lens.ir.types import INDEX, Type
+from mlir_lens.rewrite.printing.printer import OpPrinter
 from mlir_lens.syntax.parser import OpParser, Use
 
 # The word before each part of a counter's range, and the operand that the part is.
@@ -48,6 +49,10 @@ def read_iter_args(parser: OpParser, group: str) -> list[Named]:
     parser.expect("->")
     parser.results = parser.result_types()
     return bind(parser, group, bindings, parser.results)
+
+
+def print_iter_args(out: OpPrinter, group: str) -> str:
+    return f" iter_args{out.bindings(group)}{out.arrow_types(True)}" if out.op.results else ""
 
 
 def read_counted_loop(parser: OpParser, carried_group: str = "") -> None:

@@ -1,5 +1,6 @@
 """The sizes of the results of ops that tensors and memrefs have alike."""
 
+from mlir_lens.interfaces.combined_sizes import Combination, CombinesSizes
 from mlir_lens.interfaces.indices import (
     Extent,
     Formula,
@@ -12,6 +13,7 @@ from mlir_lens.interfaces.indices import (
 )
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import ArrayAttr, integers
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.layouts import kept_dimensions
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import ShapedType
@@ -41,8 +43,13 @@ def reassociation(op: Operation) -> list[list[int]]:
     """For each dimension on the collapsed side of a reshape, those on the expanded side."""
     groups = op.attributes["reassociation"]
     if not isinstance(groups, ArrayAttr):
-        raise LookupError("the groups are not known")
+        raise InvalidIR("the groups are not known")
     return [*map(integers, groups.items)]
+
+
+class CollapsedSizes(CombinesSizes):
+    def combined(self, result: Value, dimension: int) -> Combination:
+        return "arith.muli", [Extent(result.op.operands[0], at) for at in reassociation(result.op)[dimension]]
 
 
 class OutputShape(Sized):

@@ -5,6 +5,7 @@ from string import ascii_lowercase
 
 from mlir_lens.dialects.common.indexing_maps import map_faults, shape_faults
 from mlir_lens.interfaces.required import stated
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.types import DialectType, ShapedType, Sizes, Type, VectorType
 
@@ -62,7 +63,7 @@ def named_subscripts(name: str, shapes: Sequence[Sizes]) -> list[str] | None:
 def _shape(type_: Type) -> Sizes:
     """A vector counts as one element."""
     if isinstance(type_, DialectType) or (isinstance(type_, ShapedType) and not type_.ranked):
-        raise LookupError("the rank is not known")
+        raise InvalidIR("the rank is not known")
     return type_.shape if isinstance(type_, ShapedType) and not isinstance(type_, VectorType) else ()
 
 

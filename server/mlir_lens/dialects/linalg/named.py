@@ -2,13 +2,20 @@
 
 from mlir_lens.dialects.common.names import prefixed
 from mlir_lens.dialects.linalg.indexing import check_indexing
-from mlir_lens.dialects.linalg.structured import Elementwise, Structured, check_results, read_ins_and_outs
+from mlir_lens.dialects.linalg.structured import (
+    Elementwise,
+    Structured,
+    check_results,
+    print_ins_and_outs,
+    read_ins_and_outs,
+)
 from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.subsets import Subset, SubsetInsertion
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.attributes import DialectAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 _ELEMENTWISE = prefixed(
@@ -48,6 +55,13 @@ def read_named(parser: OpParser) -> None:
     read_ins_and_outs(parser)
     parser.attr_dict()
     parser.results = parser.optional_arrow_types()
+
+
+@prints(*_ELEMENTWISE, *_ACCUMULATING, *_POOLING)
+def print_named(out: OpPrinter) -> str:
+    kind, maps = out.take("kind"), out.take("indexing_maps")
+    clauses = (f" kind={kind}" if kind else "") + (f" indexing_maps = {out.spell(maps)}" if maps else "")
+    return f"{clauses}{out.dictionary()}{print_ins_and_outs(out)}{out.arrow_types()}"
 
 
 implements(*_ELEMENTWISE)(Elementwise)

@@ -10,6 +10,8 @@ from mlir_lens.dialects.linalg.structured import (
     check_results,
     dimension_faults,
     outputs_of,
+    print_ins_and_outs,
+    print_numbers,
     read_ins_and_outs,
     read_with_tensor_results,
 )
@@ -19,6 +21,9 @@ from mlir_lens.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, keyword_
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Region
 from mlir_lens.ir.types import DialectType, MemRefType, TensorType
+from mlir_lens.rewrite.declined import Declined
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 from mlir_lens.text.display import counted
 
@@ -30,6 +35,12 @@ def read_generic(parser: OpParser) -> None:
     parser.attr_dict_with_keyword("attrs", "=")
     parser.region()
     parser.results = parser.optional_arrow_types()
+
+
+@prints("linalg.generic")
+def print_generic(out: OpPrinter) -> str:
+    traits = out.dictionary(only=[declared.name for declared in out.op.definition.attributes])
+    return f"{traits}{print_ins_and_outs(out)}{out.dictionary('attrs = ')} {REGION}{out.arrow_types()}"
 
 
 @implements("linalg.generic")
@@ -59,6 +70,15 @@ def read_with_payload(parser: OpParser) -> None:
     parser.attr_dict()
     if not short:
         parser.region(parser.delimited("()", parser.typed_argument))
+
+
+@prints("linalg.map", "linalg.reduce")
+def print_with_payload(out: OpPrinter) -> str:
+    if not out.op.regions:
+        raise Declined(f"{out.op.definition.name} in its short form cannot be edited in this way.")
+    dimensions = print_numbers(out, "dimensions") if out.op.definition.name == "linalg.reduce" else ""
+    arguments = ", ".join(map(out.typed_argument, out.op.regions[0].arguments))
+    return f"{print_ins_and_outs(out)}{dimensions}{out.dictionary()} ({arguments}) {REGION}"
 
 
 @implements("linalg.map")
@@ -118,6 +138,12 @@ def read_yield(parser: OpParser) -> None:
     if uses:
         parser.expect(":")
         parser.operands("values", uses, parser.types())
+
+
+@prints("linalg.yield")
+def print_yield(out: OpPrinter) -> str:
+    values = out.op.flat_operands
+    return f" {out.all_uses()}{out.dictionary()} : {out.types(values)}" if values else out.dictionary()
 
 
 @checks("linalg.yield", "linalg.index", kind=ContextChecks)

@@ -14,6 +14,7 @@ from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, DenseArrayAttr, Di
 from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.types import DialectType, ShapedType, TensorType, Type
+from mlir_lens.rewrite.printing.printer import OpPrinter
 from mlir_lens.syntax.formats.interpreter import read_properties
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.text.display import counted
@@ -29,6 +30,15 @@ def read_ins_and_outs(parser: OpParser) -> list[Type]:
     if not types and not parser.peek("{"):
         parser.expected("'outs'")
     return types
+
+
+def print_ins_and_outs(out: OpPrinter) -> str:
+    groups = zip(("ins", "outs"), out.op.operands, strict=True)
+    return "".join(f" {word}({out.typed_uses(group)})" for word, group in groups if out.op.operands[group])
+
+
+def print_numbers(out: OpPrinter, name: str) -> str:
+    return f" {name} = {show_sizes(integers(out.take(name)))}"
 
 
 def read_with_tensor_results(parser: OpParser, numbers: str | None) -> None:

@@ -21,7 +21,7 @@ from mlir_lens.ir.types import INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
 
 implements("memref.dma_wait")(DmaWaitEffects)
-implements("memref.atomic_rmw", "memref.generic_atomic_rmw")(Synchronises)
+implements("memref.atomic_rmw", "memref.generic_atomic_rmw", "memref.dma_wait")(Synchronises)
 
 
 @implements("memref.load", "memref.store")

@@ -12,6 +12,8 @@ from mlir_lens.ir.attributes import AffineMapAttr, StridedLayout
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 from mlir_lens.text.display import counted
 
@@ -21,6 +23,11 @@ def read_scope(parser: OpParser) -> None:
     parser.results = parser.optional_arrow_types()
     parser.region()
     parser.attr_dict()
+
+
+@prints("memref.alloca_scope")
+def print_scope(out: OpPrinter) -> str:
+    return f"{out.arrow_types(True)} {REGION}{out.dictionary()}"
 
 
 @implements("memref.alloca_scope")

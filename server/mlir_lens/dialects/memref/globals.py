@@ -11,6 +11,8 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import referent
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.types import TensorType
+from mlir_lens.rewrite.printing.declarative import prints_directive
+from mlir_lens.rewrite.printing.printer import OpPrinter
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser
 
@@ -24,6 +26,14 @@ def global_type_and_value(parser: OpParser, type_: Slot, initial: Slot) -> None:
         if isinstance(value, ElementsAttr):
             value = ElementsAttr(value.keyword, value.body, TensorType(memref.shape, memref.element))
         initial.attribute = value
+
+
+@prints_directive("GlobalMemrefOpTypeAndInitialValue")
+def print_type_and_value(out: OpPrinter, type_: str, initial: str) -> str:
+    memref, value = out.take(type_), out.take(initial)
+    assert memref
+    contents = value and ("uninitialized" if value == UNIT else out.spell.without_type(value))
+    return out.spell(memref) + (f" = {contents}" if contents else "")
 
 
 @implements("memref.global")

@@ -13,7 +13,7 @@ from mlir_lens.dialects.common.checks import (
     slice_faults,
 )
 from mlir_lens.dialects.common.clauses import read_memref_type
-from mlir_lens.dialects.common.sizes import Dimension, GivenSizes, OutputShape, SliceSizes
+from mlir_lens.dialects.common.sizes import CollapsedSizes, Dimension, GivenSizes, OutputShape, SliceSizes
 from mlir_lens.interfaces.buffers import SameBuffers, TakesAddress, ViewOfFirst
 from mlir_lens.interfaces.indices import Extent, Sized, as_written
 from mlir_lens.interfaces.required import ranked, stated
@@ -22,6 +22,7 @@ from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.layouts import strided, subview
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.terms import surely_differ
@@ -91,7 +92,7 @@ checks("memref.expand_shape")(check_expansion)
 def _ranked_memrefs(op: Operation) -> tuple[MemRefType, MemRefType]:
     source, result = ranked(op.operands[0]), ranked(op.results[0])
     if not isinstance(source, MemRefType) or not isinstance(result, MemRefType):
-        raise LookupError("these are not memrefs")
+        raise InvalidIR("these are not memrefs")
     return source, result
 
 
@@ -140,3 +141,6 @@ class ViewOfBytes(GivenSizes):
 
 
 checks("memref.view")(sized_by(ViewOfBytes.segment))
+
+
+implements("memref.collapse_shape")(CollapsedSizes)

@@ -14,9 +14,13 @@ from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.interfaces.type_conversion import common_type
 from mlir_lens.interfaces.verification import ContextChecks, RegionContract, checks
+from mlir_lens.ir.attributes import integers
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import I1, MemRefType
+from mlir_lens.rewrite.printing.declarative import prints_directive
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -27,6 +31,12 @@ def read_if(parser: OpParser) -> None:
     parser.region()
     optional_region(parser, "else")
     parser.attr_dict()
+
+
+@prints("scf.if")
+def print_if(out: OpPrinter) -> str:
+    branches = " else ".join([REGION] * len(out.op.regions))
+    return f" {out.uses('condition')}{out.arrow_types(True)} {branches}{out.dictionary()}"
 
 
 @implements("scf.if")
@@ -61,6 +71,11 @@ def read_execute_region(parser: OpParser) -> None:
     parser.attr_dict()
 
 
+@prints("scf.execute_region")
+def print_execute_region(out: OpPrinter) -> str:
+    return f"{out.arrow_types()}{out.flag('no_inline', 'no_inline')} {REGION}{out.dictionary()}"
+
+
 def _yields(op: Operation) -> list[Operation]:
     ends = [block.terminator for block in op.regions[0].blocks]
     return [end for end in ends if end and end.name == "scf.yield"]
@@ -89,6 +104,11 @@ class ExecuteRegion(WithBlocks, RegionFlow, YieldedResults, Rewrite):
     def verify(self, op: Operation, decisions: Decisions) -> None:
         if len(_yields(op)) != 1 and decisions.is_analysed(op):
             raise Refusal(op, "scf.execute_region is bufferized only if it has exactly one scf.yield")
+
+
+@prints_directive("SwitchCases")
+def print_cases(out: OpPrinter, cases: str, _regions: str) -> str:
+    return " ".join(f"case {number} {REGION}" for number in integers(out.take(cases)))
 
 
 @implements("scf.index_switch")

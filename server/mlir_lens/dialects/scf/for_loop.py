@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.clauses import read_flag
-from mlir_lens.dialects.common.loops import read_counted_loop
+from mlir_lens.dialects.common.loops import print_iter_args, read_counted_loop
 from mlir_lens.dialects.scf.loops import Loop, carried_type, layout_mismatch, passed_on, require_equivalent
 from mlir_lens.interfaces.bufferizable import Decisions, Facts, TypeView
 from mlir_lens.interfaces.bufferization_records import Access, Link
 from mlir_lens.interfaces.buffers import CarriedValues
 from mlir_lens.interfaces.control_flow import CountedLoop, trips
 from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.iter_args import IterArgs
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.verification import RegionContract, Types, types_of
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
-from mlir_lens.ir.types import MemRefType
+from mlir_lens.ir.types import INDEX, MemRefType
+from mlir_lens.rewrite import ops
+from mlir_lens.rewrite.builder import Builder
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
@@ -22,6 +27,15 @@ from mlir_lens.syntax.parser import OpParser, syntax
 def read_for(parser: OpParser) -> None:
     read_flag(parser, "unsigned", "unsignedCmp")
     read_counted_loop(parser, "initArgs")
+
+
+@prints("scf.for")
+def print_for(out: OpPrinter) -> str:
+    lower, upper, step = map(out.uses, ("lowerBound", "upperBound", "step"))
+    counter = f"{out.flag('unsigned', 'unsignedCmp')} {out.argument()} = {lower} to {upper} step {step}"
+    steps = out.op.operands["step"]
+    type_ = "" if steps[0].type == INDEX else f" : {out.types(steps)}"
+    return f"{counter}{print_iter_args(out, 'initArgs')}{type_} {REGION}{out.dictionary()}"
 
 
 @implements("scf.for")
@@ -78,6 +92,16 @@ class For(Loop, CarriedValues, CountedLoop):
         for number in range(len(op.results)):
             argument, _, yielded = self._carried(op, number)
             require_equivalent(argument, yielded, decisions)
+
+
+@implements("scf.for")
+class ForIterArgs(IterArgs):
+    group = "initArgs"
+    terminator = "scf.yield"
+
+    def runs_at_all(self, op: Operation, builder: Builder) -> Value:
+        predicate = "ult" if "unsignedCmp" in op.attributes else "slt"
+        return ops.compare(builder, predicate, value_of(op.operands[0]), value_of(op.operands[1]), "runs")
 
 
 @implements("scf.for")

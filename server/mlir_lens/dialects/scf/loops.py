@@ -8,6 +8,7 @@ from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.interfaces.type_conversion import common_type
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
 
@@ -18,7 +19,7 @@ def passed_on(region: Region) -> Sequence[Operand]:
     """What the region's terminator hands on: all its operands but a condition."""
     terminator = region.blocks[0].terminator
     if terminator is None:
-        raise LookupError("the region has no terminator")
+        raise InvalidIR("the region has no terminator")
     return terminator.operands[len(terminator.segment("condition")) :]
 
 

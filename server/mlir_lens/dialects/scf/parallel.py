@@ -8,23 +8,14 @@ from mlir_lens.interfaces.indices import Mixed, constant, mixed
 from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
 from mlir_lens.interfaces.standard_models import DestinationStyle
 from mlir_lens.interfaces.verification import RegionContract, Types
-from mlir_lens.ir.attributes import DenseArrayAttr
+from mlir_lens.ir.attributes import DenseArrayAttr, integers
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
-from mlir_lens.ir.types import I32, INDEX, MemRefType
-from mlir_lens.syntax.entries import with_value
+from mlir_lens.ir.types import INDEX, MemRefType
+from mlir_lens.rewrite.printing.declarative import index_list
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
-from mlir_lens.syntax.pieces import (
-    Piece,
-    Pieces,
-    find,
-    find_kind,
-    label_pieces,
-    pieces_of,
-    without,
-    without_rest_of_list,
-    without_results,
-)
 
 _BOUNDS = ("LowerBound", "UpperBound", "Step")
 
@@ -50,6 +41,16 @@ def read_forall(parser: OpParser) -> None:
     parser.attr_dict()
 
 
+@prints("scf.forall")
+def print_forall(out: OpPrinter) -> str:
+    lower, upper, steps = (index_list(out, f"dynamic{bound}", f"static{bound}") for bound in _BOUNDS)
+    counters = [out.argument() for _ in integers(out.op.attributes["staticStep"])]
+    is_normalized = {*lower.split(", ")} <= {"0", ""} and {*steps.split(", ")} <= {"1", ""}
+    bounds = f"in ({upper})" if is_normalized else f"= ({lower}) to ({upper}) step ({steps})"
+    shared = f" shared_outs{out.bindings('outputs')}" if out.op.results else ""
+    return f" ({', '.join(counters)}) {bounds}{shared}{out.arrow_types(True)} {REGION}{out.dictionary()}"
+
+
 class _ParallelLoop(RegionFlow):
     def bounds(self, op: Operation) -> list[list[Mixed]]:
         raise NotImplementedError
@@ -65,20 +66,6 @@ class _ParallelLoop(RegionFlow):
 
     def trip_count(self, op: Operation) -> int | None:
         return nested_trips(self._counts(op))
-
-
-def _without_shared_outputs(op: Operation, pieces: Pieces) -> Pieces:
-    pieces = without_results(op, pieces)
-    if not op.shape.generic:
-        start = find(pieces, "shared_outs")
-        return without(pieces, start, find(pieces, ")", start) + 1)
-    pieces = without_rest_of_list(pieces, find_kind(pieces, "tensor")[0])
-    pieces = without_rest_of_list(pieces, find_kind(pieces, "use")[-len(op.results)])
-    sizes = DenseArrayAttr([*(len(op.segment(f"dynamic{bound}")) for bound in _BOUNDS), 0], I32).text
-    return [
-        Piece(it.kind, with_value(it.text, "operandSegmentSizes", sizes)) if it.kind == "attribute" else it
-        for it in pieces
-    ]
 
 
 @implements("scf.forall")
@@ -107,13 +94,13 @@ class Forall(DestinationStyle, _ParallelLoop, CountedLoop, InPlace):
         return view.of(self.forwarded(value))
 
     def update(self, op: Operation, out: Writer) -> None:
-        out.keep(pieces_of(op, _without_shared_outputs))
         body, shared = op.regions[0].blocks[0], len(op.results)
+        bounds = {f"dynamic{it}": [*map(out.scalar, op.segment(f"dynamic{it}"))] for it in _BOUNDS}
+        out.keep(
+            has_results=False, operands={**bounds, "outputs": []}, arguments={body: body.arguments[:-shared]}
+        )
         for argument in body.arguments[-shared:]:
             out.bind(argument, out.buffer(self.written_operand(argument)))
-        if op.shape.generic:
-            label = label_pieces(body)
-            out.relabel(body, without_rest_of_list(label, find_kind(label, "argument")[-shared]))
 
 
 @implements("scf.forall")
@@ -140,9 +127,7 @@ class InParallel(Bufferizable, Rewrite):
         return op.shape.generic and emptied and not op.regions[0].blocks[0].label
 
     def write(self, op: Operation, out: Writer) -> None:
-        # In generic form, an empty block exists only if it has a label.
-        out.relabel(op.regions[0].blocks[0], (), ["^bb0:"])
-        out.keep()
+        out.keep(arguments={op.regions[0].blocks[0]: ()})
 
 
 @syntax("scf.parallel")

@@ -13,12 +13,22 @@ from mlir_lens.interfaces.verification import RegionContract, Types, types_of
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite.printing.forms import REGION
+from mlir_lens.rewrite.printing.printer import OpPrinter, prints
 from mlir_lens.syntax.parser import OpParser, syntax
 
 
 @syntax("scf.while")
 def read_while(parser: OpParser) -> None:
     read_while_loop(parser, "inits")
+
+
+@prints("scf.while")
+def print_while(out: OpPrinter) -> str:
+    inits = out.op.operands["inits"]
+    bindings = f" {out.bindings('inits')}" if inits else ""
+    signature = f"({out.types(inits)}) -> {out.spell.results(out.op.results)}"
+    return f"{bindings} : {signature} {REGION} do {REGION}{out.dictionary('attributes ')}"
 
 
 @implements("scf.while")

@@ -10,9 +10,10 @@ from mlir_lens.dialects.tensor.elements import store_element
 from mlir_lens.dialects.tensor.slices import copy_into_slice
 from mlir_lens.interfaces.bufferizable import Decisions, TypeView
 from mlir_lens.interfaces.bufferization_records import Refusal, Transfer
-from mlir_lens.interfaces.indices import as_written, mixed
+from mlir_lens.interfaces.combined_sizes import Combination, CombinesSizes
+from mlir_lens.interfaces.indices import Extent, as_written, mixed
 from mlir_lens.interfaces.required import ranked, tensor_type
-from mlir_lens.interfaces.rewriting import Buffer, Index, Rewrite, Writer, allocate_result
+from mlir_lens.interfaces.rewriting import Rewrite, Writer, allocate_result
 from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.interfaces.verification import RegionContract, Types, checks
 from mlir_lens.ir.attributes import Attribute, IntegerAttr
@@ -20,21 +21,17 @@ from mlir_lens.ir.interface import implements
 from mlir_lens.ir.layouts import plus
 from mlir_lens.ir.nodes import Operation, Region, Value
 from mlir_lens.ir.types import INDEX, MemRefType, fits_in_memref
-from mlir_lens.syntax.pieces import Piece, comments_among, pieces_of
+from mlir_lens.rewrite.names import derived
+from mlir_lens.rewrite.ops import Index, shaped_type_of
 
 
 @implements("tensor.from_elements")
 class FromElements(Allocating, Rewrite):
     def write(self, op: Operation, out: Writer) -> None:
         buffer = allocate_result(op.results[0], out)
-        places = product(*(range(size or 0) for size in buffer.type.shape))
+        places = product(*(range(size or 0) for size in shaped_type_of(buffer).shape))
         for element, indices in zip(op.operands, places, strict=True):
             store_element(element, buffer, indices, out)
-
-
-def _map_header(buffer: Buffer, out: Writer) -> str:
-    argument = f"{out.fresh(None, 'init')}: {out.spell(buffer.type.element)}"
-    return f"linalg.map outs({buffer.name} : {out.spell(buffer.type)}) ({argument}) "
 
 
 @implements("tensor.splat")
@@ -46,17 +43,25 @@ class Splat(Allocating, GivenSizes, Rewrite):
 
     def write(self, op: Operation, out: Writer) -> None:
         buffer = allocate_result(op.results[0], out)
-        element = f"{out.name(op.operands[0])} : {out.spell(buffer.type.element)}"
-        out.emit(f"{_map_header(buffer, out)}{{ linalg.yield {element} }}")
+        body = out.builder.region([out.builder.argument(shaped_type_of(buffer).element, "init")])
+        out.builder.create("linalg.map", {"init": [buffer]}, regions=[body])
+        out.builder_within(body.blocks[0]).create("linalg.yield", [out.scalar(op.operands[0])])
 
 
-def _fill_from_body(op: Operation, buffer: Buffer, out: Writer) -> None:
+def _fill_from_body(op: Operation, buffer: Value, out: Writer) -> None:
     """The op becomes a `linalg.map` around its own body."""
     body = op.regions[0].blocks[0]
-    used = [index for index in body.arguments if index.uses]
-    out.relabel(body, (), [f"{index.name} = linalg.index {index.index} : index" for index in used])
+    for index in (index for index in body.arguments if index.uses):
+        loop = {"dim": IntegerAttr(index.index)}
+        out.bind(index, out.builder_within(body).value("linalg.index", (), INDEX, loop, name=index.name))
     out.rename(body.ops[-1], "linalg.yield")
-    out.keep([Piece("other", _map_header(buffer, out)), *comments_among(pieces_of(op)), Piece("region", "")])
+    out.keep(
+        "linalg.map",
+        has_results=False,
+        operands={"inputs": [], "init": [buffer]},
+        arguments={body: [out.builder.argument(shaped_type_of(buffer).element, "init")]},
+        attributes=dict.fromkeys(op.attributes),
+    )
 
 
 @implements("tensor.generate")
@@ -87,18 +92,23 @@ checks("tensor.empty", "tensor.splat")(sized_by(GivenSizes.segment))
 
 def _sum(terms: Sequence[Index], result: Value, suffix: str, out: Writer) -> Index:
     number = sum(term for term in terms if isinstance(term, int))
-    names = [term for term in terms if isinstance(term, str)]
-    if not names:
+    values = [term for term in terms if isinstance(term, Value)]
+    if not values:
         return number
-    total, *rest = [*names, out.index(number)] if number else names
+    total, *rest = [*values, out.index(number)] if number else values
     for term in rest:
-        earlier, total = total, out.fresh(result, suffix)
-        out.emit(f"{total} = arith.addi {earlier}, {term} : index")
+        total = out.builder.value("arith.addi", [total, term], INDEX, name=derived(result, suffix))
     return total
 
 
 @implements("tensor.concat")
-class Concat(Allocating, Rewrite):
+class Concat(Allocating, CombinesSizes, Rewrite):
+    def combined(self, result: Value, dimension: int) -> Combination:
+        is_joined = result.op.attributes["dim"] == IntegerAttr(dimension)
+        return "arith.addi", [
+            Extent(use, dimension) for use in result.op.operands[: None if is_joined else 1]
+        ]
+
     def transfers(self, op: Operation, decisions: Decisions, view: TypeView) -> Sequence[Transfer]:
         why = f"{op.name} builds a new tensor from its inputs"
         return [
@@ -118,7 +128,7 @@ class Concat(Allocating, Rewrite):
         for operand, start, part in zip(op.operands, starts, parts, strict=False):
             offsets = [start if dimension == axis else 0 for dimension in range(len(shape))]
             place = (offsets, part, [1] * len(shape))
-            copy_into_slice(out.buffer(operand), buffer, out.fresh(result, "part"), place, out)
+            copy_into_slice(out.buffer(operand), buffer, derived(result, "part"), place, out)
 
 
 @checks("tensor.concat")
@@ -141,6 +151,10 @@ def check_concat(op: Operation) -> Iterator[str]:
 
 @implements("tensor.pad")
 class Pad(Concat):
+    def combined(self, result: Value, dimension: int) -> Combination:
+        low, high = (mixed(result.op, f"static_{side}", side)[dimension] for side in ("low", "high"))
+        return "arith.addi", [low, Extent(result.op.operands[0], dimension), high]
+
     def space(self, result: Value, view: TypeView) -> Attribute | None:
         return view.of(result.op.operands[0]).space
 
@@ -149,7 +163,7 @@ class Pad(Concat):
 
     def write(self, op: Operation, out: Writer) -> None:
         source, result = op.operands[0], op.results[0]
-        low, high = ([*map(out.name, mixed(op, f"static_{side}", side))] for side in ("low", "high"))
+        low, high = ([*map(out.mixed, mixed(op, f"static_{side}", side))] for side in ("low", "high"))
         inner = out.sizes(source)
         sizes = [
             _sum(terms, result, "size", out) if static is None else static
@@ -158,7 +172,7 @@ class Pad(Concat):
         buffer = allocate_result(result, out, sizes)
         _fill_from_body(op, buffer, out)
         place = (low, inner, [1] * len(inner))
-        copy_into_slice(out.buffer(source), buffer, out.fresh(result, "inner"), place, out)
+        copy_into_slice(out.buffer(source), buffer, derived(result, "inner"), place, out)
 
 
 @implements("tensor.generate", "tensor.pad")

@@ -6,11 +6,14 @@ from mlir_lens.dialects.common.checks import indexes
 from mlir_lens.dialects.common.sizes import Dimension
 from mlir_lens.interfaces.bufferizable import Bufferizable, Facts
 from mlir_lens.interfaces.bufferization_records import Access
-from mlir_lens.interfaces.rewriting import Buffer, Index, InPlace, Rewrite, Writer, listed
+from mlir_lens.interfaces.places import AccessesPlace, Place
+from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
 from mlir_lens.interfaces.standard_models import DestinationStyle
+from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.rewrite.ops import Index
 
 
 @implements("tensor.extract")
@@ -18,9 +21,8 @@ class Extract(Bufferizable, Rewrite):
     memref_name = "memref.load"
 
 
-def store_element(element: Operand, buffer: Buffer, indices: Sequence[Index], out: Writer) -> None:
-    place = listed([*map(out.index, indices)])
-    out.emit(f"memref.store {out.name(element)}, {buffer.name}[{place}] : {out.spell(buffer.type)}")
+def store_element(element: Operand, buffer: Value, indices: Sequence[Index], out: Writer) -> None:
+    out.builder.create("memref.store", [out.scalar(element), buffer, *map(out.index, indices)])
 
 
 checks("tensor.extract")(indexes("tensor"))
@@ -29,10 +31,19 @@ checks("tensor.extract")(indexes("tensor"))
 @implements("tensor.insert")
 class Insert(DestinationStyle, InPlace):
     def update(self, op: Operation, out: Writer) -> None:
-        store_element(op.operands[0], out.buffer(op.operands[1]), [*map(out.name, op.operands[2:])], out)
+        store_element(op.operands[0], out.buffer(op.operands[1]), [*map(out.scalar, op.operands[2:])], out)
 
 
 checks("tensor.insert")(indexes("dest"))
+
+
+@implements("tensor.extract", "tensor.insert")
+class OneElement(AccessesPlace):
+    def place(self, op: Operation) -> Place:
+        indices, ones = op.segment("indices"), [1] * len(op.segment("indices"))
+        if op.segment("dest"):
+            return Place(op.operand("dest"), op.operands[0], Slice(indices, ones, ones))
+        return Place(op.operands[0], op.results[0], Slice(indices, ones, ones))
 
 
 @implements("tensor.dim", "tensor.rank")
@@ -41,7 +52,7 @@ class ShapeQuery(Bufferizable, Rewrite):
         return Access()
 
     def write(self, op: Operation, out: Writer) -> None:
-        out.keep(name=op.name.replace("tensor.", "memref."))
+        out.keep(op.name.replace("tensor.", "memref."))
 
 
 implements("tensor.dim")(Dimension)

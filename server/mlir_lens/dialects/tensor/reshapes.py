@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.dialects.common.checks import check_cast, check_collapse, check_expansion
-from mlir_lens.dialects.common.sizes import OutputShape, reassociation
+from mlir_lens.dialects.common.sizes import CollapsedSizes, OutputShape, reassociation
 from mlir_lens.interfaces.bufferizable import Decisions, TypeView
 from mlir_lens.interfaces.bufferization_records import Transfer, relocation
 from mlir_lens.interfaces.indices import SizedLike
@@ -13,8 +13,10 @@ from mlir_lens.interfaces.standard_models import View
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite.names import derived
 
 
 @implements("tensor.cast")
@@ -48,7 +50,7 @@ class Expand(View, OutputShape):
     def predicted_type(self, value: Value, view: TypeView) -> MemRefType:
         type_ = layouts.expanded(view.of(value.op.operands[0]), tensor_type(value), reassociation(value.op))
         if type_ is None:
-            raise LookupError("the layout is not strided")
+            raise InvalidIR("the layout is not strided")
         return type_
 
 
@@ -92,13 +94,17 @@ class ReshapeRewrite(Rewrite):
         if out.owes("allocation"):
             source = op.operands[0]
             strided = out.buffer(source)
+            assert isinstance(strided.type, MemRefType)
             type_ = layouts.identity(strided.type, strided.type.space)
-            contiguous = out.allocate(out.fresh(source.value, "contiguous"), type_, out.sizes(source))
+            contiguous = out.allocate(derived(source.value, "contiguous"), type_, out.sizes(source))
             out.copy(strided, contiguous)
             out.hand(source, contiguous)
-        out.keep(name=op.name.replace("tensor.", "memref."))
+        out.keep(op.name.replace("tensor.", "memref."))
 
 
 checks("tensor.cast")(check_cast)
 checks("tensor.collapse_shape")(check_collapse)
 checks("tensor.expand_shape")(check_expansion)
+
+
+implements("tensor.collapse_shape")(CollapsedSizes)

@@ -9,20 +9,23 @@ from mlir_lens.interfaces.bufferization_records import Access, Transfer
 from mlir_lens.interfaces.indices import as_written, constant
 from mlir_lens.interfaces.places import AccessesPlace, Place
 from mlir_lens.interfaces.required import ranked, tensor_type, value_of
-from mlir_lens.interfaces.rewriting import Buffer, Index, InPlace, Rewrite, Writer, listed
+from mlir_lens.interfaces.rewriting import InPlace, Rewrite, Writer
 from mlir_lens.interfaces.standard_models import DestinationStyle, View
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion, slice_of
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir import layouts
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite import ops
+from mlir_lens.rewrite.names import derived
 
 
 def subview_type(op: Operation, whole: MemRefType, part: Operand | Value) -> MemRefType:
     type_ = layouts.subview(whole, tensor_type(part), *map(as_written, slice_of(op)))
     if type_ is None:
-        raise LookupError("the layout is not strided")
+        raise InvalidIR("the layout is not strided")
     return type_
 
 
@@ -94,27 +97,16 @@ class ParallelInsertSlice(_Insertion):
         return Access(reads=operand.index == 0, writes=operand.index == 1)
 
 
-def copy_into_slice(
-    source: Buffer, whole: Buffer, name: str, place: Sequence[Sequence[Index]], out: Writer
-) -> None:
-    """`place` has the slice's offsets, sizes and strides."""
-    known = [[item if isinstance(item, int) else None for item in part] for part in place]
-    type_ = layouts.subview(whole.type, source.type, *known)
-    if type_ is None:
-        raise LookupError("the layout is not strided")
-    brackets = " ".join(f"[{listed(part)}]" for part in place)
-    out.emit(
-        f"{name} = memref.subview {whole.name}{brackets} : {out.spell(whole.type)} to {out.spell(type_)}"
-    )
-    out.copy(source, Buffer(name, type_))
+def copy_into_slice(source: Value, whole: Value, name: str, place: ops.Place, out: Writer) -> None:
+    out.copy(source, ops.take_slice(out.builder, whole, place, ops.shaped_type_of(source), name))
 
 
 @implements("tensor.insert_slice", "tensor.parallel_insert_slice")
 class InsertSliceRewrite(InPlace):
     def update(self, op: Operation, out: Writer) -> None:
         source, whole = map(out.buffer, op.operands[:2])
-        place = [[*map(out.name, part)] for part in slice_of(op)]
-        copy_into_slice(source, whole, out.fresh(op.operands[1].value, "slice"), place, out)
+        place = [[*map(out.mixed, part)] for part in slice_of(op)]
+        copy_into_slice(source, whole, derived(op.operands[1].value, "slice"), place, out)
 
 
 @checks("tensor.insert_slice", "tensor.parallel_insert_slice")

@@ -12,7 +12,6 @@ from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Value, implicit_terminator
 from mlir_lens.syntax.parser import OpParser, syntax
-from mlir_lens.syntax.pieces import Piece, comments_among, pieces_of, without_results
 from mlir_lens.text.display import counted
 
 
@@ -54,7 +53,7 @@ class Mask(Bufferizable, RegionFlow, Rewrite):
         if not all(result.is_tensor for result in op.results):
             raise Refusal(op, "vector.mask is rewritten only if all its results are tensors or none is")
         out.rewrite_regions()
-        out.keep(pieces_of(op, without_results))
+        out.keep(has_results=False)
         for result in op.results:
             out.bind(result, out.contents(value_of(self.sources(result, out.facts)[0].operand)))
 
@@ -62,7 +61,7 @@ class Mask(Bufferizable, RegionFlow, Rewrite):
 @implements("vector.yield")
 class Yield(Yielding, Rewrite):
     def write(self, op: Operation, out: Writer) -> None:
-        out.keep([Piece("name", op.name), *comments_among(pieces_of(op))])
+        out.keep(operands=[])
 
 
 @checks("vector.create_mask")

@@ -16,6 +16,7 @@ from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr, is_true
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX, ShapedType, VectorType
 from mlir_lens.syntax.parser import OpParser, syntax
@@ -74,7 +75,7 @@ def _accessed(op: Operation, vector: Operand | Value) -> Subset:
 def _place(op: Operation, vector: Operand | Value) -> Place:
     base, part = _accessed(op, vector)
     if part is None or not isinstance(vector.type, VectorType) or not isinstance(base.type, ShapedType):
-        raise LookupError("the op does not move a vector")
+        raise InvalidIR("the op does not move a vector")
     stated, in_bounds = op.attributes.get("permutation_map"), op.attributes.get("in_bounds")
     flags = in_bounds.items if isinstance(in_bounds, ArrayAttr) else ()
     minor = tuple(map(Dim, range(base.type.rank - vector.type.rank, base.type.rank)))
@@ -125,6 +126,13 @@ class TransferWrite(DestinationStyle, InPlace, MemoryEffects, SubsetInsertion, A
         return None in shape or any(
             (whole or 0) > (part or 0) for whole, part in zip(shape, written, strict=False)
         )
+
+
+@implements("vector.load", "vector.store")
+class WholeVector(AccessesPlace):
+    def place(self, op: Operation) -> Place:
+        # What such an op does beyond the bounds is up to the target.
+        return _place(op, op.results[0] if op.results else op.operands[0])
 
 
 @implements("vector.gather")

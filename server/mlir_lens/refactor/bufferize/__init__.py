@@ -1,1 +1,1 @@
-"""Rewrites tensor IR to memref IR as text. What is particular to an op stands beside its model."""
+"""Bufferizing as a code action, and of whole files."""

@@ -23,49 +23,57 @@ After:
 from collections.abc import Iterator
 from functools import partial
 
-from mlir_lens.analysis.bufferization import has_tensor_semantics
+from mlir_lens.analysis.bufferization import has_tensor_semantics, units_of
 from mlir_lens.analysis.one_shot.decisions import unit_of
+from mlir_lens.analysis.symbol_users import ops_naming
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.functions import called_function, has_tensor_signature, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.ir.types import TensorType, fits_in_memref
-from mlir_lens.refactor.action import Declined, Offer
-from mlir_lens.refactor.toolkit.callers import editable_calls, is_function, is_module, ops_naming
+from mlir_lens.passes.signatures.callers import direct_calls, is_function, is_module
+from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.gate import require_valid
+from mlir_lens.rewrite.declined import Declined
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
+
+# The pass frees nothing, and the other findings were there before, though only memrefs may show them.
+TOLERATES = ("leak", "uninitialized-read", "out-of-bounds", "data-race", "overlapping-operands")
+
+
+def applies_to(op: Operation) -> bool:
+    return not op.is_root and (op.name == "func.func" or is_module(op))
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    if op.is_root or not (is_function(op) or is_module(op)):
-        return
-    if any(map(has_tensor_semantics, op.walk())):
+    if applies_to(op) and any(map(has_tensor_semantics, op.walk())):
         options = document.choice(chunk_of(op)).options._replace(
             test_analysis_only=False, print_conflicts=False
         )
         what = f"@{op.symbol}" if is_function(op) else "this module"
-        is_joint = is_function(op) and options.bufferize_function_boundaries and _shares_tensors(document, op)
+        is_joint = is_function(op) and options.bufferize_function_boundaries and _shares_tensors(op)
         title = f"Bufferize {what}{' with its callers and callees' if is_joint else ''}"
-        yield Offer(title, partial(_edits, document, op, options, is_joint))
+        yield Offer(title, partial(_rewrite, document, op, options, is_joint))
 
 
 def _tensor_calls(function: Operation) -> list[Operation]:
     return [op for op in function.walk() if op.has("CallOpInterface") and has_tensor_semantics(op)]
 
 
-def _shares_tensors(document: Document, function: Operation) -> bool:
+def _shares_tensors(function: Operation) -> bool:
     """Whether some call with tensors may have only one of its ends in the function."""
     if _tensor_calls(function):
         return True
-    return has_tensor_signature(function) and any(op is not function for op in ops_naming(document, function))
+    return has_tensor_signature(function) and any(op is not function for op in ops_naming(function))
 
 
-def _connected(document: Document, start: Operation) -> list[Operation]:
+def _connected(start: Operation) -> list[Operation]:
     """The functions that calls with tensors lead to or from."""
     found = [start]
     for function in found:
-        calls = editable_calls(document, function) if has_tensor_signature(function) else []
+        calls = direct_calls(function) if has_tensor_signature(function) else []
         for other in [*map(unit_of, calls), *map(called_function, _tensor_calls(function))]:
             if other is None or other.name != start.name or other.parent is not start.parent:
                 raise Declined(
@@ -87,21 +95,17 @@ def _require_storable_elements(targets: list[Operation]) -> None:
                 raise Declined(f"A memref is not known to hold elements of type {type_.element.text}.")
 
 
-def _edits(document: Document, op: Operation, options: Options, is_joint: bool) -> list[TextEdit]:
-    from mlir_lens.refactor.bufferize.engine import bufferize
-    from mlir_lens.refactor.bufferize.files import require_valid
+def _rewrite(document: Document, op: Operation, options: Options, is_joint: bool, rewriter: Rewriter) -> None:
+    from mlir_lens.passes.bufferize.engine import bufferize
 
-    functions = _connected(document, op) if is_joint else []
-    require_valid(document, functions or [op])
+    functions, mark = _connected(op) if is_joint else [], rewriter.mark
+    require_valid(units_of(op) if is_module(op) else functions, chunk_of(op))
     _require_storable_elements(functions or [op])
     try:
-        changes = bufferize(
-            document, op.block.region.op if is_joint else op, options, document.copy_op, functions
-        )
+        bufferize(rewriter, op.block.region.op if is_joint else op, options, document.copy_op, functions)
     except Refusal as refusal:
         raise Declined(
             f"One-Shot Bufferize stops on line {refusal.op.line + 1}: {refusal.message}."
         ) from None
-    if not changes:
+    if rewriter.mark == mark:
         raise Declined("One-Shot Bufferize changes nothing here under the options that apply.")
-    return [change.edit for change in changes]

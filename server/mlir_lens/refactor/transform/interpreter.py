@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.dialects.transform.effects import HANDLES, PAYLOAD
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.options import Options
 from mlir_lens.interfaces.transforms import Handle, Stop, Transform
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.types import DialectType
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.sequences import SEQUENCE, is_entry_point
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.workspace.settings import CopyOp
 
 # No op that we interpret adds or removes one of these.
@@ -38,7 +38,7 @@ def _inner_first(op: Operation) -> Iterator[Operation]:
 
 
 class Interpreter:
-    """As it stands it edits nothing, and knows only what does not depend on edits. `Rewriter` makes them.
+    """As it stands it edits nothing, and knows only what does not depend on edits. Its subclass makes them.
 
     `handles` lacks those that are not known or are consumed. `defined` keeps what each first stood for.
     """
@@ -127,7 +127,7 @@ class Interpreter:
                 yield Stop(op, f"One-Shot Bufferize stops at {refusal.op.name}: {refusal.message}")
             except Declined as refusal:
                 yield Stop(op, str(refusal).removesuffix("."))
-            except MALFORMED:
+            except InvalidIR:
                 yield Stop(op, f"{op.name}, or the IR that it would edit, is not well formed")
         yield from self._define(op.results, [result])
 

@@ -2,19 +2,21 @@
 
 from mlir_lens.interfaces.transforms import Stop
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.refactor.action import Declined
-from mlir_lens.refactor.bufferize.files import require_valid
+from mlir_lens.refactor.bufferize.files import errors_in
 from mlir_lens.refactor.transform.interpreter import Interpreter
-from mlir_lens.refactor.transform.rewriter import Rewriter
+from mlir_lens.refactor.transform.rewriter import RewritingInterpreter
 from mlir_lens.refactor.transform.sequences import is_entry_point, sequence_around, sequences_in
+from mlir_lens.rewrite.declined import Declined
+from mlir_lens.rewrite.edits import text_edits
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.buffer import TextBuffer
+from mlir_lens.text.edits import TextEdit, apply_edits
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 
 
-def transformed(document: Document, cursor: Position) -> TextBuffer:
-    """The whole file after the script. It edits nothing, and raises Declined if any step fails."""
+def script_edits(document: Document, cursor: Position) -> list[TextEdit]:
+    """What the script makes of the file. Raises Declined if any step fails."""
     sequence = _sequence_for(document, cursor)
     chunk = chunk_of(sequence)
     rewriter = rewriter_for(document, sequence)
@@ -22,14 +24,19 @@ def transformed(document: Document, cursor: Position) -> TextBuffer:
     for interpreter in (Interpreter(chunk.module), rewriter):
         for stop in filter(None, interpreter.steps(sequence)):
             raise Declined(stop_message(stop))
-    return rewriter.scratch.buffer
+    return text_edits(rewriter.rewriter)
 
 
-def rewriter_for(document: Document, sequence: Operation) -> Rewriter:
+def transformed(document: Document, cursor: Position) -> TextBuffer:
+    return TextBuffer(apply_edits(document.buffer, script_edits(document, cursor)))
+
+
+def rewriter_for(document: Document, sequence: Operation) -> RewritingInterpreter:
     """Raises Declined unless the IR is valid."""
     chunk = chunk_of(sequence)
-    require_valid(document, [chunk.root])
-    return Rewriter(document, chunk)
+    for place, message, _ in errors_in(document, chunk):
+        raise Declined(f"Line {place.line + 1} is not valid: {message}.")
+    return RewritingInterpreter(document, chunk)
 
 
 def stop_message(stop: Stop) -> str:

@@ -1,0 +1,1 @@
+"""Passes from IR to IR. Each works through a `Rewriter` and knows nothing of text."""

@@ -1,0 +1,1 @@
+"""One-Shot Bufferize: the rewrite from tensors to memrefs."""

@@ -1,0 +1,1 @@
+"""The ways to remove a copy. Each keeps the meaning of the tensor program."""

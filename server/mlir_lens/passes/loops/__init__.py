@@ -1,0 +1,1 @@
+"""Passes that change what a loop carries, or take work out of it."""

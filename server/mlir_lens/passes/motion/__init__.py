@@ -1,0 +1,1 @@
+"""Whether ops can run somewhere else, and what has to come along."""

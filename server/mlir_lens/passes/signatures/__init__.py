@@ -1,0 +1,1 @@
+"""Changes a function together with its returns and its calls."""

@@ -1,1 +1,0 @@
-"""Eliminates a `tensor.empty`: `destinations` proves where it can be, and `action` writes it."""

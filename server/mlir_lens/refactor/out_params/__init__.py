@@ -1,1 +1,0 @@
-"""Turns results into out-params: `plans` proves what can be, and `edits` writes it."""
