@@ -33,6 +33,9 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         return (_lacks_attributes(shape) and _read_earlier_form(start, catalog, shape)) or (shape, parser)
     except ReadError as first_error:
         consulted = parser.terms.used
+        if guess := _read_other_guess(start, catalog, vars(parser).get("definition")):
+            guess[0].aliases_used |= consulted
+            return guess
         parser = start()
         # The error may lie in an alias, and go when that changes.
         parser.terms.used |= consulted
@@ -79,6 +82,19 @@ def _lacks_attributes(shape: Shape) -> bool:
         return False
     missing = {it.name for it in definition.attributes if it.required and it.name not in shape.attributes}
     return bool(missing) and (shape.generic or not missing <= definition.format.attributes_spelled())
+
+
+def _read_other_guess(
+    start: Callable[[], OpParser], catalog: Catalog, misfit: OpDefinition | None
+) -> tuple[Shape, OpParser] | None:
+    """For an op of a project's whose syntax we only guess at. The last guess is to read it loosely."""
+    for form in misfit.other_guesses if misfit else ():
+        parser = start()
+        parser.repeatable = False
+        with suppress(ReadError):
+            shape = _read_op(parser, catalog, form)
+            return None if _string_error(parser) else (shape, parser)
+    return None
 
 
 def _read_earlier_form(
