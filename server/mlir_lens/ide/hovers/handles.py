@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from mlir_lens.ide.markdown import code, line_link, prose
 from mlir_lens.interfaces.transforms import Handle
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.interpreter import Interpreter, consumes
 from mlir_lens.refactor.transform.running import rewriter_for, stop_message
 from mlir_lens.refactor.transform.sequences import is_entry_point
+from mlir_lens.rewrite.declined import Declined
+from mlir_lens.rewrite.printing.statements import first_line_of
+from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.text.display import counted
 from mlir_lens.workspace.document import Document
@@ -43,15 +45,15 @@ def _mention(document: Document, op: Operation) -> str:
     return f"{code(op.name)}{symbol} {where}"
 
 
-def _listing(ops: Handle, document: Document, are_edited: bool = False) -> Iterator[str]:
+def _listing(ops: Handle, document: Document, rewriter: Rewriter | None = None) -> Iterator[str]:
     """Ops that earlier steps made have no line in the file, so they are shown by their text."""
 
     def shown(op: Operation) -> str:
-        if not are_edited:
+        if rewriter is None:
             return _mention(document, op)
-        return code(op.name if op.is_root else document.buffer.lines[op.line][op.column :].rstrip())
+        return code(op.name if op.is_root else first_line_of(op, rewriter.tree))
 
-    when = " after the steps before it" if are_edited else ""
+    when = " after the steps before it" if rewriter else ""
     yield f"It matches {counted(len(ops), 'payload op')}{when}{':' if ops else '.'}"
     more = [f"… and {len(ops) - _MOST_LISTED:,} more"] if ops[_MOST_LISTED:] else []
     yield "\n".join(f"- {text}" for text in [*map(shown, ops[:_MOST_LISTED]), *more])
@@ -62,7 +64,7 @@ def _after_edits(document: Document, sequence: Operation, value: Value) -> Itera
         rewriter = rewriter_for(document, sequence)
         for stop in rewriter.steps(sequence):
             if value in rewriter.defined:
-                yield from _listing(rewriter.defined[value], rewriter.scratch, are_edited=True)
+                yield from _listing(rewriter.defined[value], document, rewriter.rewriter)
                 return
             if stop:
                 raise Declined(stop_message(stop))
