@@ -7,7 +7,7 @@ from mlir_lens.ide.findings.collect import chunk_diagnostics
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.findings.lit import EXPECTATION, FOUND_BY_PARSER, is_expectation
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.action import Action
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.buffer import indentation
@@ -33,7 +33,7 @@ _WORDING: dict[str, tuple[str, str | None]] = {
 }
 
 
-def expectation_offers(document: Document, op: Operation) -> Iterator[Offer]:
+def expectation_offers(document: Document, op: Operation) -> Iterator[Action]:
     chunk = chunk_of(op)
     if len(chunk.lines) > _LONGEST_CHUNK:
         return
@@ -44,7 +44,7 @@ def expectation_offers(document: Document, op: Operation) -> Iterator[Offer]:
         if fails and document.op_at(found.span.start) is op:
             line, column = found.span.start
             build = partial(_edits, document, op, found)
-            yield Offer(f"Add expected-error for {found.code}", build, key=f"{line}:{column}")
+            yield Action(f"Add expected-error for {found.code}", build, key=f"{line}:{column}")
 
 
 def _blamed_line(op: Operation, found: Diagnostic) -> int:
