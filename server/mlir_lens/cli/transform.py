@@ -21,7 +21,6 @@ from mlir_lens.pipeline.following.preview import Preview, script_plan, step_at
 from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.running import transformed
 from mlir_lens.refactor.transform.sequences import is_entry_point, sequences_in
-from mlir_lens.text.buffer import indentation
 from mlir_lens.text.display import printable
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
@@ -58,9 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _step_on(name: str, document: Document, line: int) -> Position:
-    lines = document.buffer.lines
-    position = Position(line, len(indentation(lines[line]))) if 0 <= line < len(lines) else None
-    if position is None or step_at(document, position) is None:
+    position = Position(line, 0)
+    if not 0 <= line < len(document.buffer.lines) or step_at(document, position) is None:
         raise UsageError(f"{name}: line {line + 1} is no step of a transform sequence")
     return position
 

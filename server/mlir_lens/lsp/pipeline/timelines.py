@@ -66,6 +66,7 @@ def _record(entry: Entry) -> Json:
         "hasFailed": entry.dump.header.has_failed,
         "counts": entry.counts._asdict() if entry.counts else None,
         "figures": figures._asdict() if figures else None,
+        "peak": figures.peak if figures else "",
         "costs": str(figures or ""),
         "costChange": figures.since(earlier) if figures and earlier else "",
         "addsCopies": bool(figures and earlier and figures.copies > earlier.copies),

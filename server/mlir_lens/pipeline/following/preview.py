@@ -8,6 +8,7 @@ from mlir_lens.pipeline.following.runs import Run, text_for_tool
 from mlir_lens.pipeline.following.tool import Tool, printed_ops
 from mlir_lens.programs import ProgramError, Ran
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.text.buffer import indentation
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.run_lines import Stage
@@ -22,7 +23,8 @@ _BANNER = "[[[ IR printer: "
 
 def step_at(document: Document, position: Position) -> Operation | None:
     """The transform op at the position that is a step of a sequence."""
-    op = document.op_at(position)
+    indent = len(indentation(document.buffer.lines[position.line]))
+    op = document.op_at(Position(position.line, max(position.column, indent)))
     around = (it for it in (op, *op.ancestors()) if it.parent and it.parent.name in _SEQUENCES)
     return next((it for it in around if it.name.startswith("transform.") and not it.has("Terminator")), None)
 
