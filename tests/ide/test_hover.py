@@ -258,3 +258,10 @@ def test_what_a_diagnostic_beside_it_says_is_left_out():
 def test_an_effect_on_no_buffer_names_its_op():
     text = hover(*open_at('func.f$0unc @f(%c: i1) {\n  cf.assert %c, "no"\n  return\n}')).markdown
     assert re.search(r"cf.assert`? on .*line 2.* (writes memory without saying which|prints)", text)
+
+
+@pytest.mark.parametrize("word", ["into %", "tensor.ins", "  %"])
+def test_no_figure_rests_on_broken_text(word):
+    broken = COPIED.replace("  return", "  scf.for %k = %i to %i setp %i {\n  }\n  return")
+    text = hover(*open_at(broken.replace(word, f"{word}$0"))).markdown
+    assert "has an error" in text and not re.search("16 B|copied|in place|no copy", text)

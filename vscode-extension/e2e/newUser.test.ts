@@ -35,7 +35,7 @@ func.func @get() -> memref<4xf32> {
   return %table : memref<4xf32>
 }
 `,
-  "a/model.mlir": MODEL,
+  "c/model.mlir": MODEL,
 };
 
 async function statusSays(code: Workbench, text: string): Promise<void> {
@@ -69,24 +69,6 @@ const STEPS: Steps = {
     await code.press("Escape");
     assert.equal(await code.notifications().count(), 0);
     await code.runCommand("View: Close All Editor Groups");
-  },
-
-  async "the next copy's hint is in sight, and says its cause once"(code) {
-    await code.openFile("a/model.mlir");
-    await code.runCommand("MLIR Lens: Go to Next Copy");
-    await eventually(async () => {
-      assert.equal((await code.cursor())[0], 3);
-      const hint = code.editor().locator(".view-line > span > span", { hasText: /copy\s16\sKiB/ });
-      const box = (await hint.boundingBox({ timeout: 5000 })) ?? assert.fail("the hint is not drawn");
-      assert.ok(box.x > 0 && box.x + box.width < 640, `the hint is at ${box.x}`);
-    });
-    await code.snapshot("next-copy");
-    await eventually(async () => {
-      const hover = await code.hover(3, Number(MODEL.split("\n")[2]?.indexOf("%b")) + 2);
-      assert.match(hover, /Copy of/);
-      assert.deepEqual([hover.match(/still reads it/g)?.length, hover.match(/16 KiB/g)?.length], [1, 1]);
-    });
-    await code.press("Escape");
   },
 
   async "a refactoring that is not possible says why"(code) {
@@ -154,6 +136,24 @@ const STEPS: Steps = {
       const saved = await readFile(path.join(code.server.folder, "a/.vscode/settings.json"), "utf8");
       assert.match(saved, /"bufferize-function-boundaries allow-unknown-ops copy-before-write"/);
     });
+  },
+
+  async "the next copy's hint is in sight, and says its cause once"(code) {
+    await code.openFile("c/model.mlir");
+    await code.runCommand("MLIR Lens: Go to Next Copy");
+    await eventually(async () => {
+      assert.equal((await code.cursor())[0], 3);
+      const hint = code.editor().locator(".view-line > span > span", { hasText: /copy\s16\sKiB/ });
+      const box = (await hint.boundingBox({ timeout: 5000 })) ?? assert.fail("the hint is not drawn");
+      assert.ok(box.x > 0 && box.x + box.width < 640, `the hint is at ${box.x}`);
+    });
+    await code.snapshot("next-copy");
+    await eventually(async () => {
+      const hover = await code.hover(3, Number(MODEL.split("\n")[2]?.indexOf("%b")) + 2);
+      assert.match(hover, /Copy of/);
+      assert.deepEqual([hover.match(/still reads it/g)?.length, hover.match(/16 KiB/g)?.length], [1, 1]);
+    });
+    await code.press("Escape");
   },
 };
 

@@ -25,6 +25,8 @@ export class Workbench {
     await this.page.goto(`http://${host}/?${workspaceFile ? "workspace" : "folder"}=${opened}`);
     await this.page.locator(".explorer-folders-view").waitFor();
     await this.runCommand("View: Close Primary Side Bar");
+    // Until the extensions are known, a file would open as plain text.
+    await this.quickOpen(">MLIR Lens: Show Log", "MLIR Lens: Show Log", "only look");
   }
 
   async reload(): Promise<void> {
@@ -206,17 +208,18 @@ export class Workbench {
   }
 
   /** Tries again, since the box misses a command that appears late, and closes if it loses the focus. */
-  private async quickOpen(query: string, label: string): Promise<void> {
+  private async quickOpen(query: string, label: string, onlyLook?: "only look"): Promise<void> {
     await eventually(async () => {
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(query, BRIEFLY);
       try {
-        await this.quickPickRow(label).click(BRIEFLY);
+        await this.quickPickRow(label).click({ ...BRIEFLY, trial: Boolean(onlyLook) });
       } catch (error) {
         await this.page.keyboard.press("Escape");
         throw error;
       }
     });
+    if (onlyLook) await this.press("Escape");
     // Left where the list was, the mouse would raise hovers of its own.
     await this.page.mouse.move(0, 0);
   }

@@ -8,8 +8,8 @@ from mlir_lens.ide.source_locations import is_location_alias
 from mlir_lens.ide.targets import defines_symbol, symbol_span
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.syntax.layout import name_span
-from mlir_lens.syntax.source import dump_header
 from mlir_lens.syntax.tokens import excerpt, tokens_on
 from mlir_lens.text.buffer import line_length
 from mlir_lens.text.display import printable, shortened

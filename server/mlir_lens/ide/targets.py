@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
+from mlir_lens.ir.remembered import per_region
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.ir.symbols import is_doubtful, look_up, resolve, tables_around
 from mlir_lens.syntax import layout
@@ -293,6 +294,7 @@ def symbol_uses(document: Document, symbol: Operation) -> list[tuple[Operation, 
     ]
 
 
+@per_region
 def _aliases(region: Region) -> dict[str, Operation]:
     statements = reversed(region.blocks[0].ops)
     return {op.shape.alias.name: op for op in statements if not op.name and op.shape.alias}
@@ -300,7 +302,7 @@ def _aliases(region: Region) -> dict[str, Operation]:
 
 def aliases_of(chunk: Chunk) -> dict[str, Operation]:
     """The statement that defines each alias. Of two with one name, the first."""
-    return derive(chunk.root.regions[0], _aliases)
+    return _aliases(chunk.root.regions[0])
 
 
 def _is_alias(document: Document, span: Span) -> bool:

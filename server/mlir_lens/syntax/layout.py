@@ -41,10 +41,6 @@ def own_values(op: Operation) -> list[stream.Token]:
     return _values_in(chunk_of(op), *own_spans(op))
 
 
-def own_fragments(op: Operation) -> list[tuple[int, int, str]]:
-    return [(*span.start, text) for text, span in own_values(op)]
-
-
 def has_weights(op: Operation) -> bool:
     """Whether the op's own text is too long to be read again for a small gain."""
     chunk = chunk_of(op)

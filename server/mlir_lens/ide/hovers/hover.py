@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusal_of
+from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.dialects.documentation import documentation_url
 from mlir_lens.ide import markdown
@@ -42,6 +43,7 @@ _ROLES = {
     "operands": "",
     "results": "",
 }
+_BROKEN = "Copies and allocations are not shown while this function, or one that it calls, has an error."
 
 
 class Hover(NamedTuple):
@@ -81,6 +83,9 @@ class _Writer:
         self._op = op
         self._analysis: Bufferization = document.analysis_of(op)
         self._costs = without_copied_allocations(costs_of(self._analysis, op))
+        # Checking a whole function takes longer than all the rest, so it waits for a figure to doubt.
+        self._is_broken = bool(self._costs) and rests_on_broken_text(op)
+        self._costs = [] if self._is_broken else self._costs
         self._effects = known_effects(op)
 
     def value(self, value: Value) -> Iterator[str | None]:
@@ -88,7 +93,7 @@ class _Writer:
         sources = [link.operand for link in self._analysis.facts.sources(value)] if value.is_tensor else []
         own = [cost for cost in self._costs if cost.transfer.subject in (value, *sources)]
         yield from map(self._cost_sentence, own)
-        if not own and len(sources) == 1 and self._analysis.facts.model(value.op):
+        if not own and not self._is_broken and len(sources) == 1 and self._analysis.facts.model(value.op):
             yield self._prose(f"It shares the buffer of {sources[0].name}, with no copy.")
         if value.is_tensor and (reason := self._analysis.facts.read_only_reason(value)):
             yield self._prose(f"{value.name} {reason}, so its buffer is never written in place.")
@@ -123,6 +128,7 @@ class _Writer:
         yield self._bufferized_signature()
         yield "\n".join(f"- {result}" for result in results) if results[1:] else None
         yield self._operand_table()
+        yield _BROKEN if self._is_broken else None
         in_table = [
             cost for use in op.operands[:MOST_ROWS] if use.is_tensor for cost in self._real_costs_of(use)[:1]
         ]
@@ -169,6 +175,7 @@ class _Writer:
         return f"{name} : {code(value.type.text)}" + (f" → {code(buffer.text)}" if buffer else "")
 
     def _type_notes(self, value: Value) -> Iterator[str | None]:
+        yield _BROKEN if self._is_broken else None
         if value.is_tensor:
             for explain in (layout_reason, space_reason):
                 yield self._prose(explain(self._analysis, value))
@@ -213,7 +220,7 @@ class _Writer:
         return ", ".join(words) or ("view" if access.links else "shape only")
 
     def _placement(self, operand: Operand) -> str:
-        if not operand.is_tensor:
+        if not operand.is_tensor or self._is_broken:
             return ""
         if not self._analysis.facts.model(self._op):
             return "not bufferized"

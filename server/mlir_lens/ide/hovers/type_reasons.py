@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.ide.costs.reasons import line_of
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.ir import layouts
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Value
 
 
@@ -18,13 +18,13 @@ def _ancestry(analysis: Bufferization, value: Value) -> Iterator[Value]:
     while current and current not in seen:
         seen.add(current)
         yield current
-        model = analysis.facts.model(current.op)
+        model = analysis.facts.checked_model(current.op)
         source = model.inherits_layout_from(current, analysis.facts) if model else None
         current = source.value if source else None
 
 
 def _layout_origin(analysis: Bufferization, value: Value) -> str | None:
-    if model := analysis.facts.model(value.op):
+    if model := analysis.facts.checked_model(value.op):
         return model.layout_reason(value, analysis.types.view(value.op))
     is_parameter = value.op.has("FunctionOpInterface")
     source = "is an argument of a function that" if is_parameter else f"comes from {value.op.name}, which"
@@ -35,7 +35,7 @@ def _layout_origin(analysis: Bufferization, value: Value) -> str | None:
 def layout_reason(analysis: Bufferization, value: Value) -> str | None:
     """The nearest cause of a layout other than the identity, and the first one if that is another."""
     causes = []
-    with suppress(Refusal, *MALFORMED):
+    with suppress(Refusal, InvalidIR):
         for ancestor in _ancestry(analysis, value):
             if analysis.types.of_value(ancestor).layout is None:
                 break
@@ -49,7 +49,7 @@ def layout_reason(analysis: Bufferization, value: Value) -> str | None:
 
 def space_reason(analysis: Bufferization, value: Value) -> str | None:
     origin = None
-    with suppress(Refusal, *MALFORMED):
+    with suppress(Refusal, InvalidIR):
         space = analysis.types.of_value(value).space
         for ancestor in _ancestry(analysis, value) if space else ():
             if analysis.types.of_value(ancestor).space == space:
@@ -61,7 +61,7 @@ def space_reason(analysis: Bufferization, value: Value) -> str | None:
 
 
 def cast_note(analysis: Bufferization, operand: Operand) -> str | None:
-    with suppress(Refusal, *MALFORMED):
+    with suppress(Refusal, InvalidIR):
         required, have = analysis.types.required(operand), analysis.types.view(operand.op).of(operand)
         if required and required != have and layouts.casts_safely(have, required):
             return f"A memref.cast before this op turns {operand.name} from {have.text} into {required.text}."

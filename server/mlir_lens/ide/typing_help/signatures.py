@@ -8,6 +8,7 @@ from mlir_lens.ide.typing_help.context import place_at, tokens_before
 from mlir_lens.ide.typing_help.trial_reading import operand_at
 from mlir_lens.interfaces.functions import is_variadic, signature_of
 from mlir_lens.ir.definitions import Declared, OpDefinition
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.type_predicates import Predicate, describe
 from mlir_lens.ir.types import FunctionType, Type, show_results
@@ -86,7 +87,7 @@ def _place_in_list(tokens: Sequence[Token], parameters: Sequence[Parameter]) -> 
 def _function_type(function: Operation) -> FunctionType | None:
     try:
         return signature_of(function)
-    except LookupError:
+    except InvalidIR:
         return None
 
 
