@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.groups import connected_values
+from mlir_lens.interfaces.bufferizable import Bufferizable
+from mlir_lens.ir.definitions import IMPORTED
 from mlir_lens.ir.nodes import Operation, Value
 
 
 def is_unknown(op: Operation) -> bool:
     """Whether its own compiler may know more of the op than we do."""
-    return not op.shape.understood or not (op.shape.definition or op.shape.interfaces)
+    shape = op.shape
+    lacks_model = IMPORTED in shape.traits and Bufferizable not in shape.interfaces
+    return lacks_model or not shape.understood or not (shape.definition or shape.interfaces)
 
 
 def find_assumptions(start: Value, facts: TensorFacts) -> tuple[set[Value], list[Operation]]:

@@ -118,8 +118,7 @@ def _tensor_callee(call: Operation) -> Operation | None:
 
 def _notable(op: Operation) -> Sequence[Operation]:
     """Calls, and ops that we do not know."""
-    shape = op.shape
-    return (op,) if not (shape.definition and shape.understood) or "CallOpInterface" in shape.traits else ()
+    return (op,) if is_unknown(op) or "CallOpInterface" in op.shape.traits else ()
 
 
 @per_function

@@ -8,6 +8,7 @@ from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, ReadOnly
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.effects import own_effects
 from mlir_lens.interfaces.required import tensor_type
+from mlir_lens.ir.definitions import BOUNDARY
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation
 
@@ -62,7 +63,11 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
 
 def _blocks_the_pass(analysis: Bufferization, op: Operation) -> bool:
     # An op that we do not know may well have a model in its own compiler.
-    if is_unknown(op) or analysis.options.test_analysis_only or not analysis.options.allows(op.name):
+    if (
+        is_unknown(op)
+        or analysis.options.test_analysis_only
+        or not analysis.options.allows(op.name, op.has(BOUNDARY))
+    ):
         return False
     is_dead = own_effects(op) == () and not op.has("Terminator") and not any(r.uses for r in op.results)
     return has_tensor_semantics(op) and not is_dead

@@ -20,6 +20,7 @@ _FEATURES = (
     "structure",
     "semantic_tokens",
     "completion",
+    "dialects",
     "warm_up",
 )
 

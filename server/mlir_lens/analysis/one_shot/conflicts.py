@@ -7,6 +7,7 @@ from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.ordering import Ordering, exclude_each_other, happens_before
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion
+from mlir_lens.ir.definitions import IMPORTED
 from mlir_lens.ir.dominance import reaches
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -74,6 +75,9 @@ class ConflictRules:
         in_order = not self._may_repeat(read, write, definitions)
         if in_order:
             if read is write or happens_before(reader, writer) or exclude_each_other(reader, writer):
+                return None
+            # A project's op that only hands a tensor to its region does so before the region runs.
+            if reader.has(IMPORTED) and reader.encloses(writer) and not self._facts.access(read).reads:
                 return None
             if reader is writer and self._is_elementwise_update(read, write):
                 return None

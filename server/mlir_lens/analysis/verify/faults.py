@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax.chunk import chunk_of
@@ -56,7 +57,10 @@ def shown(type_: Type | None) -> str:
 
 def is_known(op: Operation) -> bool:
     """Whether we have both the op's ODS and a full reading of its text."""
-    return op.shape.understood and op.shape.definition is not None and not op.has("WithoutODS")
+    shape = op.shape
+    return (
+        shape.understood and shape.definition is not None and shape.traits.isdisjoint(("WithoutODS", GUESSED))
+    )
 
 
 def locate(place: Site) -> Span:

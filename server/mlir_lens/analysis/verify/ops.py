@@ -10,6 +10,7 @@ from mlir_lens.analysis.verify.spelling import Verdict, judge_name, within_edits
 from mlir_lens.analysis.verify.symbols import checked_references
 from mlir_lens.dialects.constraints import Violation, constraint_violations
 from mlir_lens.interfaces.verification import ContextChecks, OwnChecks
+from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import per_shape
@@ -56,13 +57,14 @@ def has_mistyped_operand(op: Operation) -> bool:
 def own_fault(op: Operation) -> Fault | None:
     """For an op that is understood."""
     profile = profile_of(op)
-    return None if profile.is_plain else _parent_fault(op) or _understood_op_fault(op, profile)
+    is_exempt = profile.is_plain or op.has(GUESSED)
+    return None if is_exempt else _parent_fault(op) or _understood_op_fault(op, profile)
 
 
 def is_unreliable(op: Operation) -> bool:
     """Whether the op's types cannot be trusted, so that nothing else is blamed for them."""
     shape = op.shape
-    return bool(
+    return GUESSED in shape.traits or bool(
         shape.problem or profile_of(op).has_broken_alias or (shape.understood and has_mistyped_operand(op))
     )
 
@@ -127,7 +129,7 @@ def unknown_op_faults(op: Operation, *_: object) -> Iterator[Fault]:
         follows_unread = previous and previous.is_read and (previous.name or previous.shape.problem)
         if follows_unread and previous and not previous.shape.understood and not _is_misspelt_return(op):
             return
-        if any(not outer.shape.understood and not outer.is_root for outer in op.ancestors()):
+        if any(not (it.shape.understood or it.is_root) or it.has(GUESSED) for it in op.ancestors()):
             return
     if shape.definition is None and shape.spelling and (not shape.generic or "." in shape.spelling):
         verdict = _verdict_on_name(op, region.default_dialect)

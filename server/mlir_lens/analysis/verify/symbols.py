@@ -9,6 +9,7 @@ from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.interfaces.functions import signature_of
 from mlir_lens.interfaces.verification import SymbolCall, SymbolUse
 from mlir_lens.ir.attributes import SymbolRefAttr, show_name
+from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.remembered import per_region, rests_on_all_of
 from mlir_lens.ir.shapes import Shape
@@ -36,7 +37,7 @@ def redefinition_faults(region: Region) -> list[Fault]:
     first, faults = symbols_in(region.op), []
     for op in (op for block in region.blocks for op in block.ops):
         earlier = op if op.symbol is None else first.get(op.symbol, op)
-        if earlier is not op and op.shape.understood and earlier.shape.understood:
+        if earlier is not op and all(it.shape.understood and not it.has(GUESSED) for it in (op, earlier)):
             place, notes = _definition(op), [Note(_definition(earlier), "first defined here")]
             faults.append(Fault(op, "redefined-symbol", f"{place.text} is already defined", place, notes))
     return faults

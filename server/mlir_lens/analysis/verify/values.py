@@ -6,6 +6,7 @@ from mlir_lens.analysis.verify.faults import Fault, Note, is_known, shown
 from mlir_lens.analysis.verify.ops import profile_of
 from mlir_lens.analysis.verify.regions import is_faulty
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
+from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.dominance import is_available, is_before, is_reachable
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.remembered import rests_on_name
@@ -131,6 +132,8 @@ class ValueLedger:
                     undefined.setdefault(use.name, []).append(use)
             elif not _dominates(used, use.op):
                 early.setdefault(used, []).append(use)
+            elif use.op.has(GUESSED):
+                continue
             elif (
                 surely_differ(use.stated_type, used.type) and not is_guessed(used) and not is_faulty(used.op)
             ):
