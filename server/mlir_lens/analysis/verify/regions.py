@@ -110,7 +110,7 @@ def entry_fault(region: Region, contract: RegionContract | None) -> Fault | None
     return Fault(op, "invalid-op", message, found.item or entry)
 
 
-def _inserts_terminator(op: Operation) -> bool:
+def inserts_terminator(op: Operation) -> bool:
     contract = op.interface(RegionContract) or RegionContract
     return op.has("SingleBlockImplicitTerminator") and not op.shape.generic and contract.adds_terminator
 
@@ -139,8 +139,8 @@ def _last_op_faults(block: Block, last: Operation | None, contract: RegionContra
     region = block.region
     owner = region.op
     if last and last.has("Terminator"):
-        yield from terminator_faults(last, contract) if contract else ()
-    elif _inserts_terminator(owner):
+        yield from _terminator_faults(last, contract) if contract else ()
+    elif inserts_terminator(owner):
         yield from _missing_yield(owner, region, contract) if contract else ()
     elif not owner.has("NoTerminator") or len(region.blocks) > 1:
         yield from _missing_terminator(block, contract)
@@ -168,7 +168,7 @@ def _missing_yield(op: Operation, region: Region, contract: RegionContract) -> I
         yield Fault(op, "missing-terminator", message)
 
 
-def terminator_faults(end: Operation, contract: RegionContract) -> Iterator[Fault]:
+def _terminator_faults(end: Operation, contract: RegionContract) -> Iterator[Fault]:
     region = end.block.region
     owner, name = region.op, contract.terminator(region)
     if end.name != name:

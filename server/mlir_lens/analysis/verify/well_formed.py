@@ -1,55 +1,34 @@
-"""The guard in front of the ops' models, which may then take for granted what the verifier checks."""
+"""The guard in front of the ops' models, which may then take the parts of an op for granted.
+
+The verifier keeps quiet about a fault that follows from another. This has to notice them all.
+"""
+
+from collections.abc import Sequence
 
 from mlir_lens.analysis.verify.ops import has_mistyped_operand, own_fault
-from mlir_lens.analysis.verify.regions import branch_faults, entry_fault, region_faults, terminator_faults
+from mlir_lens.analysis.verify.regions import entry_fault, inserts_terminator
+from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.functions import signature_of
-from mlir_lens.interfaces.verification import RegionContract
+from mlir_lens.interfaces.verification import RegionContract, Types, types_of
 from mlir_lens.ir.invalid import InvalidIR
-from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.terms import surely_differ
 
 
 def is_well_formed(op: Operation) -> bool:
     """Whether an op has the parts that it should, of the right types. Its operands need not be defined."""
-    if op.shape.definition is None:
-        return op.shape.understood
+    shape = op.shape
+    if shape.definition is None or not shape.understood:
+        return shape.understood
     try:
-        if not op.shape.understood or has_mistyped_operand(op) or own_fault(op):
-            return False
-        if op.shape.successors and any(branch_faults(op)):
-            return False
-        if "Terminator" in op.shape.traits and not _suits_its_parent(op):
-            return False
-        return not op.regions or all(map(_suits_its_op, op.regions))
+        return (
+            not (has_mistyped_operand(op) or own_fault(op))
+            and (not shape.successors or _suits_its_successors(op))
+            and ("Terminator" not in shape.traits or _suits_its_parent(op))
+            and all(map(_suits_its_op, op.regions))
+        )
     except InvalidIR:
         return False
-
-
-def _suits_its_op(region: Region) -> bool:
-    op = region.op
-    if op.has("FunctionOpInterface"):
-        # A function that is being typed has no return yet, and what is above the cursor still has its facts.
-        return not (region.blocks and entry_fault(region, op.interface(RegionContract)))
-    return not any(region_faults(region)) and all(
-        _ends_rightly(block.ops[-1]) for block in region.blocks if block.ops
-    )
-
-
-def _ends_rightly(last: Operation) -> bool:
-    contract = last.block.region.op.interface(RegionContract)
-    return not contract or not last.has("Terminator") or not any(terminator_faults(last, contract))
-
-
-def _suits_its_parent(terminator: Operation) -> bool:
-    parent = terminator.block.region.op
-    if terminator is not terminator.block.ops[-1] or not _ends_rightly(terminator):
-        return False
-    return (
-        parent.has("FunctionOpInterface")
-        or parent.is_root
-        or not parent.shape.understood
-        or is_well_formed(parent)
-    )
 
 
 def fits_signature(call: Operation, function: Operation) -> bool:
@@ -57,6 +36,54 @@ def fits_signature(call: Operation, function: Operation) -> bool:
         signature = signature_of(function)
     except InvalidIR:
         return False
-    given = [*(use.type for use in call.operands), *(result.type for result in call.results)]
-    counts_agree = (len(call.operands), len(call.results)) == (len(signature.inputs), len(signature.results))
-    return counts_agree and not any(map(surely_differ, given, [*signature.inputs, *signature.results]))
+    return _fit(call.operands, signature.inputs) and _fit(call.results, signature.results)
+
+
+def _fit(given: Sequence[Operand] | Sequence[Value], wanted: Types) -> bool:
+    return len(given) == len(wanted) and not any(map(surely_differ, types_of(given), wanted))
+
+
+def _suits_its_successors(op: Operation) -> bool:
+    branch = op.interface(Branch)
+    for number, label in enumerate(op.shape.successors):
+        target = op.block.region.block_named(label)
+        if target is None or (branch and not _fit(branch.forwarded(op, number), types_of(target.arguments))):
+            return False
+    return True
+
+
+def _suits_its_parent(terminator: Operation) -> bool:
+    block, definition = terminator.block, terminator.shape.definition
+    parent = block.region.op
+    if terminator is not block.ops[-1] or (
+        definition and definition.parents and parent.name not in definition.parents
+    ):
+        return False
+    if parent.shape.definition is None or terminator.shape.successors:
+        return True
+    if len(block.region.blocks) > 1 or parent.has("FunctionOpInterface"):
+        return parent.shape.understood and _ends_rightly(block, parent.interface(RegionContract))
+    return is_well_formed(parent)
+
+
+def _suits_its_op(region: Region) -> bool:
+    op, blocks = region.op, region.blocks
+    contract = op.interface(RegionContract)
+    if blocks and (entry_fault(region, contract) or (blocks[1:] and op.has("SingleBlock"))):
+        return False
+    # A function that is being typed has no return yet, and what is above the cursor still has its facts.
+    if contract is None or op.has("FunctionOpInterface"):
+        return True
+    if not blocks:
+        return not contract.yielded_types(region) or contract.may_be_empty(region)
+    return all(_ends_rightly(block, contract) for block in blocks)
+
+
+def _ends_rightly(block: Block, contract: RegionContract | None) -> bool:
+    region, last = block.region, block.ops[-1] if block.ops else None
+    wanted = contract.yielded_types(region) if contract else None
+    if contract and last and last.name == contract.terminator(region):
+        return last.shape.understood and (wanted is None or _fit(contract.yielded(last), wanted))
+    if contract is None or not region.op.has("SingleBlock"):
+        return True
+    return not wanted and not block.terminator and inserts_terminator(region.op)
