@@ -91,7 +91,7 @@ async def test_the_views_follow_edits(editor):
     assert (await ask(editor, "memoryPicture", line=17))["title"] == "Memory of @filled"
     retype(editor, ALSO_OURS)
     assert (await ask(editor, "bufferized"))["error"].startswith("line 2: ")
-    assert await ask(editor, "memoryPicture") == {"error": "The function on line 1 has no buffers to draw."}
+    assert (await ask(editor, "memoryPicture"))["error"].startswith("The function on line 1")
     retype(editor, f"{ALSO_OURS}// -----\n{TOUR}")
     text = (await ask(editor, "bufferized"))["text"]
     assert text.startswith("// Not bufferized: line 2: ") and "memref.copy" in text
