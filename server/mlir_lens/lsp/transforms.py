@@ -4,8 +4,8 @@ from lsprotocol import types
 
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.sequences import is_entry_point, sequences_in
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.positions import Position
 

@@ -9,7 +9,7 @@ from mlir_lens.analysis.verify.aliases import are_defined_before
 from mlir_lens.analysis.verify.faults import Fault, is_known
 from mlir_lens.analysis.verify.symbols import checked_references, reference_faults
 from mlir_lens.analysis.verify.values import ValueLedger, earlier_definition, is_opaque, suspect_uses
-from mlir_lens.dialects.releases.fixes import outdated
+from mlir_lens.dialects.releases.outdated import outdated
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Block, Operation
 from mlir_lens.ir.remembered import per_function, survey
@@ -98,7 +98,7 @@ def _faults_of(op: Operation, is_excerpt: bool) -> Iterator[Fault]:
         if not is_known(op):
             yield from ops.unknown_op_faults(op)
         if old := outdated(op):
-            yield Fault(op, "outdated-op", old.message)
+            yield Fault(op, "outdated-op", old)
         if shape.understood:
             if (fault := ops.own_fault(op)) and not ops.is_unreliable(op):
                 yield fault
