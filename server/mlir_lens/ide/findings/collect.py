@@ -10,6 +10,7 @@ from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.findings.errors import error_diagnostics
 from mlir_lens.ide.findings.lit import Expectations, within_split_files
 from mlir_lens.ide.findings.memory import memory_diagnostics
+from mlir_lens.ide.findings.miscompile import miscompile_diagnostics
 from mlir_lens.ide.findings.transforms import transform_diagnostics
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.display import abridged
@@ -18,7 +19,7 @@ from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 
 _Source = Callable[[Document, Chunk], Iterator[Diagnostic]]
-_ONLY_FOR_VALID_IR = ("bufferization-failed", "nested-bufferization-failed")
+_ONLY_FOR_VALID_IR = ("bufferization-failed", "nested-bufferization-failed", "miscompile")
 
 _log = logging.getLogger(__name__)
 
@@ -54,7 +55,13 @@ def _chunk_findings(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     expectations = Expectations(chunk)
     yield from expectations.honoured_errors([*within_split_files(chunk, verified)])
     invalid = {unit_of(document.op_at(found.span.start)) for found in verified if found.severity == "error"}
-    for source in (bufferization_diagnostics, memory_diagnostics, transform_diagnostics, budget_diagnostics):
+    for source in (
+        bufferization_diagnostics,
+        miscompile_diagnostics,
+        memory_diagnostics,
+        transform_diagnostics,
+        budget_diagnostics,
+    ):
         for found in _confined(source, document, chunk):
             if (
                 found.code not in _ONLY_FOR_VALID_IR
