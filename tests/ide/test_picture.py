@@ -8,7 +8,7 @@ import pytest
 
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import PALETTE
-from mlir_lens.ide.picture.drawing import View, draw, function_near, functions_of, locator
+from mlir_lens.ide.picture.drawing import View, draw, function_near, functions_of, locator, why_not_drawn
 from mlir_lens.ide.picture.layout import stack, steps_of
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
@@ -135,6 +135,11 @@ def test_a_dynamic_size_is_named_and_the_total_is_a_bound():
 )
 def test_the_function_at_or_after_the_cursor(line, name):
     assert function_near(Document(TOUR.read_text()), Position(line, 0)).symbol == name
+
+
+def test_a_function_with_a_typo_is_not_drawn():
+    document = Document(TOUR.read_text().replace("linalg.fill ins", "linalg.fill in", 1))
+    assert [bool(why_not_drawn(document, it)) for it in functions_of(document)] == [True, False, False]
 
 
 def picture(*arguments, given=""):

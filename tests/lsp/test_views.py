@@ -198,3 +198,21 @@ async def test_bytecode_with_no_tool(editor, tmp_path):
         (tmp_path, "is not a file"),
     ]:
         assert message in (await ask(editor, "bytecode", path.as_uri()))["error"]
+
+
+@pytest.mark.parametrize(
+    ("uri", "source"),
+    [("file:///a/x.mlir", "setting"), ("file:///a/own.mlir", "chosen"), ("file:///ab/x.mlir", "default")],
+)
+async def test_a_folder_and_a_file_have_settings_of_their_own(editor, uri, source):
+    scoped = {
+        "file:///a": {"bufferization": {"options": ""}},
+        "file:///a/own.mlir": {"bufferization": {"fileOptions": "copy-before-write"}},
+    }
+    params = types.InitializeParams(types.ClientCapabilities(), initialization_options={"scoped": scoped})
+    await editor.initialize_session(params)
+    editor.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "mlir", 1, VALID))
+    )
+    command = types.ExecuteCommandParams("mlir-lens.options", [{"uri": uri}])
+    assert (await editor.workspace_execute_command_async(command))["source"] == source

@@ -55,7 +55,7 @@ def check_elements(body: str, type_: Type | None) -> None:
     count = sum(token.kind in ("number", "word") for token in tokens)
     sizes = [size for size in type_.shape if size is not None]
     is_plain = isinstance(type_.element, IntegerType | IndexType | FloatType)
-    if is_plain and body.startswith("[") and len(sizes) == type_.rank and count != prod(sizes):
+    if is_plain and body[:1] in ("[", "") and len(sizes) == type_.rank and count != prod(sizes):
         raise ReadError(f"{type_.text} has {prod(sizes)} elements, but this list has {count}")
 
 

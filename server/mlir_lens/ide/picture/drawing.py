@@ -7,6 +7,7 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from mlir_lens.analysis.lifetimes import Lifetime
+from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import headline, show_size
 from mlir_lens.ide.costs.lenses import functions_in, timeline_for
 from mlir_lens.ide.picture import canvas
@@ -71,6 +72,8 @@ def locator(document: Document, encoding: Encoding = "utf-32") -> Locator:
 
 
 def why_not_drawn(document: Document, function: Operation) -> str | None:
+    if rests_on_broken_text(function):
+        return f"The function on line {function.line + 1}, or one that it calls, has an error."
     if not timeline_for(document, function).lifetimes:
         return f"The function on line {function.line + 1} has no buffers to draw."
     return None
