@@ -18,9 +18,9 @@ from mlir_lens.cli.terminal import write_source
 from mlir_lens.ide.pipeline.previews import annotated
 from mlir_lens.pipeline.following.followed import Followed
 from mlir_lens.pipeline.following.preview import Preview, script_plan, step_at
-from mlir_lens.refactor.action import Declined
 from mlir_lens.refactor.transform.running import transformed
 from mlir_lens.refactor.transform.sequences import is_entry_point, sequences_in
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.text.display import printable
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document

@@ -39,7 +39,12 @@ class Overlay:
 
     @property
     def label(self) -> str:
-        return f"After {self.run.summary}" + " (older text)" * (not self.is_current)
+        return f"After {self.state}"
+
+    @property
+    def state(self) -> str:
+        """To follow the word "after"."""
+        return self.run.summary + " (older text)" * (not self.is_current)
 
     def _catch_up(self) -> None:
         document, source, revision = self.document, self.run.source, self.document.revision
@@ -136,6 +141,12 @@ class Overlay:
         )
         return next((it for it in later if it.has("FunctionOpInterface") and it.children), None)
 
+    def place_of(self, op: Operation) -> Operation:
+        """The op of the document that stands for an analysed one, or else the one at its top."""
+        origin = self.outcome.origin(op) if self.outcome else None
+        position = self.now(name_span(origin).start) if origin else None
+        return self.document.op_at(position or Position(0, 0))
+
     def hover(self, position: Position, beside_diagnostics: bool) -> Hover | None:
         then = self.then(position)
         after = then and self._hover_after(then, beside_diagnostics and self.is_current)
@@ -143,9 +154,7 @@ class Overlay:
         if not (after and written):
             return written
         if after == written.markdown:
-            return written._replace(
-                markdown=f"{after}\n\nThe same {escape(self.label.replace('A', 'a', 1))}."
-            )
+            return written._replace(markdown=f"{after}\n\nThe same after {escape(self.state)}.")
         parts = [f"**{escape(self.label)}**", after, "**As written**", written.markdown]
         return written._replace(markdown="\n\n".join(parts))
 

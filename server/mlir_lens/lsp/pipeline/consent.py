@@ -1,9 +1,6 @@
 """Asks once for each workspace before its passes are run, since an option of a pass can name a file."""
 
 import asyncio
-import hashlib
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types
@@ -12,14 +9,14 @@ from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import workspace_folders
 from mlir_lens.programs import ProgramError
 from mlir_lens.text.display import printable
+from mlir_lens.workspace.answers import earlier_answer, keep_answer
 from mlir_lens.workspace.document import Document
 
+_TOPIC = "run-passes"
 _YES, _NO = "Run Passes", "Not in This Workspace"
 
 
 class Consent:
-    """The answers are kept with the user's own files, where no repository can write."""
-
     def __init__(self, server: LensServer) -> None:
         self._server = server
         self._questions: dict[Path | None, asyncio.Task[bool]] = {}
@@ -44,11 +41,9 @@ class Consent:
         return max(around, key=lambda folder: len(folder.parts), default=path and path.parent)
 
     async def _ask(self, folder: Path | None, program: str, is_requested: bool) -> bool:
-        record = folder and _record_of(folder)
-        with suppress(OSError):
-            known = record and record.read_text(encoding="utf-8", errors="replace").partition("\n")[0]
-            if known == "yes" or (known == "no" and not is_requested):
-                return known == "yes"
+        known = earlier_answer(_TOPIC, folder) if folder else None
+        if known or (known is False and not is_requested):
+            return known
         files = f"the files in {folder}" if folder else "unsaved files"
         question = (
             f"mlir-lens: Run the passes that {files} name, with {program}? "
@@ -61,17 +56,6 @@ class Consent:
         )
         answer = await self._server.window_show_message_request_async(params)
         is_yes = answer is not None and answer.title == _YES
-        if record and answer:
-            # If it cannot be kept, the answer holds until the server stops.
-            with suppress(OSError):
-                record.parent.mkdir(parents=True, exist_ok=True)
-                record.write_text(
-                    f"{'yes' if is_yes else 'no'}\n{printable(str(folder))}\n", encoding="utf-8"
-                )
+        if folder and answer:
+            keep_answer(_TOPIC, folder, is_yes)
         return is_yes
-
-
-def _record_of(folder: Path) -> Path:
-    from platformdirs import user_state_path
-
-    return user_state_path("mlir-lens") / "run-passes" / hashlib.sha256(os.fsencode(folder)).hexdigest()

@@ -57,12 +57,9 @@ def _lenses(opened: OpenDocument) -> Iterator[tuple[Position, str, str, bool]]:
         if origin and (position := overlay.now(name_span(origin).start)):
             # A pass can make a function, such as a kernel, out of a part of another.
             name = f"@{function.symbol} " * (function.symbol != origin.symbol)
-            yield (
-                position,
-                f"{overlay.label}: {name}{cost_headline(outcome.analysed, function)}",
-                "showAnalysed",
-                True,
-            )
+            costs = cost_headline(outcome.analysed, function)
+            yield position, f"{overlay.label}: {name}{costs}", "showMemoryPicture", True
+            yield position, "Open that IR", "showAnalysed", False
     for op, cause in outcome.causes.items() if len(outcome.causes) <= _MOST_CAUSES else ():
         if position := overlay.now(name_span(op).start):
             yield position, f"There is no copy here before {cause.name}", "showCause", True

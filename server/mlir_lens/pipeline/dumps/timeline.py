@@ -14,6 +14,7 @@ from mlir_lens.pipeline.dumps.steps import Step, steps_of
 from mlir_lens.pipeline.renaming import rows_of
 from mlir_lens.pipeline.totals import Totals, combined, functions_of, totals_of
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.dump_headers import unreadable_form
 from mlir_lens.workspace.document import Document
 
 UNNAMED = "(passes not dumped)"
@@ -122,7 +123,9 @@ class Timeline:
 
     def why_not_compared(self, step: Step) -> str:
         before, after = step.before(self.history), step.after(self.history)
-        if problem := self._problem((before or ()) + (after or ())):
+        # A printing flag holds for the whole log, even where a dump does not show it.
+        of_flag = unreadable_form(self.history.dumps[0].lines)
+        if problem := of_flag or self._problem((before or ()) + (after or ())):
             return f"A dump {problem}."
         return f"No dump shows the IR {'before' if after else 'after'} this pass."
 
