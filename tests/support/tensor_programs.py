@@ -12,7 +12,7 @@ def tensor_program(seed, runnable=False, size=12):
     """A few functions that call each other. A `runnable` one has a @main that prints defined values."""
     random = Random(seed)
     count = random.randint(1, 3)
-    functions = [_Function(random, number, runnable).text(size) for number in range(count)]
+    functions = [TensorFunction(random, number, runnable).text(size) for number in range(count)]
     return "\n".join(functions + [_main(count - 1, random)] * runnable) + "\n"
 
 
@@ -36,7 +36,7 @@ func.func @main() {{
 }}"""
 
 
-class _Function:
+class TensorFunction:
     def __init__(self, random, number, runnable):
         self.random, self.number, self.runnable = random, number, runnable
         self.lines, self.depth, self.names = [], 1, 0

@@ -1,19 +1,7 @@
-"""Random tensor programs print the same before and after each action."""
+"""Random programs made of the tensor patterns that the actions look for."""
 
 from random import Random
 
-import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
-
-from support import LONG, mlir_opt
-from support.refactoring import BUFFERIZE, outcomes, printed
-from support.tensor_programs import tensor_program
-
-pytestmark = pytest.mark.needs_mlir
-
-COPY, YIELD = "quickfix.removeCopy", "quickfix.materializeYield"
-ELIMINATE, ALLOCATE = "refactor.rewrite.eliminateEmpty", "refactor.rewrite.emptyToAllocTensor"
 ROW, PART = "tensor<12xi32>", "tensor<4xi32>"
 
 
@@ -125,33 +113,3 @@ class Program:
 
 def patterns(*steps):
     return lambda seed: Program(Random(seed)).text(steps)
-
-
-@pytest.mark.parametrize(
-    ("kind", "program"),
-    [
-        pytest.param(COPY, patterns("update", "insert", "tiles"), id="copies"),
-        pytest.param(COPY, patterns("tiles", "update"), id="tiles"),
-        pytest.param(COPY, lambda seed: tensor_program(seed, runnable=True, size=6), id="anything"),
-        pytest.param(YIELD, patterns("carry", "update"), id="yields"),
-        pytest.param(ELIMINATE, patterns("insert", "store", "update"), id="empties"),
-        pytest.param(ALLOCATE, patterns("update"), id="allocations"),
-    ],
-)
-def test_the_output_stays_the_same(kind, program):
-    applied, count = [], 120 if LONG else 3
-
-    @settings(max_examples=count, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
-    @given(st.integers(0, 2**32))
-    def run(seed):
-        text = program(seed)
-        found = outcomes(text, [kind])
-        if found and mlir_opt(text, BUFFERIZE).returncode == 0:
-            expected = printed(text)
-            for after, title in found.items():
-                assert printed(after) == expected, f"{title!r} changes\n{text}\ninto\n{after}"
-                applied.append(title)
-
-    run()
-    print(f"{len(applied)} actions")
-    assert applied

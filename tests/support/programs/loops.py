@@ -1,19 +1,8 @@
-"""Random loops print the same before and after each hoist and each new iter_arg."""
+"""Random loops that load, store and allocate. Some never run, and would trap if they did."""
 
 from itertools import count
+from random import Random
 
-import pytest
-from hypothesis import HealthCheck, event, given, settings
-from hypothesis import strategies as st
-
-from support import LONG
-from support.refactoring import check_same_output
-
-pytestmark = pytest.mark.needs_mlir
-
-HOIST, CARRY, ADD = (
-    f"refactor.rewrite.{name}" for name in ("hoistAllocation", "hoistToIterArgs", "addIterArg")
-)
 MEMREF, TENSOR = "memref<4xi32>", "tensor<4xi32>"
 VIEW = "memref<4xi32, strided<[1], offset: 2>>"
 WHOLE = "memref<6xi32>"
@@ -52,16 +41,6 @@ CONSTANTS = [
 ]
 
 
-def fuzz(examples):
-    return settings(
-        max_examples=examples * (40 if LONG else 1),
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-
-
 class Writer:
     def __init__(self, random):
         self.random = random
@@ -92,6 +71,7 @@ class Writer:
             *(f"{name} = memref.alloc() : {MEMREF}\nmemref.copy %g, {name} : {MEMREF} to {MEMREF}" for name in ("%a", "%b")),
             f"call @work(%a, {second}, %c0, %c3) : ({MEMREF}, {MEMREF}, index, index) -> ()",
             *(f"call @show({name}) : ({MEMREF}) -> ()" for name in ("%a", "%b", "%g")),
+            *(f"memref.dealloc {name} : {MEMREF}" for name in ("%a", "%b")),
             "return", "}", "",
         ])  # fmt: skip
 
@@ -103,8 +83,19 @@ class Writer:
 
     def update(self, container, type_, index, between=lambda: None):
         """Loads a place, changes it and stores it. Gives the updated tensor."""
-        form = self.pick("slice" if type_ == TENSOR else "element", "vector", "reversed")
+        form = self.pick("slice" if type_ == TENSOR else "element", "element", "vector", "reversed", "masked")
         where = f"{container}[{index}]"
+        if form == "element" and type_ == TENSOR:
+            old = self.value(f"tensor.extract {where} : {type_}")
+            return self.value(
+                f"tensor.insert {self.value(f'arith.addi {old}, %k : i32')} into {where} : {type_}"
+            )
+        if form == "element" and index == "%c0" and self.pick(0, 1):
+            old = self.value(f"affine.load {container}[0] : {type_}")
+            between()
+            return self.emit(
+                f"affine.store {self.value(f'arith.addi {old}, %k : i32')}, {container}[0] : {type_}"
+            )
         if form == "element":
             old = self.value(f"memref.load {where} : {type_}")
             between()
@@ -116,23 +107,33 @@ class Writer:
             new = self.value(f"tensor.insert {added} into {old}[%c0] : {part}")
             between()
             return self.value(f"tensor.insert_slice {new} into {where} [1] [1] : {part} into {TENSOR}")
-        old = self.value(f"vector.transfer_read {where}, %k : {type_}, vector<2xi32>")
+        mask = f", {self.value('vector.create_mask %c1 : vector<2xi1>')}" if form == "masked" else ""
+        old = self.value(f"vector.transfer_read {where}, %k{mask * self.pick(0, 1)} : {type_}, vector<2xi32>")
         between()
         other = (
             old
             if form == "vector"
             else self.value(f"vector.shuffle {old}, {old} [1, 0] : vector<2xi32>, vector<2xi32>")
         )
-        write = f"vector.transfer_write {self.value(f'arith.addi {old}, {other} : vector<2xi32>')}, {where} : vector<2xi32>, {type_}"
+        write = f"vector.transfer_write {self.value(f'arith.addi {old}, {other} : vector<2xi32>')}, {where}{mask} : vector<2xi32>, {type_}"
         return self.value(write) if type_ == TENSOR else self.emit(write)
 
     def bound_and_indices(self):
         bound = self.pick("%c3", "%c3", "%some", "%none")
         return bound, ["%c0", "%c0", "%c2", "%c3", "%c1", "%i", *["%far"] * 4 * (bound == "%none")]
 
+    def quotient(self, divisor):
+        """At most 2. The divisor is 0 only where this never runs."""
+        name = self.pick(
+            "divui", "divsi", "remui", "remsi", "floordivsi", "ceildivsi", "ceildivui", "mod", "floordiv"
+        )
+        if name in ("mod", "floordiv"):
+            return self.value(f"affine.apply affine_map<()[a, b] -> (a {name} b)>()[%c2, {divisor}]")
+        return self.value(f"arith.{name} %c2, {divisor} : index")
 
-def memref_loop(random):
-    out = Writer(random)
+
+def memref_loop(seed):
+    out = Writer(random := Random(seed))
     buffers = {
         "%p": MEMREF,
         "%q": MEMREF,
@@ -173,7 +174,10 @@ def memref_loop(random):
             out.emit("func.call @bump_state() : () -> ()")
         out.emit(*["}"] * nested)
 
-    out.emit(f"scf.for %i = %c0 to {bound} step %c1 {{")
+    is_affine = random.random() < 0.25
+    out.emit(f"affine.for %i = 0 to {bound} {{" if is_affine else f"scf.for %i = %c0 to {bound} step %c1 {{")
+    if random.random() < 0.3:
+        indices += [out.quotient(bound)] * 4
     for _ in range(random.randint(1, 2)):
         name = out.pick(*used)
         out.update(name, buffers[name], out.pick(*indices), disturb)
@@ -184,12 +188,14 @@ def memref_loop(random):
     return out.program()
 
 
-def tensor_loop(random):
-    out = Writer(random)
+def tensor_loop(seed):
+    out = Writer(random := Random(seed))
     bound, indices = out.bound_and_indices()
     out.emit(f"%start = arith.constant dense<[1, 2, 3, 4]> : {TENSOR}")
     out.emit(f"%r = scf.for %i = %c0 to {bound} step %c1 iter_args(%t = %start) -> {TENSOR} {{")
     versions = ["%t"]
+    if random.random() < 0.3:
+        indices += [out.quotient(bound)] * 4
     for _ in range(random.randint(1, 3)):
         versions.append(out.update(out.pick(*versions, *versions[-1:] * 6), TENSOR, out.pick(*indices)))
         if random.random() < 0.2:
@@ -203,27 +209,32 @@ def tensor_loop(random):
     return out.program()
 
 
-def allocating_nest(random):
-    out = Writer(random)
+def allocating_nest(seed):
+    out = Writer(random := Random(seed))
     table = f"memref<1x{MEMREF}>"
     out.emit(f"%table = memref.alloca() : {table}", f"memref.store %p, %table[%c0] : {table}")
-    out.emit(
-        f"%r = scf.for %i = %c0 to {out.pick('%c3', '%some', '%none')} step %c1 iter_args(%last = %p) -> ({MEMREF}) {{"
-    )
+    bound = out.pick("%c3", "%some", "%none")
+    out.emit(f"%r = scf.for %i = %c0 to {bound} step %c1 iter_args(%last = %p) -> ({MEMREF}) {{")
     out.emit("%round = arith.index_cast %i : index to i32", "%odd = arith.trunci %round : i32 to i1")
+    out.emit("%never = arith.cmpi ne, %none, %c0 : index")
     yielded = "%last"
     for _ in range(random.randint(1, 2)):
         opening = out.pick(
             "",
             "",
             "scf.if %odd {",
+            "scf.if %never {",
             "affine.for %j = 0 to 2 {",
             "scf.parallel (%j) = (%c0) to (%c2) step (%c1) {",
         )
         out.emit(opening)
         op = out.pick("alloc", "alloc", "alloca")
-        if random.random() < 0.3:
-            size = out.value(f"arith.addi %c4, {out.pick('%none', '%none', '%i')} : index")
+        if random.random() < 0.5:
+            is_dead = "%never" in opening or bound == "%none"
+            extra = out.pick(
+                "%none", "%i", out.quotient("%none" if is_dead else "%some"), "%far" if is_dead else "%c1"
+            )
+            size = out.value(f"arith.addi %c4, {extra} : index")
             dynamic = out.value(f"memref.{op}({size}) : memref<?xi32>")
             out.emit(f"vector.print {out.value(f'memref.dim {dynamic}, %c0 : memref<?xi32>')} : index")
             buffer = out.value(
@@ -254,26 +265,3 @@ def allocating_nest(random):
     out.emit(f"scf.yield {yielded} : {MEMREF}", "}")
     out.call("show", "%r")
     return out.program()
-
-
-@pytest.mark.parametrize(
-    ("program", "kind", "examples"),
-    [
-        (memref_loop, CARRY, 14),
-        (tensor_loop, CARRY, 14),
-        (allocating_nest, HOIST, 7),
-        (tensor_loop, ADD, 3),
-    ],
-)
-def test_output_is_kept(program, kind, examples):
-    applied = []
-
-    @fuzz(examples)
-    @given(st.randoms(use_true_random=True))
-    def run(random):
-        titles = check_same_output(program(random), [kind])
-        event(f"{len(titles)} actions")
-        applied.extend(titles)
-
-    run()
-    assert len(applied) >= 3

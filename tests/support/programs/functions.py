@@ -1,19 +1,8 @@
-"""Random programs print the same before and after each action on a function."""
+"""Random functions that call each other and return buffers or tensors."""
 
 from random import Random
 
-import pytest
-from hypothesis import event, given, settings
-from hypothesis import strategies as st
-
-from support import LONG
-from support.refactoring import check_same_output
-
-KINDS = ["refactor.rewrite.outParams", "refactor.rewrite.dropEquivalentResults"]
-EXAMPLES = 160 if LONG else 4
 INPUTS = "($T, i1, index, memref<$T>)"
-seeded = settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None)
-pytestmark = pytest.mark.needs_mlir
 
 
 class Function:
@@ -164,7 +153,7 @@ func.func @show(%m: $T) {
 }"""
 
 
-def memref_program(seed):
+def memref_functions(seed):
     random = Random(seed)
     is_dynamic, counts, parts = random.random() < 0.4, [], [PRELUDE]
     for _ in range(random.randint(1, 3)):
@@ -173,12 +162,6 @@ def memref_program(seed):
         counts.append(count)
     parts.append(Function(random, is_dynamic, counts).main())
     return "\n".join(parts).replace("$T", "memref<?xi32>" if is_dynamic else "memref<4xi32>") + "\n"
-
-
-@seeded
-@given(st.integers(0, 2**32), st.sampled_from(["memref.copy", "linalg.copy"]))
-def test_memref_programs(seed, copy_op):
-    event(f"{len(check_same_output(memref_program(seed), KINDS, copy_op=copy_op))} actions")
 
 
 TENSOR_STEPS = [
@@ -192,7 +175,7 @@ TENSOR_STEPS = [
 ]
 
 
-def tensor_program(seed):
+def tensor_functions(seed):
     """Results that are new, an argument, or an argument that was updated."""
     random = Random(seed)
     is_dynamic, count, lines = random.random() < 0.5, random.randint(1, 3), []
@@ -224,9 +207,3 @@ def tensor_program(seed):
     return "\n".join([*lines, "return\n}\n"]).replace(
         "$T", "tensor<?xi32>" if is_dynamic else "tensor<4xi32>"
     )
-
-
-@seeded
-@given(st.integers(0, 2**32))
-def test_tensor_programs(seed):
-    event(f"{len(check_same_output(tensor_program(seed), KINDS))} actions")

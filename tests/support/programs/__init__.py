@@ -1,0 +1,1 @@
+"""Random programs with a `@main` that prints. Each function here takes a seed and gives the text."""
