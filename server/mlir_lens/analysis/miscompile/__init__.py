@@ -1,0 +1,1 @@
+"""Valid programs that One-Shot Bufferize accepts and then gets wrong."""
