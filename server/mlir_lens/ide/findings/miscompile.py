@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.miscompile.records import Miscompile
-from mlir_lens.analysis.miscompile.search import miscompiles_in
-from mlir_lens.analysis.refusals import refusals_at
+from mlir_lens.analysis.miscompile.search import pending_miscompiles
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
@@ -18,10 +17,7 @@ def miscompile_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnos
     analysis = document.analysis(chunk)
     for unit in units_of(chunk.module):
         with confined(unit):
-            found = miscompiles_in(analysis, unit)
-            # Where the pass stops, it gives no wrong program.
-            if found and not analysis.survey(unit, refusals_at):
-                yield from map(_diagnostic, found)
+            yield from map(_diagnostic, pending_miscompiles(analysis, unit))
 
 
 def _diagnostic(found: Miscompile) -> Diagnostic:
