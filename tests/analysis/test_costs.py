@@ -14,7 +14,7 @@ def check(fixture, *reasons, **settings):
     wanted = [
         (n, label.strip()) for n, line in lines for label in line.partition("// ")[2].split(";") if label
     ]
-    assert [(hint.position.line, hint.label) for hint in hints] == wanted
+    assert [(hint.position.line, hint.label.removesuffix(" ⚠")) for hint in hints] == wanted
     tooltips = " ".join(hint.tooltip for hint in hints)
     assert [reason for reason in reasons if reason not in tooltips] == [], tooltips
     return document

@@ -1,4 +1,4 @@
-"""Every allocation and copy that the pass emits for an op, and how large each is."""
+"""Every allocation and copy that an op spells out or that the pass emits for it, and how large each is."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,13 +6,19 @@ from math import prod
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.index_values import IndexValues
+from mlir_lens.analysis.cleanup import is_cleaned_up
+from mlir_lens.analysis.memory.block_order import blocks_on_cycles
+from mlir_lens.analysis.memory.numbers import Evaluation
+from mlir_lens.analysis.memory.rounds import counters_of
 from mlir_lens.analysis.one_shot.facts import MALFORMED
+from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.bufferization_records import Refusal, Transfer, relocation
+from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.interfaces.indices import constant
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.ir import layouts
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.remembered import per_shape, rests_on
 from mlir_lens.ir.types import ShapedType
 
 
@@ -36,9 +42,12 @@ class Repetition(NamedTuple):
 
 
 class Cost(NamedTuple):
+    """One that `is_written` stands in the text as such, and is not bufferization's doing."""
+
     transfer: Transfer
     size: Size
     repetition: Repetition
+    is_written: bool = False
 
     @property
     def known_bytes(self) -> int:
@@ -51,27 +60,34 @@ def size_of(item: Operand | Value) -> Size:
     value = item if isinstance(item, Value) else item.value
     if not isinstance(type_, ShapedType) or not type_.ranked or value is None:
         return Size(1, (f"size({item.name})",), in_bytes=False)
-    bits = type_.element.bits
-    # Each element takes a whole power of two of bytes.
-    numbers, factors = [1 << max((bits - 1).bit_length() - 3, 0) if bits else 1], []
-    for dimension, static in enumerate(type_.shape):
-        size = IndexValues().size(value, dimension) if static is None else static
+    width, evaluation = layouts.element_bytes(type_.element), Evaluation({})
+    numbers, factors = [width or 1], []
+    for dimension, known in enumerate(type_.shape if type_.is_static else evaluation.sizes(value)):
+        size = evaluation.size(value, dimension) if known is None else known
         if isinstance(size, tuple):
             factors.append(f"dim({size[0].name}, {size[1]})")
-        elif (number := constant(size)) is not None:
-            numbers.append(number)
         elif isinstance(size, Operand):
             factors.append(size.name)
-    return Size(prod(numbers), tuple(factors), in_bytes=bool(bits))
+        else:
+            numbers.append(max(size, 0))
+    return Size(prod(numbers), tuple(factors), in_bytes=bool(width))
 
 
 def repetition_of(op: Operation) -> Repetition:
-    count, unknown = 1, False
+    """An op under a condition that is constant and false runs 0 times."""
+    count, unknown, evaluation = 1, False, Evaluation({})
     for outer in op.ancestors():
         flow = outer.interface(RegionFlow)
-        if flow and flow.repeats(outer):
-            trips = flow.trip_count(outer)
-            count, unknown = count * (1 if trips is None else trips), unknown or trips is None
+        if flow and is_well_formed(outer):
+            rests_on(outer)
+            if flow.repeats(outer) or counters_of(outer):
+                ranges = [*map(evaluation.values, counters_of(outer))] or [None]
+                count *= prod(len(values) for values in ranges if values is not None)
+                unknown = unknown or None in ranges
+            elif flow.branches and evaluation.chosen(outer) not in (None, op.block.region.index):
+                count = 0
+        unknown = unknown or bool(op.block.label and op.block in blocks_on_cycles(op.block.region))
+        op = outer
     return Repetition(count, unknown)
 
 
@@ -108,9 +124,43 @@ def transfers_of(analysis: Bufferization, op: Operation) -> list[Transfer]:
 
 
 def costs_of(analysis: Bufferization, op: Operation) -> list[Cost]:
-    transfers = transfers_of(analysis, op)
-    return [Cost(transfer, size_of(transfer.subject), repetition_of(op)) for transfer in transfers]
+    """Those that `-cse -canonicalize` would remove are marked as folding."""
+    emitted, written = transfers_of(analysis, op), written_transfers(op)
+    if not emitted and not written:
+        return []
+    repetition = repetition_of(op)
+
+    def cost(transfer: Transfer) -> Cost:
+        folds = transfer.folds or not repetition.times or is_cleaned_up(analysis, transfer)
+        return Cost(
+            transfer._replace(folds=folds), size_of(transfer.subject), repetition, transfer in written
+        )
+
+    return [*map(cost, emitted + written)]
+
+
+def written_transfers(op: Operation) -> list[Transfer]:
+    if not _spells_out_costs(op):
+        return []
+    effects = known_effects(op) or ()
+    made = [it.target for it in effects if it.kind == "allocate" and isinstance(it.target, Value)]
+    found = [
+        Transfer("allocation", op, value, f"{op.name} asks for it") for value in made if is_memref(value)
+    ]
+    if op.interface(Copies):
+        read = [it.target for it in effects if it.kind == "read" and isinstance(it.target, Operand)]
+        found += [
+            Transfer("copy", op, source, f"{op.name} asks for it") for source in (read or op.operands)[:1]
+        ]
+    return found
+
+
+@per_shape
+def _spells_out_costs(op: Operation) -> bool:
+    has_costs = op.interface(Copies) or any(map(is_memref, op.results))
+    return bool(has_costs) and not op.has("CallOpInterface") and is_well_formed(op)
 
 
 def real_copies(costs: Iterable[Cost]) -> list[Cost]:
-    return [cost for cost in costs if cost.transfer.kind == "copy" and not cost.transfer.folds]
+    """Those that bufferization adds, and that stay."""
+    return [it for it in costs if it.transfer.kind == "copy" and not it.transfer.folds and not it.is_written]

@@ -4,8 +4,10 @@ from collections.abc import Hashable, Iterable
 
 from mlir_lens.interfaces.indices import Extent, Formula, IndexFormula, Mixed, Sized, constant
 from mlir_lens.interfaces.subsets import Slice
-from mlir_lens.ir.affine import AffineExpr, Binary, Dim
+from mlir_lens.ir.affine import AffineExpr, Binary, Dim, combine
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Value
+from mlir_lens.ir.remembered import rests_on
 from mlir_lens.ir.types import ShapedType
 
 # Coefficients by term. The term 1 stands for the constant part.
@@ -14,8 +16,6 @@ _DEEPEST = 200
 
 
 class IndexValues:
-    """`consulted` collects the values whose definitions an answer rested on."""
-
     def __init__(self) -> None:
         self.consulted: set[Value] = set()
         self._forms: dict[Value, Linear] = {}
@@ -36,7 +36,7 @@ class IndexValues:
         seen = set()
         while shaped not in seen:
             seen.add(shaped)
-            self.consulted.add(shaped)
+            rests_on(shaped.op)
             type_ = shaped.type
             if not isinstance(type_, ShapedType) or not 0 <= dimension < type_.rank:
                 break
@@ -45,7 +45,7 @@ class IndexValues:
             sized = shaped.op.interface(Sized) if shaped.defining_op else None
             try:
                 size = sized.size(shaped, dimension) if sized else None
-            except LookupError:
+            except InvalidIR:
                 break
             if isinstance(size, int | Operand):
                 return size
@@ -63,7 +63,7 @@ class IndexValues:
         value = item.value
         if value is None:
             return {item: 1}
-        self.consulted.add(value)
+        rests_on(value.op)
         if value not in self._forms:
             self._forms[value] = {value: 1}
             model = value.op.interface(IndexFormula) if value.defining_op and depth < _DEEPEST else None
@@ -84,6 +84,10 @@ class IndexValues:
                 formula.inputs[expr.position + (0 if isinstance(expr, Dim) else formula.dims)], depth
             )
         left, right = self._evaluate(expr.left, formula, depth), self._evaluate(expr.right, formula, depth)
+        if left.keys() <= {1} and right.keys() <= {1}:
+            folded = combine(expr.operator, left.get(1, 0), right.get(1, 0))
+            if isinstance(folded, int):
+                return self.linear(folded)
         if expr.operator == "+":
             return {term: n for term in left | right if (n := left.get(term, 0) + right.get(term, 0))}
         for factor, other in ((left, right), (right, left)) if expr.operator == "*" else ():

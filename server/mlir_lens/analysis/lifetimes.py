@@ -1,28 +1,29 @@
-"""How long each buffer of a function lives, and the most memory that is live at once.
+"""When each buffer of a function is needed and held, by the places of its ops in the text.
 
-A tensor's buffer is the one that bufferization will give it. A buffer lives from its allocation to its
-last use, a dealloc included, or to the end of a loop that uses it in each round. One that is allocated in
-a loop counts once. One whose uses cannot all be seen lives until it is freed, or else to the end.
+A tensor's buffer is the one that bufferization will give it. A buffer is needed from its allocation to its
+last use, or to the end of a loop that uses it in each round. One that is allocated in a loop is shown once.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
-from mlir_lens.analysis.costs import Cost, Size, costs_of, size_of
-from mlir_lens.analysis.memory.effects import Memory
-from mlir_lens.analysis.memory.facts import Origin
-from mlir_lens.analysis.memory.program import memory_of
-from mlir_lens.analysis.one_shot.facts import MALFORMED
-from mlir_lens.interfaces.buffers import Copies, is_memref
+from mlir_lens.analysis.costs import Size, size_of
+from mlir_lens.analysis.figures import Figures, Measurement, figures_of, measurement_of
+from mlir_lens.analysis.memory.conditions import NEVER, both
+from mlir_lens.analysis.memory.levels import Life, is_needed
+from mlir_lens.analysis.memory.trace import Buffer, Step, StepKind
+from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.pausing import checkpoint
 
 # "unknown" is a use by an op that may do anything to the buffer.
 EventKind = Literal["read", "write", "copy", "free", "unknown"]
+_EVENTS: dict[StepKind, EventKind] = {
+    "read": "read", "reread": "read", "write": "write", "copy": "copy", "free": "free", "escape": "unknown",
+}  # fmt: skip
 
 
 class Event(NamedTuple):
@@ -34,260 +35,154 @@ class Event(NamedTuple):
 
 
 class Lifetime:
-    """`first` and `last` are places in the function's ops in text order.
+    """`first`, `last` and `released` are places in the function's ops in text order.
 
-    An argument, a global, a call's tensor or a buffer of unknown origin is not `allocated`, and is taken to
-    last until the function ends.
+    It is needed until `last` because of `last_use`, and freed at `released` or never. An argument, a global
+    or a buffer of unknown origin is not `allocated`, and is taken to last until the function ends.
     """
 
-    __slots__ = ("allocated", "events", "first", "last", "name", "op", "size")
+    __slots__ = ("allocated", "events", "first", "last", "last_use", "name", "op", "released", "size")
 
     def __init__(self, name: str, op: Operation, size: Size, place: int, allocated: bool) -> None:
         self.name = name
-        self.op = op
+        self.op = self.last_use = op
         self.size = size
         self.first = self.last = place
+        self.released: int | None = None
         self.allocated = allocated
         self.events: list[Event] = []
 
 
 class Timeline(NamedTuple):
-    """`usage` has the allocated bytes at each of `ops`, buffers of unknown size left out.
+    """`usage` has the bytes that are needed at each of `ops`, and `held` those that are held.
 
-    The counts cover what memref ops spell out, and what bufferization will emit. A memref that a callee
-    allocates and returns is `received`, and is in `usage` but not in `allocations`.
+    The most is needed at `peak_place`: the buffers `live_at_peak`, and `in_callee` bytes if that is a call.
     """
 
     ops: list[Operation]
     lifetimes: list[Lifetime]
     usage: list[int]
-    copies: int
-    folding_copies: int
-    received: int
-
-    @property
-    def allocations(self) -> int:
-        return sum(buffer.allocated for buffer in self.lifetimes) - self.received
-
-    @property
-    def peak(self) -> int:
-        return max(self.usage, default=0)
-
-    @property
-    def is_complete(self) -> bool:
-        return all(buffer.size.bytes is not None for buffer in self.lifetimes if buffer.allocated)
+    held: list[int]
+    figures: Figures
+    peak_place: int
+    live_at_peak: list[Lifetime]
+    in_callee: int
 
 
-def timeline_of(analysis: Bufferization, unit: Operation) -> Timeline:
-    memo, memory = analysis.memo(unit), memory_of(unit)
-    timeline: Timeline | None
-    timeline, rests_on = memo.get(timeline_of, (None, None))
-    if timeline is None or rests_on not in (None, memory):
-        tracer = _Tracer(analysis, memory, unit, analysis.survey(unit, costs_of))
-        timeline = tracer.run()
-        # What calls do to memrefs can change with an edit anywhere in the chunk, and so does `memory`.
-        memo[timeline_of] = timeline, memory if tracer.met_memrefs else None
-    return timeline
+def timeline_of(analysis: Bufferization, function: Operation) -> Timeline:
+    ops, figures = [*function.walk()], figures_of(analysis, function)
+    if figures.is_broken:
+        return Timeline(ops, [], [0] * len(ops), [0] * len(ops), figures, 0, [], 0)
+    return _Drawing(ops, measurement_of(analysis, function)).timeline(figures)
 
 
-def allocates_memrefs(function: Operation) -> bool:
-    """Itself, or by taking a new buffer from a callee."""
-    memory = memory_of(function)
-    for op in function.walk():
-        if any(map(is_memref, op.results)) and any(a.kind == "allocate" for a in memory.own_accesses(op)):
-            return True
-        checkpoint()
-    return False
+class _Drawing:
+    def __init__(self, ops: list[Operation], measured: Measurement) -> None:
+        self._ops = ops
+        self._measured = measured
+        self._steps = measured.trace.steps
+        self._place = {op: number for number, op in enumerate(ops)}
+        self._by_site: dict[object, Lifetime] = {}
+        self._lifetimes: dict[Buffer, Lifetime] = {}
 
-
-class _Tracer:
-    def __init__(self, analysis: Bufferization, memory: Memory, unit: Operation, costs: list[Cost]) -> None:
-        self._analysis = analysis
-        self._memory = memory
-        self._ops = [*unit.walk()]
-        self._place = {op: number for number, op in enumerate(self._ops)}
-        self._costs: dict[Operation, list[Cost]] = {}
-        for cost in costs:
-            self._costs.setdefault(cost.transfer.op, []).append(cost)
-        self._lifetimes: list[Lifetime] = []
-        # The buffers that a tensor may be, or that an operand is given in place of its value's.
-        self._buffers: dict[Value | Operand, list[Lifetime]] = {}
-        self._origins: dict[Origin, list[Lifetime]] = {}
-        self._copies = self._folding_copies = self._received = 0
-        self.met_memrefs = False
-
-    def run(self) -> Timeline:
-        unit = self._ops[0]
-        for argument in unit.regions[0].arguments if unit.regions else ():
-            if argument.is_tensor:
-                self._buffers[argument] = [self._from_outside(argument.name, argument)]
-            elif is_memref(argument):
-                self._of_memref(argument)
-        for op in self._ops:
-            self._visit_tensors(op)
-            if any(map(is_memref, op.operands)) or any(map(is_memref, op.results)):
-                self._visit_memrefs(op)
+    def timeline(self, figures: Figures) -> Timeline:
+        measured = self._measured
+        for buffer in measured.trace.buffers:
             checkpoint()
-        for origin, buffers in self._origins.items():
-            if origin.is_allocated:
-                self._keep_if_lost(origin, buffers[0])
-                checkpoint()
-        changes = [0] * (len(self._ops) + 1)
-        for buffer in self._lifetimes:
-            if buffer.allocated:
-                changes[buffer.first] += buffer.size.bytes or 0
-                changes[buffer.last + 1] -= buffer.size.bytes or 0
-        usage = [*accumulate(changes[:-1])]
-        return Timeline(self._ops, self._lifetimes, usage, self._copies, self._folding_copies, self._received)
+            self._add(buffer, measured.lives.get(buffer))
+        self._add_events()
+        # A step that names all its buffers says more than a call.
+        calls = measured.trace.calls
+        time = max(
+            range(len(self._steps)), key=lambda it: (measured.needed[it], it not in calls), default=None
+        )
+        live = [] if time is None else self._live_at(time)
+        is_call = time is not None and time in calls
+        return Timeline(
+            self._ops,
+            sorted(self._by_site.values(), key=lambda it: it.first),
+            self._by_place(measured.needed),
+            self._by_place(measured.held),
+            figures,
+            0 if time is None else self._place.get(self._steps[time].op, 0),
+            [*dict.fromkeys(self._lifetimes[buffer] for buffer in live)],
+            max(figures.live_bytes - sum(it.size or 0 for it in live), 0) if is_call else 0,
+        )
 
-    def _begin(self, name: str, op: Operation, size: Size) -> Lifetime:
-        self._lifetimes.append(Lifetime(name, op, size, self._place.get(op, 0), allocated=True))
-        return self._lifetimes[-1]
+    def _live_at(self, time: int) -> list[Buffer]:
+        path, lives = self._steps[time].path, self._measured.lives
+        live = [it for it in lives if is_needed(it) and it.time <= time <= lives[it].needed_until]
+        return sorted((it for it in live if both(it.born, path) is not NEVER), key=lambda it: -(it.size or 0))
 
-    def _from_outside(self, name: str, value: Value) -> Lifetime:
-        buffer = Lifetime(name, value.op, size_of(value), self._place.get(value.op, 0), allocated=False)
-        buffer.last = len(self._ops) - 1
-        self._lifetimes.append(buffer)
-        return buffer
+    def _add(self, buffer: Buffer, life: Life | None) -> None:
+        origin, allocated = buffer.origin, buffer.origin.is_allocated
+        uses = self._steps[life.last_use].use if life else None
+        value = origin.source if isinstance(origin.source, Value) else uses and uses.value
+        is_constant = origin.kind == "global" and isinstance(origin.source, Value)
+        if value is None or is_constant or (allocated and not is_needed(buffer)):
+            return
+        op = self._steps[buffer.time].op if allocated else value.op
+        if (op, origin) not in self._by_site:
+            size = Size(buffer.size) if buffer.size is not None else size_of(value)
+            self._by_site[op, origin] = Lifetime(origin.name, op, size, self._place.get(op, 0), allocated)
+        lifetime = self._lifetimes[buffer] = self._by_site[op, origin]
+        if not allocated or life is None:
+            lifetime.last = len(self._ops) - 1
+            return
+        step = self._steps[life.last_use]
+        if (last := self._end_of(step, life)) >= lifetime.last:
+            lifetime.last, lifetime.last_use = last, step.op
+        if life.freed is not None:
+            op = life.scope.last_op if life.scope else self._steps[life.freed].op
+            lifetime.released = max(self._last_within(op), lifetime.last, lifetime.released or 0)
 
-    def _visit_tensors(self, op: Operation) -> None:
-        for cost in self._costs.get(op, ()):
-            self._transfer(cost)
-        for operand in op.operands:
-            if operand.is_tensor:
-                access, buffers = self._analysis.facts.access(operand), self._of(operand)
-                self._touch(buffers, op)
-                if access.reads:
-                    self._note(buffers, Event("read", op))
-                if access.writes:
-                    self._note(buffers, Event("write", op))
-        for result in op.results if not op.regions else ():
-            if result.is_tensor:
-                self._of_tensor(result)
+    def _end_of(self, step: Step, life: Life) -> int:
+        if life.needed_until == len(self._steps) - 1 and step.kind == "escape":
+            return len(self._ops) - 1
+        loop = step.repeated_by
+        is_in_regions = step.use is None or not step.op.interface(RegionFlow)
+        last = self._last_within(step.op) if is_in_regions else self._place.get(step.op, 0)
+        last = max(last, self._place.get(self._steps[life.needed_until].op, 0))
+        return max(last, self._last_within(loop.op)) if loop and loop.trips != 1 else last
 
-    def _transfer(self, cost: Cost) -> None:
-        op, subject = cost.transfer.op, cost.transfer.subject
-        value = subject.value if isinstance(subject, Operand) else subject
-        # A result is a copy's source only if the op's own buffer for it is replaced.
-        sources = self._of_tensor(value) if value and (value is not subject or value in self._buffers) else []
-        # A new buffer with no copy needs the old one only to ask for its dynamic sizes.
-        if cost.transfer.kind == "copy" or cost.size.factors:
-            self._touch(sources, op, throughout=False)
-        if cost.transfer.kind == "allocation":
-            links = self._analysis.facts.access(subject).links if isinstance(subject, Operand) else ()
-            name = links[0].value.name if links else subject.name
-            self._buffers[subject] = [self._begin(name, op, cost.size)]
-        elif cost.transfer.folds:
-            self._folding_copies += 1
-        else:
-            self._copies += 1
-            targets = self._buffers.get(subject) or self._destinations(op, subject)
-            sources = [source for source in sources if source not in targets]
-            for source in sources:
-                source.events.append(Event("read", op))
-            self._note(targets, Event("copy", op, sources))
+    def _last_within(self, op: Operation) -> int:
+        while children := op.children:
+            op = children[-1]
+        return self._place.get(op, 0)
 
-    def _destinations(self, op: Operation, source: Operand | Value) -> list[Lifetime]:
-        """Where a copy goes that fills no buffer of its own."""
-        if op.results:
-            return self._of_tensor(op.results[0])
-        others = [use for use in op.operands if use is not source and (use.is_tensor or is_memref(use))]
-        return self._of(others[0]) if others else []
+    def _add_events(self) -> None:
+        seen = set()
+        for time, step in enumerate(self._steps):
+            checkpoint()
+            kind = _EVENTS.get(step.kind)
+            if kind == "write" and step.op.interface(Copies):
+                kind = "copy"
+            for lifetime in self._of(step) if kind else ():
+                if kind and (lifetime, kind, step.op) not in seen:
+                    seen.add((lifetime, kind, step.op))
+                    near = self._steps[max(time - 1, 0) : time + 2] if kind == "copy" else ()
+                    reads = [it for it in near if it.op is step.op and it.kind == "read"]
+                    sources = [it for read in reads[:1] for it in self._of(read) if it is not lifetime]
+                    lifetime.events.append(Event(kind, step.op, sources))
+                    # A loop can carry a buffer back to before its allocation.
+                    lifetime.first = min(lifetime.first, self._place.get(step.op, lifetime.first))
 
-    def _visit_memrefs(self, op: Operation) -> None:
-        for result in filter(is_memref, op.results):
-            self._of_memref(result)
-        for operand in filter(is_memref, op.operands):
-            self._touch(self._of(operand), op)
-        accesses = [(a.kind, self._of_memref(a.value)) for a in self._memory.own_accesses(op) if a.value]
-        is_copy = op.interface(Copies) is not None and op not in self._costs
-        self._copies += is_copy
-        sources = [buffer for kind, buffers in accesses if kind == "read" for buffer in buffers]
-        for kind, buffers in accesses:
-            if is_copy and kind == "write":
-                self._note(buffers, Event("copy", op, [found for found in sources if found not in buffers]))
-            elif kind not in ("allocate", "print"):
-                self._note(buffers, Event(kind, op))
+    def _of(self, step: Step) -> list[Lifetime]:
+        return [self._lifetimes[it.buffer] for it in step.targets if it.buffer in self._lifetimes]
 
-    def _keep_if_lost(self, origin: Origin, buffer: Lifetime) -> None:
-        escapes = self._memory.escapes(origin.source) if isinstance(origin.source, Value) else []
-        # The tensor that a memref is turned into is followed like any other.
-        lost = [
-            escape
-            for escape in escapes
-            if escape.loses_track and not (escape.kind == "converted" and self._wraps_memref(escape.use.op))
+    def _by_place(self, levels: Sequence[int]) -> list[int]:
+        """An op that has no step has what is there both before and after it."""
+        known: list[int | None] = [None] * len(self._ops)
+        for step, level in zip(self._steps, levels, strict=True):
+            place = self._place.get(step.op, 0)
+            if step.use or not step.op.regions or step.kind == "allocate":
+                known[place] = max(known[place] or 0, level)
+
+        def carried(last: int, level: int | None) -> int:
+            return last if level is None else level
+
+        before = [*accumulate(known, carried, initial=0)][1:]
+        after = [
+            *accumulate(known[::-1], carried, initial=before[-1] if levels is self._measured.held else 0)
         ]
-        if lost and not any(event.kind == "free" for event in buffer.events):
-            buffer.last = len(self._ops) - 1
-
-    def _wraps_memref(self, op: Operation) -> bool:
-        is_bufferizable = self._analysis.facts.model(op) is not None
-        return is_bufferizable and len(op.operands) == 1 and is_memref(op.operands[0])
-
-    def _of(self, operand: Operand) -> list[Lifetime]:
-        if operand.value is None:
-            return []
-        if is_memref(operand):
-            return self._of_memref(operand.value)
-        return self._buffers.get(operand) or self._of_tensor(operand.value)
-
-    def _of_tensor(self, value: Value) -> list[Lifetime]:
-        if value not in self._buffers:
-            self._buffers[value] = []
-            facts = self._analysis.facts
-            origins = [link.operand for link in facts.sources(value)]
-            if not origins and value.op.has("CallOpInterface"):
-                self._buffers[value] = [self._from_outside(value.name, value)]
-                return self._buffers[value]
-            if not origins and self._wraps_memref(value.op):
-                origins = [*value.op.operands]
-            elif not origins and (model := facts.model(value.op)):
-                with suppress(*MALFORMED):
-                    origins = [*filter(None, [model.inherits_layout_from(value, facts)])]
-            self._buffers[value] = [
-                *dict.fromkeys(buffer for origin in origins for buffer in self._of(origin))
-            ]
-        return self._buffers[value]
-
-    def _of_memref(self, value: Value) -> list[Lifetime]:
-        self.met_memrefs = True
-        # Sets have no lasting order, and the picture should not change from run to run.
-        origins = sorted(self._memory.origins(value), key=self._position_of)
-        for origin in origins:
-            if origin not in self._origins:
-                self._origins[origin] = []
-                self._origins[origin] = self._starting_at(origin, value)
-        return [*dict.fromkeys(buffer for origin in origins for buffer in self._origins[origin])]
-
-    def _position_of(self, origin: Origin) -> tuple[int, str]:
-        return self._place.get(origin.source.op, 0) if isinstance(origin.source, Value) else 0, origin.name
-
-    def _starting_at(self, origin: Origin, seen_as: Value) -> list[Lifetime]:
-        source = origin.source if isinstance(origin.source, Value) else seen_as
-        op = source.op
-        if origin.is_allocated:
-            self._received += op.has("CallOpInterface")
-            return [self._begin(origin.name, op, size_of(source))]
-        if self._analysis.facts.model(op) and len(op.operands) == 1 and op.operands[0].is_tensor:
-            return self._of(op.operands[0])
-        return [self._from_outside(origin.name, source)]
-
-    def _note(self, buffers: list[Lifetime], event: Event) -> None:
-        self._touch(buffers, event.op)
-        for buffer in buffers:
-            buffer.events.append(event)
-
-    def _touch(self, buffers: list[Lifetime], op: Operation, throughout: bool = True) -> None:
-        """Unless `throughout`, the buffers are done with before the op's regions run."""
-        for buffer in buffers:
-            holder = op
-            for outer in op.ancestors():
-                if self._place.get(outer, -1) <= buffer.first:
-                    break
-                if (flow := outer.interface(RegionFlow)) and flow.repeats(outer):
-                    holder = outer
-            while (throughout or holder is not op) and (children := holder.children):
-                holder = children[-1]
-            # A loop can carry a buffer back to before its allocation.
-            buffer.first = min(buffer.first, self._place[op])
-            buffer.last = max(buffer.last, self._place[holder])
+        return [*map(min, before, after[:0:-1])]

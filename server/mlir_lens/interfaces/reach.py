@@ -46,7 +46,7 @@ class ReachesSlice(Reaches):
 
     def reach(self, op: Operation) -> Reach | None:
         parts = zip(*slice_of(op), strict=False)
-        return Reach(op.operand(self.container), [Stretch(formula_of(at), *rest) for at, *rest in parts])
+        return Reach(op.operand(self.container), [Stretch(formula_of(at), n, step) for at, n, step in parts])
 
 
 class Regroups(Interface):
@@ -65,6 +65,11 @@ class Sweeps(Interface):
         `None` stands for a sum of loops, which starts at 0 but may not come to every element.
         """
         return range(getattr(operand.type, "rank", 0))
+
+    def covers(self, operand: Operand) -> bool:
+        """Whether the loops come to each element."""
+        subscripts = self.subscripts(operand)
+        return subscripts is not None and len({*subscripts} - {None}) == len(subscripts)
 
     def uses_elements(self, operand: Operand) -> bool:
         """False for an operand that gives only its shape, although MLIR says that it is read."""

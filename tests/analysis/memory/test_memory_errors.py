@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from mlir_lens.analysis.memory.errors import FunctionCheck
+from mlir_lens.analysis.memory.execution import Execution
+from mlir_lens.analysis.memory.faults import memory_faults
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.findings.memory import memory_diagnostics
 from mlir_lens.text.positions import span_on_line
@@ -33,6 +34,8 @@ func.func @f(%in: !m, %p: i1, %n: index, %x: f32) -> !m {
   %k = memref.get_global @table : !m
 """
 FREE, READ = "memref.dealloc %a : !m", "memref.copy %a, %in : !m to !m"
+# These are tested in test_memory_bugs.py.
+OTHER_RULES = ("leak", "uninitialized-read", "dead-write")
 CASES = {
     "in a row": [FREE, f"{READ} // use-after-free", f"{FREE} // double-free"],
     "through a view": [
@@ -42,11 +45,12 @@ CASES = {
     ],
     "after realloc": ["%b = memref.realloc %a : !m to memref<8xf32>", f"{READ} // use-after-free"],
     "sizes and hints are no use": [FREE, "%d = memref.dim %a, %n : !m", "memref.prefetch %a[%n], read, locality<3>, data : !m"],
-    "one branch": [f"scf.if %p {{ {FREE} }}", READ],
+    "one branch": [f"scf.if %p {{ {FREE} }}", f"{READ} // use-after-free"],
     "other branch": [f"scf.if %p {{ {FREE} }} else {{ {READ} }}"],
     "both branches": [f"scf.if %p {{ {FREE} }} else {{ {FREE} }}", f"{READ} // use-after-free"],
-    "one of two buffers": ["%v = arith.select %p, %a, %in : !m", "memref.dealloc %v : !m", READ],
-    "a loop that may not run": [f"affine.for %i = 0 to %n {{ {FREE} }}", READ],
+    "one of two buffers": ["%b = memref.alloc() : !m", "%v = arith.select %p, %a, %b : !m", "memref.dealloc %v : !m",
+        f"{READ} // use-after-free"],
+    "a loop that may not run": [f"affine.for %i = 0 to %n {{ {FREE} }} // double-free", READ],
     "each iteration": ["affine.for %i = 0 to 2 {", f"{FREE} // double-free", "}"],
     "a buffer for each iteration": [
         "%r = affine.for %i = 0 to 4 iter_args(%old = %a) -> !m {",
@@ -56,7 +60,7 @@ CASES = {
         "affine.yield %new : !m }",
         "affine.for %i = 0 to 4 { %t = memref.alloc() : !m memref.dealloc %t : !m }",
     ],
-    "one path": ["cf.cond_br %p, ^free, ^end", f"^free: {FREE} cf.br ^end", f"^end: {READ}"],
+    "one path": ["cf.cond_br %p, ^free, ^end", f"^free: {FREE} cf.br ^end", f"^end: {READ} // use-after-free"],
     "all paths": [
         "cf.cond_br %p, ^one, ^two",
         f"^one: {FREE} cf.br ^end",
@@ -77,7 +81,8 @@ CASES = {
         "call @frees(%s) : (!m) -> () // free-of-alloca",
         "call @clears(%k, %x) : (!m, f32) -> () // write-to-constant",
     ],
-    "callees that may do nothing": ["call @may_free(%a, %p) : (!m, i1) -> ()", FREE, "call @external(%a) : (!m) -> ()"],
+    "callees that may do nothing": ["call @may_free(%a, %p) : (!m, i1) -> ()",
+        f"{FREE} // double-free", "call @external(%a) : (!m) -> ()"],
     "wrong frees": [
         "%v = memref.subview %a[1] [2] [1] : !m to memref<2xf32, strided<[1], offset: 1>>",
         "memref.dealloc %v : memref<2xf32, strided<[1], offset: 1>> // free-of-view",
@@ -99,7 +104,7 @@ CASES = {
         "linalg.fill ins(%x : f32) outs(%k : !m) // write-to-constant",
         "%g = memref.get_global @state : !m",
         "%either = arith.select %p, %k, %g : !m",
-        "memref.copy %k, %either : !m to !m",
+        "memref.copy %k, %either : !m to !m // write-to-constant",
     ],
 }  # fmt: skip
 
@@ -109,7 +114,8 @@ def program(lines):
 
 
 def findings(document):
-    return [found for chunk in document.chunks for found in memory_diagnostics(document, chunk)]
+    found = (it for chunk in document.chunks for it in memory_diagnostics(document, chunk))
+    return sorted((it for it in found if it.code not in OTHER_RULES), key=lambda it: it.span)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -141,29 +147,28 @@ def test_a_rule_can_be_turned_off():
     assert "double-free" not in codes
 
 
-def test_only_what_an_edit_reaches_is_checked_again(monkeypatch):
-    checked = []
+def test_only_what_an_edit_reaches_is_run_again(monkeypatch):
+    ran = []
 
-    def check(function, callees):
-        checked.append(function.symbol)
-        return FunctionCheck(function, callees)
+    def execution(function, *rest):
+        ran.append(function.symbol)
+        return Execution(function, *rest)
 
-    monkeypatch.setattr("mlir_lens.ide.findings.memory.FunctionCheck", check)
+    monkeypatch.setattr("mlir_lens.analysis.memory.faults.Execution", execution)
     document = Document(program(["call @frees(%a) : (!m) -> ()", READ]))
     assert len(findings(document)) == 1
-    checked.clear()
+    ran.clear()
     assert len(findings(document)) == 1
-    assert checked == []
+    assert ran == []
     document.edit(span_on_line(5, 2, 2), "// ")
-    assert findings(document) == []
-    assert checked == ["frees", "may_free", "f"]
+    assert "use-after-free" not in [found.code for found in findings(document)]
+    assert ran == ["frees", "may_free", "f"]
 
 
-def test_a_function_of_tensors_is_not_checked(monkeypatch):
-    monkeypatch.setattr("mlir_lens.ide.findings.memory.FunctionCheck", None)
-    assert (
-        findings(Document("func.func @f(%t: tensor<f32>) -> tensor<f32> { return %t : tensor<f32> }")) == []
-    )
+def test_a_function_of_tensors_is_not_run(monkeypatch):
+    monkeypatch.setattr("mlir_lens.analysis.memory.faults.Execution", None)
+    document = Document("func.func @f(%t: tensor<f32>) -> tensor<f32> { return %t : tensor<f32> }")
+    assert memory_faults(document.chunks[0].statements[0]) == []
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -34,7 +34,7 @@ def test_the_documented_set_up(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
-    assert (seen["hint"], seen["diagnostic"]) == ("copy 16 KiB", "buffer-copy")
+    assert (seen["hint"], seen["diagnostic"]) == ("copy 16 KiB ⚠", "buffer-copy")
     assert "memref<64x64xf32>" in seen["hover"] and "copied, 16 KiB" in seen["hover"]
     assert "memref.copy %empty, %ab" in seen["bufferized"]
     assert seen["fixed"].count("linalg.fill") == tour.count("linalg.fill") + 1

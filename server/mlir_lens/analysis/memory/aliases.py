@@ -37,10 +37,10 @@ def runs_on_the_spot(op: Operation, within: Operation) -> bool:
     if not within.encloses(op):
         return True
     between = takewhile(lambda outer: outer is not within, op.ancestors())
-    return all(map(_finishes_regions, between))
+    return all(map(finishes_regions, between))
 
 
-def _finishes_regions(op: Operation) -> bool:
+def finishes_regions(op: Operation) -> bool:
     has_token = op.has("GPU_AsyncOpInterface") and bool(op.results)
     is_modelled = op.interface(RegionFlow) or op.interface(MemoryEffects) or op.has("Terminator")
     return op.shape.understood and bool(is_modelled) and not has_token
@@ -209,7 +209,7 @@ class Aliases:
             return given, [Origin("unknown", value)]
         if not value.is_argument and (callee := self.callee_of(value.op)):
             return given, _returned_by(callee, value)
-        return given, [] if given else [_starting_at(value)]
+        return given, [] if given else [origin_starting_at(value)]
 
     def _escape(self, use: Operand, root: Value) -> Escape | None:
         op = use.op
@@ -225,7 +225,7 @@ class Aliases:
             return None if is_nested else Escape("yielded", use)
         if callee := self.callee_of(op):
             return Escape("unknown", use) if use.index in callee.captured else None
-        return None if self._outgoing(use) else _escape_at_plain_op(use)
+        return None if self._outgoing(use) else escape_at_plain_op(use)
 
 
 def _is_unaliased(origin: Origin) -> bool:
@@ -237,7 +237,7 @@ def _has_unknown_predecessor(value: Value) -> bool:
     return value.is_argument and not all(b.ops[-1].interface(Branch) for b in predecessors(value.block))
 
 
-def _starting_at(value: Value) -> Origin:
+def origin_starting_at(value: Value) -> Origin:
     op = value.op
     if is_parameter(value):
         return Origin("argument", value)
@@ -261,7 +261,7 @@ def _returned_by(callee: FunctionSummary, result: Value) -> list[Origin]:
     return [origin if origin.kind == "global" else Origin(origin.kind, result) for origin in origins]
 
 
-def _escape_at_plain_op(use: Operand) -> Escape | None:
+def escape_at_plain_op(use: Operand) -> Escape | None:
     op = use.op
     effects = known_effects(op)
     if effects is None or op.shape.successors or op.interface(RunsLater):

@@ -15,31 +15,30 @@ from mlir_lens.analysis.memory.effects import Memory
 from mlir_lens.analysis.memory.facts import FunctionSummary, InferredEffects
 from mlir_lens.interfaces.functions import called_function, has_body, returns_of
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.ir.remembered import per_chunk, per_function
+from mlir_lens.ir.types import Type
 
 
-def memory_of(op: Operation) -> Memory:
-    """The analysis of the op's chunk. It holds until the chunk is edited, and starts with no work done."""
-    chunk = chunk_of(op)
-    kept = chunk.root.shape.derived
-    revision, memory = kept.get(memory_of, (None, None))
-    if revision != chunk.revision:
-        memory = Memory(_Summaries().callee_of)
-        kept[memory_of] = chunk.revision, memory
-    assert isinstance(memory, Memory)
-    return memory
+@per_chunk
+def memory_of(root: Operation) -> Memory:
+    """The analysis of an op's chunk. It holds until the chunk is edited, and starts with no work done."""
+    return Memory(_Summaries().callee_of)
 
 
 def visible_callee(op: Operation) -> Operation | None:
     """The function that `op` calls, if it has a body that takes these operands and gives these results."""
     function = called_function(op) if op.has("CallOpInterface") and op.shape.understood else None
-    if function is None or not has_body(function):
+    given = (len(op.operands), [result.type for result in op.results])
+    return function if function and _interface(function) in ((given[0], None), given) else None
+
+
+@per_function
+def _interface(function: Operation) -> tuple[int, list[Type | None] | None] | None:
+    """How many arguments its body takes, and the types that it returns if it does."""
+    returned = [[use.type for use in end.operands] for end in returns_of(function)]
+    if not has_body(function) or any(types != returned[0] for types in returned):
         return None
-    results = [result.type for result in op.results]
-    matches = len(function.regions[0].arguments) == len(op.operands) and all(
-        [use.type for use in end.operands] == results for end in returns_of(function)
-    )
-    return function if matches else None
+    return len(function.regions[0].arguments), returned[0] if returned else None
 
 
 # A function, and the number of results that its calls take.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mlir_lens.analysis.costs import Cost, Size
+from mlir_lens.analysis.figures import Figures
 from mlir_lens.analysis.lifetimes import Timeline
 from mlir_lens.text.display import counted, show_bytes
 
@@ -28,17 +29,26 @@ def show_total(costs: Sequence[Cost]) -> str:
     return ("" if len(sure) == len(costs) else "≥ ") + show_bytes(sum(cost.known_bytes for cost in sure))
 
 
-def show_peak(timeline: Timeline) -> str:
-    return f"{'' if timeline.is_complete else '≥ '}{show_bytes(timeline.peak)}"
+def show_figure(figures: Figures, name: str) -> str:
+    return f"{'≥ ' * (name in figures.at_least)}{show_bytes(getattr(figures, name))}"
 
 
 def headline(timeline: Timeline) -> str:
-    """As in `2 allocations · 1 copy · 32 KiB peak`."""
-    parts = [counted(timeline.allocations, "allocation"), counted(timeline.copies, "copy")]
-    if timeline.received:
-        parts[0] += f" (+{timeline.received:,} by {'a callee' if timeline.received == 1 else 'callees'})"
-    if folding := timeline.folding_copies:
+    return summary(timeline.figures)
+
+
+def summary(figures: Figures) -> str:
+    """As in `2 allocations · 1 copy · 48 KiB peak, 32 KiB needed`."""
+    if figures.is_broken:
+        return "no figures until the errors are fixed"
+    about = "≥ " * ("copies" in figures.at_least)
+    parts = [about + counted(figures.allocations, "allocation"), about + counted(figures.copies, "copy")]
+    if figures.received:
+        parts[0] += f" (+{figures.received:,} by {'a callee' if figures.received == 1 else 'callees'})"
+    if folding := figures.folding_copies:
         parts[1] += f" (+{folding:,} that fold{'s' * (folding == 1)} away)"
-    if timeline.peak:
-        parts.append(f"{show_peak(timeline)} peak")
+    if figures.peak_bytes:
+        parts.append(f"{show_figure(figures, 'peak_bytes')} peak")
+    if figures.live_bytes < figures.peak_bytes:
+        parts[-1] += f", {show_figure(figures, 'live_bytes')} needed"
     return " · ".join(parts)

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import units_of
-from mlir_lens.analysis.lifetimes import Timeline, allocates_memrefs, timeline_of
-from mlir_lens.ide.costs.amounts import headline
+from mlir_lens.analysis.costs import written_transfers
+from mlir_lens.analysis.figures import figures_of
+from mlir_lens.analysis.lifetimes import Timeline, timeline_of
+from mlir_lens.analysis.memory.calls import callees_of
+from mlir_lens.ide.costs.amounts import summary
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.remembered import survey
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document
 
@@ -18,7 +22,7 @@ def functions_in(chunk: Chunk) -> Iterator[Operation]:
 
 
 def functions_with_costs(document: Document) -> list[Operation]:
-    """The functions that may have tensors, which are not read, or that allocate memrefs."""
+    """The functions that may have tensors, which are not read, or that allocate or copy memrefs."""
     found = []
     for chunk in document.chunks:
         uses_aliases = any(name.startswith("!") for name in chunk.reader.terms.aliases)
@@ -28,10 +32,15 @@ def functions_with_costs(document: Document) -> list[Operation]:
             if (
                 uses_aliases
                 or any("tensor<" in line for line in lines)
-                or (any("memref<" in line for line in lines) and allocates_memrefs(function))
+                or (any("memref<" in line for line in lines) and _allocates(function))
             ):
                 found.append(function)
     return found
+
+
+def _allocates(function: Operation) -> bool:
+    """A callee may do it."""
+    return bool(survey(function, written_transfers) or callees_of(function))
 
 
 def timeline_for(document: Document, function: Operation) -> Timeline:
@@ -39,4 +48,4 @@ def timeline_for(document: Document, function: Operation) -> Timeline:
 
 
 def cost_headline(document: Document, function: Operation) -> str:
-    return headline(timeline_for(document, function))
+    return summary(figures_of(document.analysis_of(function), function))

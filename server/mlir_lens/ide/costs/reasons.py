@@ -6,17 +6,30 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.one_shot.conflicts import Cause, Conflict, Race, ReadOnly, Unanalysed
 from mlir_lens.interfaces.bufferization_records import Transfer
+from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.subsets import SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
+_OWN_DESTINATION = "give each op a destination of its own (removeCopy)"
+_READ_FIRST = "read it before the write, or give the writer a destination of its own (removeCopy)"
+_SLICE_OF_DESTINATION = "take the slice from the tensor that it is put back into (removeCopy)"
+_IN_FINAL_PLACE = "compute the data in its final place (eliminateEmpty, optimize)"
+_INTO_CARRIED = "compute the yielded value in the loop's own argument (materializeYield)"
+_MAKE_WRITABLE = "mark it writable, if nothing needs its old contents"
+_STATIC_LAYOUT = (
+    "state the layout, with function-boundary-type-conversion=identity-layout-map "
+    "or bufferization.buffer_layout"
+)
+
 
 class Root(NamedTuple):
-    """What to change. Copies with one `key` have one cause, which `phrase` names."""
+    """What to change. Copies with one `key` have one cause, which `phrase` names and `fix` removes."""
 
     key: Hashable
     phrase: str
     place: Operand | Value | None = None
+    fix: str = ""
 
 
 class Reason(NamedTuple):
@@ -46,16 +59,25 @@ def reason_for(analysis: Bufferization, transfer: Transfer) -> Reason:
     if transfer.out_of_place:
         return out_of_place_reason(analysis, transfer.out_of_place)
     subject, op = transfer.subject, transfer.op
-    plain = Root(op.name, f"{op.name}, which always {'copies' if transfer.kind == 'copy' else 'allocates'}")
+    verb, fix = ("copies", _IN_FINAL_PLACE) if transfer.kind == "copy" else ("allocates", "")
+    is_written = op.interface(Copies) is not None
+    plain = Root(op.name, f"{op.name}, which always {verb}", fix="" if is_written else fix)
     if transfer.kind == "allocation" and isinstance(subject, Value):
         return Reason(f"{subject.name or 'The result'} is allocated because {transfer.why}.", plain)
     sentence = f"{subject.name} is copied because {transfer.why}."
     if transfer.folds:
         return Reason(f"{sentence} It is already there, so canonicalization removes the copy.", plain)
+    if is_written:
+        return Reason(sentence, plain)
     if isinstance(subject, Operand) and op.interface(SubsetInsertion):
         root = _why_not_computed_there(analysis, subject)
         return Reason(sentence, root or plain, has_deeper_root=root is not None)
-    return Reason(sentence, Root(transfer.why, f"that {transfer.why}", subject))
+    is_yielded = op.has("Terminator") and not op.block.region.op.has("FunctionOpInterface")
+    if "memref<" in transfer.why:
+        fix = _STATIC_LAYOUT
+    elif is_yielded:
+        fix = _INTO_CARRIED
+    return Reason(sentence, Root(transfer.why, f"that {transfer.why}", subject, fix))
 
 
 def out_of_place_reason(analysis: Bufferization, operand: Operand) -> Reason:
@@ -116,21 +138,24 @@ def _slice_root(op: Operation) -> Root:
         if len(carried) == 1 and any(use.value is source.value for use in loop.operands):
             phrase += f", which is not taken from the loop's own {carried[0].name}"
             break
-    return Root(op, phrase, source)
+    return Root(op, phrase, source, _SLICE_OF_DESTINATION)
 
 
-def _root_at(value: Value, clause: str) -> Root:
-    return Root(value, f"{value.name} on line {line_of(value)}, which {clause}", value)
+def _root_at(value: Value, clause: str, fix: str) -> Root:
+    return Root(value, f"{value.name} on line {line_of(value)}, which {clause}", value, fix)
 
 
 def _root_of(analysis: Bufferization, cause: Cause, operand: Operand) -> tuple[Root, bool]:
     """The root, and whether the sentence about `cause` leaves it unsaid."""
     if isinstance(cause, ReadOnly):
-        return _root_at(cause.value, cause.reason), False
+        fix = _MAKE_WRITABLE if "writable" in cause.reason else _OWN_DESTINATION
+        return _root_at(cause.value, cause.reason, fix), False
     if isinstance(cause, Race):
-        return _root_at(cause.definition, "threads share"), False
+        return _root_at(cause.definition, "threads share", _SLICE_OF_DESTINATION), False
     if isinstance(cause, Unanalysed):
-        return Root("options", "the option to copy before every write"), False
+        return Root(
+            "options", "the option to copy before every write", fix="leave out copy-before-write"
+        ), False
     read, lineage = cause.read, analysis.decisions.lineage
     if read.op.interface(SubsetExtraction) and not analysis.facts.access(read).reads:
         return _slice_root(read.op), True
@@ -138,9 +163,11 @@ def _root_of(analysis: Bufferization, cause: Cause, operand: Operand) -> tuple[R
         if view.defining_op and view.op.interface(SubsetExtraction):
             return _slice_root(view.op), True
     if analysis.facts.definitions(value_of(operand)):
-        return _root_at(cause.definition, "is needed again after a write"), False
+        return _root_at(cause.definition, "is needed again after a write", _READ_FIRST), False
     # Of contents that nobody defined, what matters is that the buffer is shared.
-    return _root_at(lineage(value_of(operand), ())[0], "is the destination of several ops"), True
+    return _root_at(
+        lineage(value_of(operand), ())[0], "is the destination of several ops", _OWN_DESTINATION
+    ), True
 
 
 def _why_not_computed_there(analysis: Bufferization, source: Operand) -> Root | None:
