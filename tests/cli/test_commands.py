@@ -45,7 +45,10 @@ def test_explain(path):
         f"     2 | %u = tensor.insert %x into %t[%i] : {T}\n"
         "       | ^ copy 16 B\n"
         "       |   %t is copied because this op would overwrite it (defined on line 1), and tensor.extract\n"
-        "       |   on line 3 still reads it.\n",
+        "       |   on line 3 still reads it.\n"
+        "       |   Fix: read it before the write, or give the writer a destination of its own (removeCopy).\n\n"
+        "  The most is needed at tensor.insert on line 2, 16 B:\n"
+        "        16 B  %u (line 2), until func.return on line 4\n",
         "",
     )
 
