@@ -11,12 +11,16 @@ from mlir_lens.ir.nodes import Operand, Operation
 
 
 class Stretch(NamedTuple):
-    """`size` elements along one dimension. If it `clips`, those beyond the bounds are left alone."""
+    """`size` elements along one dimension. If it `clips`, those beyond the bounds are left alone.
+
+    If it `runs_on`, they are those at the start of the next row.
+    """
 
     offset: Formula
     size: Mixed = 1
     stride: Mixed = 1
     clips: bool = False
+    runs_on: bool = False
 
 
 class Reach(NamedTuple):

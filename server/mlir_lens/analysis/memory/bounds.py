@@ -72,7 +72,7 @@ class BoundsCheck:
 
 def _ends(stretch: Stretch, known: Evaluation) -> tuple[Linear, Linear | None]:
     first, stride = known.of_formula(stretch.offset), known.number(stretch.stride)
-    if stretch.size == 1:
+    if stretch.size == 1 or stretch.runs_on:
         return first, first
     return first, None if stride is None else added(first, added(known.linear(stretch.size), {1: -1}), stride)
 

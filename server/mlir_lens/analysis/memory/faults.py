@@ -47,6 +47,8 @@ class _Run(NamedTuple):
 def memory_faults(function: Operation) -> list[MemoryFault]:
     """Bugs that are certain for some path that can be taken, and dead writes. The function has a body."""
     found = [*survey(function, _faults_of_nest), *_run_of(function).faults]
+    outside = {fault.op for fault in found if fault.code == "out-of-bounds"}
+    found = [fault for fault in found if fault.code != "uninitialized-read" or fault.op not in outside]
     distinct = {(fault.code, fault.place): fault for fault in reversed(found)}
     return [
         fault

@@ -110,7 +110,11 @@ def _narrowed(outer: Footprint, reach: Reach, evaluation: Evaluation, kept: Sequ
     )
     if is_all and (outer.spans is None or outer.is_regrouped):
         return outer
-    if outer.spans is None or outer.is_regrouped or not reach.is_exact:
+    runs_on = any(
+        it.runs_on and (number_in(added(added(offset, size), evaluation.extent(container, at), -1)) or 0) > 0
+        for at, (it, (offset, size, _)) in enumerate(zip(reach.stretches, parts, strict=True))
+    )
+    if outer.spans is None or outer.is_regrouped or not reach.is_exact or runs_on:
         return Footprint(outer.root, None)
     spans = []
     for span in outer.spans:

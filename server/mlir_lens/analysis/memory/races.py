@@ -1,9 +1,10 @@
 """Rounds of a parallel loop that write one element, or write what another reads."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from mlir_lens.analysis.memory.aliases import origin_starting_at
 from mlir_lens.analysis.memory.fault import MemoryFault, Site
 from mlir_lens.analysis.memory.footprints import Footprint, footprint_of, reach_of, root_of, surely_overlap
 from mlir_lens.analysis.memory.numbers import Evaluation
@@ -11,6 +12,7 @@ from mlir_lens.analysis.memory.program import visible_callee
 from mlir_lens.analysis.memory.rounds import Ranges, Witnesses, counters_of
 from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.buffers import OnlyHints, Synchronises, is_memref
+from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import is_parameter
 from mlir_lens.interfaces.reach import Sweeps, is_masked
@@ -29,6 +31,8 @@ class _Access(NamedTuple):
 
 
 def races_in(loop: Operation, ranges: Ranges) -> Iterator[MemoryFault]:
+    if _may_have_private_memory(loop):
+        return
     shared: dict[Value, list[_Access]] = {}
     for op in _ops_of(loop):
         checkpoint()
@@ -37,11 +41,20 @@ def races_in(loop: Operation, ranges: Ranges) -> Iterator[MemoryFault]:
             return
         for access in accesses:
             root = root_of(access.use.value) if access.use.value else None
-            if root and (root.op is loop or not loop.encloses(root.op)):
+            is_private = root and "mapping" in loop.attributes and origin_starting_at(root).kind == "stack"
+            if root and not is_private and (root.op is loop or not loop.encloses(root.op)):
                 shared.setdefault(root, []).append(access)
     for accesses in shared.values():
         if any(access.writes for access in accesses):
             yield from islice(_races(loop, accesses[:_MOST_ACCESSES], ranges), 1)
+
+
+def _may_have_private_memory(loop: Operation) -> bool:
+    """In a kernel, the code around the loop runs on each thread too, with buffers of that thread's own."""
+    around = [*takewhile(lambda op: not op.has("SymbolTable"), loop.ancestors())]
+    is_kernel = any("kernel" in it.attributes or "gpu.kernel" in it.attributes for it in around)
+    is_foreign = any(not it.interface(RegionFlow) and not it.has("FunctionOpInterface") for it in around)
+    return (is_kernel or is_foreign) and not any(it.is_tensor for it in loop.results)
 
 
 def _ops_of(loop: Operation) -> Iterator[Operation]:

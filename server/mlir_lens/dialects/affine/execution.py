@@ -84,4 +84,6 @@ class AffineAccess(Reaches):
         data = (op.results[0] if op.results else op.operand("value")).type
         shape = data.shape if "vector_" in op.name and isinstance(data, VectorType) else ()
         sizes = [*[1] * len(offsets), *(size or 1 for size in shape)][len(shape) :]
-        return Reach(op.operand("memref"), [*map(Stretch, offsets, sizes)], len(shape) <= len(offsets))
+        parts = enumerate(zip(offsets, sizes, strict=True))
+        stretches = [Stretch(offset, size, runs_on=at > 0 and size > 1) for at, (offset, size) in parts]
+        return Reach(op.operand("memref"), stretches, len(shape) <= len(offsets))

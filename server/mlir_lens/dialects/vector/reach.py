@@ -27,12 +27,6 @@ class MovesVector(Reaches):
             if isinstance(result, Dim) and result.position < len(stretches) and at < vector.rank:
                 clips = is_transfer and not (at < len(flags) and is_true(flags[at]))
                 offset, size = stretches[result.position].offset, vector.shape[at] or 1
-                # A plain load or store may run on into the next row.
-                if (
-                    not is_transfer
-                    and vector.rank == 1 < len(stretches)
-                    and size > (base.type.shape[-1] or size)
-                ):
-                    return Reach(base, stretches, is_exact=False)
-                stretches[result.position] = Stretch(offset, size, clips=clips)
+                runs_on = not is_transfer and result.position > 0
+                stretches[result.position] = Stretch(offset, size, 1, clips, runs_on)
         return Reach(base, stretches)
