@@ -7,6 +7,7 @@ from mlir_lens.interfaces.bufferizable import Bufferizable, Decisions, Facts, Ty
 from mlir_lens.interfaces.bufferization_records import Access, Refusal, Transfer
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import Rewrite, Writer, get_global
+from mlir_lens.interfaces.unseen_accesses import LoadsGlobal, StoresGlobal
 from mlir_lens.ir import layouts
 from mlir_lens.ir.attributes import TypeAttr, is_true, keyword_of
 from mlir_lens.ir.interface import implements
@@ -48,7 +49,7 @@ class Global(Bufferizable, Rewrite):
 
 
 @implements("ml_program.global_load")
-class GlobalLoad(Bufferizable, Rewrite):
+class GlobalLoad(Bufferizable, LoadsGlobal, Rewrite):
     def read_only_reason(self, value: Value) -> str:
         return "is the contents of a global"
 
@@ -61,7 +62,7 @@ class GlobalLoad(Bufferizable, Rewrite):
 
 
 @implements("ml_program.global_store")
-class GlobalStore(Bufferizable, Rewrite):
+class GlobalStore(Bufferizable, StoresGlobal, Rewrite):
     def access(self, operand: Operand, facts: Facts) -> Access:
         return Access(writes=True)
 
