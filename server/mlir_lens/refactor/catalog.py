@@ -24,6 +24,7 @@ REFACTORINGS: dict[str, str] = {
     # One line each, in the order of the menu.
     "quickfix.opName": "fix_op_name",
     "quickfix.updateSpelling": "update_spelling",
+    "quickfix.avoidMiscompile": "avoid_miscompile",
     "quickfix.removeCopy": "remove_copy",
     "quickfix.materializeYield": "materialize_yield",
     "refactor.rewrite.eliminateEmpty": "eliminate_empty",
