@@ -91,7 +91,7 @@ def test_columns_are_the_clients(encoding, column):
 def test_heights_go_by_bytes():
     paths = drawn(allocating([100, 200], 1)).findall(f"{SVG}g[@data-buffer]/{SVG}path")
     levels = [[float(point.split()[1]) for point in path.get("d")[1:-1].split("L")] for path in paths]
-    assert sorted(round(ys[0] - ys[-1]) for ys in levels) == [32, 64]
+    assert sorted(round(ys[0] - ys[-1]) for ys in levels) == [48, 96]
 
 
 @pytest.mark.parametrize("overlap", [3, 300])

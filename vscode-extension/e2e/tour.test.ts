@@ -26,7 +26,7 @@ const STEPS: Steps = {
   async "the lens and the hints show the cost"(code) {
     await code.lens(COST).waitFor();
     await code.lens("1 allocation · 0 copies · 64 B peak").waitFor();
-    await code.sees(/%ab = linalg\.matmul .*copy 16 KiB/, SOURCE);
+    await code.sees(/%ab = linalg\.matmul.*copy 16 KiB/, SOURCE);
     await code.sees(/tensor\.empty.*alloc 16 KiB/, SOURCE);
   },
 
