@@ -45,6 +45,9 @@ def allocating(sizes, overlap):
         if number < len(sizes):
             lines.append(f"%b{number} = memref.alloc() : memref<{sizes[number]}xi8>")
         if number >= overlap:
+            lines.append(
+                f"%v{number} = affine.load %b{number - overlap}[0] : memref<{sizes[number - overlap]}xi8>"
+            )
             lines.append(f"memref.dealloc %b{number - overlap} : memref<{sizes[number - overlap]}xi8>")
     return "func.func @f() {\n" + "\n".join(lines) + "\nreturn\n}"
 
@@ -91,7 +94,7 @@ def test_columns_are_the_clients(encoding, column):
 def test_heights_go_by_bytes():
     paths = drawn(allocating([100, 200], 1)).findall(f"{SVG}g[@data-buffer]/{SVG}path")
     levels = [[float(point.split()[1]) for point in path.get("d")[1:-1].split("L")] for path in paths]
-    assert sorted(round(ys[0] - ys[-1]) for ys in levels) == [48, 96]
+    assert sorted(round(ys[0] - ys[-1]) for ys in levels) == [32, 64]
 
 
 @pytest.mark.parametrize("overlap", [3, 300])

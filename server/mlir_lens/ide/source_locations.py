@@ -8,13 +8,11 @@ from typing import NamedTuple
 from mlir_lens.ide.targets import aliases_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.terms import MAX_NESTING
-from mlir_lens.syntax.lexical import pattern, unquote
-from mlir_lens.syntax.tokens import names_in
+from mlir_lens.syntax.lexical import unquote
+from mlir_lens.syntax.tokens import tokens_in
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 
-# What follows the file's name: `:3`, `:3:5`, `:3:5 to :9` or `:3:5 to 4:9`.
-_NUMBERS = pattern(r"\s*:\s*(\d{1,9})(?:\s*:\s*(\d{1,9})(?:\s*to\s*(\d{1,9})?\s*:\s*(\d{1,9}))?)?")
 _MOST_PLACES = 50
 
 
@@ -31,7 +29,7 @@ def is_location_alias(statement: Operation) -> bool:
 def places_in(document: Document, span: Span, folders: Sequence[Path]) -> list[FilePlace]:
     """The places in files that exist, with aliases followed. A callee comes before its caller."""
     places: dict[FilePlace, None] = {}
-    for name, place in _named_places(document, span, set()):
+    for name, place in named_places(document, span, set()):
         if path := _find_file(name, document.path, folders):
             places[FilePlace(path, place)] = None
         if len(places) == _MOST_PLACES:
@@ -39,23 +37,37 @@ def places_in(document: Document, span: Span, folders: Sequence[Path]) -> list[F
     return [*places]
 
 
-def _named_places(document: Document, span: Span, followed: set[str]) -> Iterator[tuple[str, Span]]:
+def named_places(document: Document, span: Span, followed: set[str]) -> Iterator[tuple[str, Span]]:
     lines = document.buffer.lines
     aliases = aliases_of(document.source.chunk_at(span.start.line))
-    for text, (_, end) in names_in(lines, span):
+    texts = [token.text for token in tokens_in(lines, span)]
+    for index, text in enumerate(texts):
         if text in aliases and text not in followed and len(followed) < MAX_NESTING:
             followed.add(text)
-            yield from _named_places(document, aliases[text].span, followed)
-        elif text[0] == '"' and (numbers := _NUMBERS.match(lines[end.line], end.column)):
-            line, column, last_line, last_column = numbers.groups()
-            yield (
-                unquote(text),
-                Span(_position(line, column), _position(last_line or line, last_column or column)),
-            )
+            yield from named_places(document, aliases[text].span, followed)
+        elif text[0] == '"' and (place := _place_after_name(texts[index + 1 : index + 9])):
+            yield unquote(text), place
 
 
-def _position(line: str, column: str | None) -> Position:
-    return Position(max(int(line) - 1, 0), max(int(column or 0) - 1, 0))
+_named_places = named_places
+
+
+def _place_after_name(texts: list[str]) -> Span | None:
+    """From `:3`, `:3:5`, `:3:5 to :9` or `:3:5 to 4:9`."""
+    match [int(text) if text.isdecimal() and len(text) < 10 else text for text in texts]:
+        case [":", int(line), ":", int(column), "to", int(last_line), ":", int(last_column), *_]:
+            return Span(_position(line, column), _position(last_line, last_column))
+        case [":", int(line), ":", int(column), "to", ":", int(last_column), *_]:
+            return Span(_position(line, column), _position(line, last_column))
+        case [":", int(line), ":", int(column), *_]:
+            return Span(_position(line, column), _position(line, column))
+        case [":", int(line), *_]:
+            return Span(_position(line, 0), _position(line, 0))
+    return None
+
+
+def _position(line: int, column: int) -> Position:
+    return Position(max(line - 1, 0), max(column - 1, 0))
 
 
 def _find_file(name: str, beside: Path | None, folders: Sequence[Path]) -> Path | None:

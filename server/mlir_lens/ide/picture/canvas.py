@@ -26,7 +26,7 @@ PALETTE = {
     "grid": ("stroke", "#e6e9ec", "#343434"),
     "rest": ("fill", "#dfe2e6", "#424242"),
     "usage": ("fill", "#8ebff8", "#2e68ad"),
-    "held": ("stroke", "#b86e00", "#e2b714"),
+    "needed": ("fill", "#0b5cad", "#79b8ff"),
     "read": ("fill", "#1a7f37", "#89d185"),
     "write": ("fill", "#9a5b00", "#e2b714"),
     "copy": ("fill", "#d1242f", "#ff6b6b"),
@@ -71,9 +71,7 @@ def box(paint: str, x: float, y: float, width: float, height: float, radius: flo
 
 
 def line(paint: str, *points: Point) -> str:
-    style = ' stroke-width="1.5"' * (paint in ("chosen", "held")) + ' stroke-dasharray="4 3"' * (
-        paint == "held"
-    )
+    style = ' stroke-width="1.5"' * (paint == "chosen")
     return f'<path {_paint(paint)} fill="none" pointer-events="none" d="{_path(points)}"{style}/>'
 
 

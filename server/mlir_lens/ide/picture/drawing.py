@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from math import ceil
+from operator import attrgetter
 from textwrap import wrap
 from typing import NamedTuple
 
 from mlir_lens.analysis.lifetimes import Lifetime
-from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import headline, show_size
 from mlir_lens.ide.costs.lenses import functions_in, timeline_for
 from mlir_lens.ide.picture import canvas
@@ -72,9 +72,10 @@ def locator(document: Document, encoding: Encoding = "utf-32") -> Locator:
 
 
 def why_not_drawn(document: Document, function: Operation) -> str | None:
-    if rests_on_broken_text(function):
+    timeline = timeline_for(document, function)
+    if timeline.figures.is_broken:
         return f"The function on line {function.line + 1}, or one that it calls, has an error."
-    if not timeline_for(document, function).lifetimes:
+    if not timeline.lifetimes:
         return f"The function on line {function.line + 1} has no buffers to draw."
     return None
 
@@ -121,7 +122,10 @@ class _Painter:
         self._window = range(first, first + count)
         self._place = subject.steps[self._chosen]
         live = [it for it in timeline.lifetimes if it.allocated and it.first <= self._place <= it.last]
-        self._live = sorted(live, key=lambda buffer: -(buffer.size.bytes or 0))
+        is_at_peak = self._place == timeline.peak_place and timeline.live_at_peak
+        self._live = sorted(
+            timeline.live_at_peak if is_at_peak else live, key=lambda buffer: -(buffer.size.bytes or 0)
+        )
 
     def paint(self, name: str) -> str:
         summary, width = headline(self._timeline), self._right - _MARGIN
@@ -129,7 +133,8 @@ class _Painter:
         self._shapes.append(self._subject.of_op(self._timeline.ops[0], title))
         self._y += _ROW_HEIGHT
         self._paragraph(summary)
-        if self._is_long or len(self._window) < len(self._subject.steps):
+        holds_more = max(self._timeline.held) > max(self._timeline.usage)
+        if self._is_long or holds_more or len(self._window) < len(self._subject.steps):
             self._overview()
         self._chart()
         self._list()
@@ -149,23 +154,21 @@ class _Painter:
         return canvas.group(box("background", plot.left, plot.top, plot.right - plot.left, height), **data)
 
     def _overview(self) -> None:
-        """The whole function, with a frame around the part that the chart shows."""
-        steps, usage, top = self._subject.steps, self._timeline.usage, self._y + 6
-        places = sampled(steps, usage, self._right - _LEFT)
-        plot = Plot(_LEFT, self._right, top, top + _OVERVIEW_HEIGHT, places, max(usage))
-        outline = [
-            *plot.staircase([usage[it] for it in places]),
-            (plot.right, plot.bottom),
-            (_LEFT, plot.bottom),
-        ]
+        """What all of the function needs and holds, with a frame around the part that the chart shows."""
+        steps, usage, held = self._subject.steps, self._timeline.usage, self._timeline.held
+        places, top = sampled(steps, usage, self._right - _LEFT), self._y + 6
+        plot = Plot(_LEFT, self._right, top, top + _OVERVIEW_HEIGHT, places, max(*usage, *held))
+        floor = [(plot.right, plot.bottom), (_LEFT, plot.bottom)]
         scale = (plot.right - _LEFT) / len(steps)
         width = max(len(self._window) * scale, 3)
         self._shapes += [
             self._surface(plot, overview=1),
-            area("usage", outline),
+            area("rest", plot.staircase([held[place] for place in places]) + floor),
+            area("usage", plot.staircase([usage[place] for place in places]) + floor),
             line("axis", (_LEFT, plot.bottom), (plot.right, plot.bottom)),
             canvas.frame("chosen", _LEFT + self._window.start * scale, top - 2, width, _OVERVIEW_HEIGHT + 4),
-            text("muted", _LEFT - 6, top + _OVERVIEW_HEIGHT / 2, "all ops", "end"),
+            text("muted", _LEFT - 6, top + 6, "held" if held != usage else "", "end"),
+            text("needed", _LEFT - 6, plot.bottom - 6, "needed", "end"),
         ]
         self._y = plot.bottom + 6
 
@@ -206,7 +209,9 @@ class _Painter:
             return
         is_bound = any(buffer.size.bytes is None for buffer in self._live)
         total = "≥ " * is_bound + show_bytes(self._timeline.usage[self._place])
-        words = f"{'Peak' if self._chosen == self._peak else 'Live'}: {total} at {subject.mention(op)}"
+        words = (
+            f"{'Most needed' if self._chosen == self._peak else 'Needed'}: {total} at {subject.mention(op)}"
+        )
         heading = text(
             "label", _MARGIN, self._y + 9, fitted(words, (self._right - _MARGIN) / 1.05), bold=True
         )
@@ -233,9 +238,9 @@ class _Painter:
             name_at + max(map(width_of, ["buffer", *names])) + max(map(width_of, ["size", *sizes])) + 12
         )
         room = self._right - size_end - 14
-        columns = [("kept alive by", subject.last_use)]
+        columns = [("kept alive by", attrgetter("last_use"))]
         if room > 360:
-            columns.insert(0, ("allocated for", lambda buffer: buffer.op))
+            columns.insert(0, ("allocated for", attrgetter("op")))
         pitch = min(room / len(columns), 360)
         self._shapes += [
             text("muted", name_at, self._y + 8, "buffer"),

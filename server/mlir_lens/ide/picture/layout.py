@@ -48,9 +48,10 @@ def _dynamic_counts(timeline: Timeline) -> list[int]:
 
 
 def peak_of(timeline: Timeline) -> int:
-    """The first place with the most bytes, and then with the most buffers of dynamic size."""
+    """Among places with the most bytes, one with the most buffers of dynamic size."""
     amounts = [*zip(timeline.usage, _dynamic_counts(timeline), strict=True)]
-    return amounts.index(max(amounts))
+    most = max(amounts)
+    return timeline.peak_place if amounts[timeline.peak_place] == most else amounts.index(most)
 
 
 def steps_of(timeline: Timeline) -> list[int]:

@@ -55,9 +55,6 @@ class Subject:
     def paint(self, buffer: Lifetime) -> str:
         return self._paints.get(buffer, "rest")
 
-    def last_use(self, buffer: Lifetime) -> Operation:
-        return buffer.events[-1].op if buffer.events else self.timeline.ops[buffer.last]
-
     def of_op(self, op: Operation, shapes: str, title: str = "") -> str:
         line, column = self._place(op)
         return canvas.group(shapes, title or self.mention(op), line=line, column=column)
@@ -65,7 +62,7 @@ class Subject:
     def of_buffer(self, buffer: Lifetime, shapes: str) -> str:
         title = f"{name_of(buffer)}: {show_size(buffer.size)}, "
         if buffer.allocated:
-            title += f"from {self.mention(buffer.op)} to {self.mention(self.last_use(buffer))}"
+            title += f"from {self.mention(buffer.op)} to {self.mention(buffer.last_use)}"
         else:
             title += "not allocated here"
         line, column = self._place(buffer.op)
