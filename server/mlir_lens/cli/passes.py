@@ -146,7 +146,7 @@ def _table(entries: Iterable[Entry], everything: bool) -> Iterator[str]:
             continue
         for entry in run_of_entries:
             figures, has_failed = entry.figures, entry.dump.header.has_failed
-            costs = [f"{figures.allocations:,}", f"{figures.copies:,}", figures.peak] if figures else [""] * 3
+            costs = [*figures.shown.values()] if figures else [""] * 3
             counts = [f"{count:,}" for count in entry.counts] if entry.counts else [""] * 3
             name = " ".join(filter(None, [entry.name, entry.symbol, "FAILED" * has_failed]))
             adds_copies = figures and entry.earlier and figures.copies > entry.earlier.copies

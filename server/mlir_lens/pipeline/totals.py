@@ -8,40 +8,41 @@ from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.figures import figures_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.text.display import counted, show_bytes
+from mlir_lens.text.display import show_bytes
 from mlir_lens.workspace.document import Document
 
 
 class Totals(NamedTuple):
-    """With `is_lower_bound`, the peak may be higher."""
+    """`at_least` names the fields that are only lower bounds."""
 
     allocations: int = 0
     copies: int = 0
     peak_bytes: int = 0
-    is_lower_bound: bool = False
+    at_least: frozenset[str] = frozenset()
 
     @property
-    def peak(self) -> str:
-        return "≥ " * self.is_lower_bound + show_bytes(self.peak_bytes)
+    def shown(self) -> dict[str, str]:
+        """Each figure as text, under the word for it."""
+        texts = f"{self.allocations:,}", f"{self.copies:,}", show_bytes(self.peak_bytes)
+        return {
+            field.removesuffix("_bytes"): "≥ " * (field in self.at_least) + text
+            for field, text in zip(self._fields, texts, strict=False)
+        }
 
     @property
     def record(self) -> dict[str, object]:
         """With the keys of `explain --format json`."""
-        known: dict[str, object] = {key: it for key, it in self._asdict().items() if key != "is_lower_bound"}
-        return known | {"at_least": ["peak_bytes"]} if self.is_lower_bound else known
+        return self._asdict() | {"at_least": sorted(self.at_least)}
 
     def __str__(self) -> str:
-        counts = f"{counted(self.allocations, 'allocation')} · {counted(self.copies, 'copy')}"
-        return counts + f" · {self.peak} peak" * bool(self.peak_bytes)
+        return " · ".join(f"{name} {text}" for name, text in self.shown.items())
 
     def since(self, earlier: "Totals") -> str:
         """Only what differs, as in `copies 0 → 1`."""
-        pairs = {
-            "allocations": (f"{earlier.allocations:,}", f"{self.allocations:,}"),
-            "copies": (f"{earlier.copies:,}", f"{self.copies:,}"),
-            "peak": (earlier.peak, self.peak),
-        }
-        return " · ".join(f"{name} {was} → {now}" for name, (was, now) in pairs.items() if was != now)
+        was = earlier.shown
+        return " · ".join(
+            f"{name} {was[name]} → {now}" for name, now in self.shown.items() if was[name] != now
+        )
 
 
 def combined(parts: Iterable[Totals | None]) -> Totals | None:
@@ -54,7 +55,7 @@ def combined(parts: Iterable[Totals | None]) -> Totals | None:
         sum(part.allocations for part in known),
         sum(part.copies for part in known),
         max((part.peak_bytes for part in known), default=0),
-        any(part.is_lower_bound for part in known),
+        frozenset(field for part in known for field in part.at_least),
     )
 
 
@@ -73,7 +74,12 @@ def totals_of(document: Document, function: Operation) -> Totals | None:
     with confined(function):
         found = figures_of(document.analysis_of(function), function)
         if not found.is_broken:
-            return Totals(found.allocations, found.copies, found.peak_bytes, "peak_bytes" in found.at_least)
+            return Totals(
+                found.allocations,
+                found.copies,
+                found.peak_bytes,
+                frozenset(found.at_least).intersection(Totals._fields),
+            )
     return None
 
 

@@ -8,6 +8,7 @@ from mlir_lens.ide.costs.hints import Hint, inlay_hints
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.hovers.hover import Hover, hover
 from mlir_lens.ide.markdown import code, escape, line_link, prose
+from mlir_lens.ide.pipeline.costs import costs_after
 from mlir_lens.ide.pipeline.findings import FAILED, plan_span, source_item, with_outcome
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.pipeline.diff.sequences import common_subsequence
@@ -105,22 +106,19 @@ class Overlay:
         )
         if not (outcome and rows):
             return
-        for hint in inlay_hints(outcome.analysed, Span(Position(rows[0], 0), Position(rows[-1], 0))):
-            op = outcome.analysed.op_at(hint.position)
-            origin = outcome.origin(op)
-            if origin is None or outcome.source_lines[hint.position.line] not in source_lines:
-                continue
-            if not hint.is_type:
-                cause = outcome.cause_of(op) if _is_copy(hint) else None
+        for op, is_copy, hint in costs_after(outcome, rows[0], rows[-1]):
+            if hint.position.line in source_lines:
+                cause = outcome.cause_of(op) if is_copy else None
                 said = (
                     outcome.about_copy(op, hint.tooltip) if cause else outcome.in_source_lines(hint.tooltip)
                 )
                 label = hint.label + (f" from {cause.name}" if cause else "")
-                yield hint._replace(
-                    position=name_span(origin).end, label=label, tooltip=f"{self.label}: {said}"
-                )
-            elif isinstance(item := source_item(outcome, Span(hint.position, hint.position)), Value):
-                yield hint._replace(position=span_of(item).end)
+                yield hint._replace(label=label, tooltip=f"{self.label}: {said}")
+        span = Span(Position(rows[0], 0), Position(rows[-1], 0))
+        for hint in inlay_hints(outcome.analysed, span) if self.document.settings.buffer_type_hints else ():
+            item = source_item(outcome, Span(hint.position, hint.position)) if hint.is_type else None
+            if isinstance(item, Value) and (end := span_of(item).end).line in source_lines:
+                yield hint._replace(position=end)
 
     def next_copy(self, after: Position) -> Span | None:
         ops = (op for copying in self.outcome.copying().values() for op in copying) if self.outcome else ()
@@ -189,10 +187,6 @@ class Overlay:
         return "\n\n".join(
             [stays if counts == {op.name: 1} else became, *(prose(it, self.document.uri) for it in costs)]
         )
-
-
-def _is_copy(hint: Hint) -> bool:
-    return hint.label.startswith("copy") and "folds" not in hint.label
 
 
 def _inputs(document: Document) -> tuple[object, ...]:

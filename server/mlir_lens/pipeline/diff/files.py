@@ -60,7 +60,7 @@ class FileDiff:
             for name in news | olds if any(part.counts) else ():
                 was = totals_of(self._old, olds[name]) if name in olds else Totals()
                 now = totals_of(self._new, news[name]) if name in news else Totals()
-                if was != now:
+                if was != now and (not (was and now) or now.since(was)):
                     yield CostChange(name, was, now)
 
 
