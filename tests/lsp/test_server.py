@@ -68,7 +68,7 @@ async def test_positions_after_text_outside_ascii(any_client):
     assert f"`{T}` → `memref<4xf32>`" in found.contents.value
 
     (hint,) = await hints(client)
-    assert (hint.label, hint.position) == ("copy 16 B", range_of(client, 1, " //").start)
+    assert (hint.label, hint.position) == ("copy 16 B ⚠", range_of(client, 1, "tensor.insert").end)
     assert (await command(client, "mlir-lens.nextCopy"))["start"] == {
         "line": 1,
         "character": range_of(client, 1, "tensor.insert").start.character,

@@ -10,6 +10,7 @@ from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.project import load_project
+from mlir_lens.workspace.rules import RULES
 from mlir_lens.workspace.settings import Settings
 from support import ROOT, mlir_opt
 from support.jobs import pauses_in
@@ -208,13 +209,4 @@ def test_deep_nesting_is_checked():
 
 def test_every_rule_is_in_the_manual():
     manual = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
-    sources = [*(ROOT / "server").glob("**/verify/*.py"), *(ROOT / "server").glob("**/ide/*diagnostics.py")]
-    sources.append(ROOT / "server/mlir_lens/analysis/memory/errors.py")
-    text = "".join(source.read_text(encoding="utf-8") for source in sources)
-    codes = {
-        *re.findall(
-            r'(?:Fault|Verdict|Diagnostic)\([^"]*(?:"(?:warning|hint)",\s*)?"([a-z]+(?:-[a-z]+)+)"', text
-        )
-    }
-    assert len(codes) > 25
-    assert {code for code in codes if f"`{code}`" not in manual} == set()
+    assert [code for code in RULES if f"`{code}`" not in manual] == []

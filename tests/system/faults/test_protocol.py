@@ -181,7 +181,7 @@ def test_bad_settings_are_named_and_the_rest_is_used(client):
 
     for section in (None, 7, [], {"inlayHints": "all"}, {"other": {"jsonrpc": "2.0"}}):
         configure(section)
-        assert "copy 16 KiB" in [hint["label"] for hint in client.request("textDocument/inlayHint", HINTS)]
+        assert "copy 16 KiB ⚠" in [hint["label"] for hint in client.request("textDocument/inlayHint", HINTS)]
     configure({"inlayHints": {"copies": False, "allocations": "no"}, "bufferization": {"options": "no-such"}})
     assert (
         "inlayHints.allocations must be true or false" in client.notification("window/showMessage")["message"]
