@@ -67,7 +67,8 @@ export class CodeServer {
     const xdg = inHome("xdg");
     const folders = (process.env.PATH ?? "").split(path.delimiter);
     const PATH = folders.filter((folder) => !existsSync(path.join(folder, "mlir-lens"))).join(path.delimiter);
-    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: xdg, XDG_CONFIG_HOME: xdg };
+    const folderVariables = { XDG_DATA_HOME: xdg, XDG_CONFIG_HOME: xdg, XDG_STATE_HOME: xdg };
+    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", ...folderVariables };
     const flags = ["config", "user-data-dir", "extensions-dir"].map((flag) => `--${flag}=${inHome(flag)}`);
     const packages = extensions ?? [path.join(ROOT, "mlir-lens.vsix")];
     const installs = packages.flatMap((vsix) => ["--install-extension", vsix]);

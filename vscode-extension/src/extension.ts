@@ -4,6 +4,7 @@ import { SourceTracker, withTarget } from "./editors";
 import { openExample } from "./example";
 import { goToNextCopy } from "./nextCopy";
 import { showNotice } from "./notices";
+import { pipelineFeatures } from "./pipeline/commands";
 import { Server } from "./server/server";
 import { openProgramSetting, resetSetting } from "./server/settings";
 import { StatusItem } from "./status";
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
     picture,
     preview,
     new BytecodeView(server),
+    pipelineFeatures(server),
     new SourceTracker(),
     new StatusItem(server),
     ...Object.entries(commands).map(([name, run]) =>

@@ -1,5 +1,7 @@
 """textDocument/hover."""
 
+from functools import partial
+
 from lsprotocol import types
 
 from mlir_lens.ide.hovers.hover import hover
@@ -20,7 +22,8 @@ def register(server: LensServer) -> None:
     def answer(opened: OpenDocument, params: types.HoverParams) -> Json | None:
         # VS Code puts the diagnostics at a place into the same box as its hover.
         is_vscode = server.client.has("experimental.mlirLensViews")
-        found = hover(opened.document, opened.position(params.position), beside_diagnostics=is_vscode)
+        describe = opened.overlay.hover if opened.overlay else partial(hover, opened.document)
+        found = describe(opened.position(params.position), beside_diagnostics=is_vscode)
         if found is None:
             return None
         contents = to_markup(server, found.markdown, "text_document.hover.content_format")

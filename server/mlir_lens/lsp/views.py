@@ -13,6 +13,7 @@ from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import path_of
 from mlir_lens.programs import ProgramError
+from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.options import OptionError, parse_options
 
@@ -37,9 +38,15 @@ def _picture(opened: OpenDocument, position: Position, view: "View") -> Json:
     function = function_near(document, position)
     if function is None:
         return {"error": "This file has no function to draw."}
+    locate, overlay = locator(document, opened.encoding), opened.overlay
+    if overlay and overlay.outcome and (later := overlay.analysed_function(name_span(function).start)):
+        if reason := why_not_drawn(overlay.outcome.analysed, later):
+            return {"error": f"{overlay.label}: {overlay.outcome.in_source_lines(reason)}"}
+        title, svg = draw(overlay.outcome.analysed, later, view, lambda op: locate(overlay.place_of(op)))
+        return {"title": f"{title} after {overlay.state}", "svg": svg}
     if reason := why_not_drawn(document, function):
         return {"error": reason}
-    title, svg = draw(document, function, view, locator(document, opened.encoding))
+    title, svg = draw(document, function, view, locate)
     return {"title": title, "svg": svg}
 
 

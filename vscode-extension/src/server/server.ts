@@ -59,6 +59,11 @@ export class Server extends Owner {
     }
   }
 
+  /** For answers that have changed with no edit, as when passes have been run. */
+  announceChange(): void {
+    this.changed.fire();
+  }
+
   restart(): Promise<void> {
     this.started = this.start();
     return this.started;
