@@ -42,7 +42,11 @@ def register(server: LensServer) -> None:
         document = opened.document
         title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
         if opened.overlay and opened.overlay.outcome:
-            title = f"As written: {title}"
+            # The picture is that of the IR after the passes.
+            return {
+                "range": opened.to_range(span),
+                "command": {"title": f"As written: {title}", "command": ""},
+            }
         return {
             "range": opened.to_range(span),
             "command": _command(server, opened, span, title, "showMemoryPicture"),
