@@ -9,6 +9,7 @@ from mlir_lens.ide.findings.errors import error_diagnostics, runs_unsplit
 from mlir_lens.ide.findings.lit import Expectations
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span
+from mlir_lens.syntax.tokens import tokens_on
 from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Position, Span, span_on_line, units_to_column
 from mlir_lens.workspace.document import Document
@@ -22,7 +23,6 @@ _REPORT = re.compile(
     r"(?:within split at <stdin>:(?P<part>\d{1,9}) offset |(?P<file>\S.{0,500}?))"
     r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?: (?P<kind>error|warning|remark|note): (?P<message>.*)"
 )
-_WORD = re.compile(r'"[^"]*"|[%@^#!]?[\w$.-]+|\S')
 
 
 class Report(NamedTuple):
@@ -97,8 +97,7 @@ def _span_at(document: Document, report: Report) -> Span:
     lines = document.buffer.lines
     line = min(max(report.line, 1), len(lines)) - 1
     column = units_to_column(lines[line], max(report.column - 1, 0), "utf-8")
-    word = _WORD.match(lines[line], column)
-    return span_on_line(line, column, word.end() if word else column)
+    return next((token.span for token in tokens_on(lines, line, column)), span_on_line(line, column, column))
 
 
 def _op_located_at(document: Document, report: Report) -> Span | None:
