@@ -8,7 +8,7 @@ from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Action
 from mlir_lens.refactor.catalog import REFACTORINGS, actions_at
 from mlir_lens.rewrite.declined import Declined
-from mlir_lens.syntax.lexical import code_of
+from mlir_lens.syntax.tokens import code_end
 from mlir_lens.text.buffer import indentation
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Position
@@ -31,7 +31,7 @@ class CodeAction(NamedTuple):
 def op_under(document: Document, cursor: Position) -> Operation:
     """A cursor in a line's indentation or in its comment means the op on that line."""
     line = document.buffer.lines[cursor.line]
-    first, last = len(indentation(line)), len(code_of(line).rstrip())
+    first, last = len(indentation(line)), code_end(line)
     return document.op_at(Position(cursor.line, max(first, min(cursor.column, last))))
 
 
