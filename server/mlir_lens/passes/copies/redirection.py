@@ -57,7 +57,7 @@ def redirect(rewriter: Rewriter, plans: Sequence[Redirection]) -> None:
             for op in plan.moved:
                 if is_before(plan.anchor, op):
                     rewriter.before(plan.anchor).put(op)
-            _redirect(rewriter, plan, anchor, empty.name if takes_its_place else stem_of(empty, "place"))
+            take_place(rewriter, plan, anchor, empty.name if takes_its_place else stem_of(empty, "place"))
         if not empty.uses:
             rewriter.erase(empty.op)
 
@@ -70,7 +70,7 @@ def _fits_in_place(plan: Redirection) -> bool:
     return is_plain and all(is_available(value, old) for value in needed)
 
 
-def _redirect(rewriter: Rewriter, plan: Redirection, anchor: Operation, name: str) -> None:
+def take_place(rewriter: Rewriter, plan: Redirection, anchor: Operation, name: str) -> None:
     empty, container, place = value_of(plan.use), value_of(plan.place.container), plan.place.slice
     builder = rewriter.before(anchor, near=empty.op)
     type_ = tensor_type(plan.source if place or not container.is_tensor else container)
