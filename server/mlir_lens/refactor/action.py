@@ -1,6 +1,6 @@
 """What a refactoring gives, and what the editor is given in turn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
@@ -8,6 +8,18 @@ from mlir_lens.rewrite.declined import Declined as Declined
 from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document
+
+
+class Bulk(NamedTuple):
+    """A rewrite that asks no analysis, so that a batch can plan many on one and then make them all.
+
+    It stays right unless one of the ops that it `rests_on` changes first. `shortfall` is asked after all
+    have been made, and says why this one was no use, if so.
+    """
+
+    rewrite: Callable[[Rewriter], object]
+    rests_on: Sequence[Operation] = ()
+    shortfall: Callable[[], str] | None = None
 
 
 class Offer(NamedTuple):
@@ -24,16 +36,14 @@ class Offer(NamedTuple):
     key: str = ""
     # Whether to try it while listing, where that is quick. `rewrite` may then return a better title.
     is_tried: bool = False
-    # For a batch: a rewrite that measures less, and whether it stays right after others that are.
-    in_batch: Callable[[Rewriter], object] | None = None
-    is_independent: bool = False
+    bulk: Bulk | None = None
 
 
 # Each module named in `catalog.REFACTORINGS` has a function `offers` of this type. It may also have:
 #   applies_to(op)            a quick test that any op with an offer passes, even in invalid IR
 #   DESPITE_ERRORS            true if it changes only its own op, and so needs no valid function and no proof
 #   TOLERATES                 the codes of the findings that it may add
-#   HAS_INDEPENDENT_OFFERS    true if a batch should look for them first
+#   HAS_BULK_OFFERS           true if a batch should look for those first
 Offers = Callable[[Document, Operation], Iterable[Offer]]
 
 

@@ -1,13 +1,13 @@
 """Applies one kind of refactoring at many ops in turn, each on the IR that the last one left."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.functions import called_function
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.pausing import checkpoint
-from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.action import Bulk, Offer
 from mlir_lens.refactor.catalog import (
     flaw_around,
     ignores_errors,
@@ -80,31 +80,52 @@ class Batch:
         yield from () if self._key or op.has("SymbolTable") else others
 
     def _unproved(self, ops: Sequence[Operation]) -> list[Outcome]:
-        """Independent offers are all made before any is applied, so that one analysis serves them."""
-        is_planned = getattr(module_of(self._kind), "HAS_INDEPENDENT_OFFERS", False)
-        firsts = {op: next(self._offers(op), None) for op in ops} if is_planned else {}
-        outcomes, rest = [], []
-        for op in ops:
-            offer = firsts.get(op)
-            if offer and offer.in_batch and offer.is_independent:
-                offer.in_batch(self._gate.rewriter)
-                outcomes.append(Outcome(op, offer.title))
+        outcomes: list[Outcome] = []
+        waiting, singly = ([*ops], []) if getattr(module_of(self._kind), "HAS_BULK_OFFERS", False) else ([], [*ops])
+        while waiting:
+            planned = {}
+            for op in waiting:
+                checkpoint()
+                offer = next(self._offers(op), None)
+                # Where it is quick, the offer's own trial measures more than a shortfall does.
+                if offer and offer.bulk and not (offer.bulk.shortfall and is_quick_to_try(op)):
+                    planned[op] = offer.title, offer.bulk
+                elif offer and offer.rewrite is None:
+                    outcomes.append(Outcome(op, offer.title, offer.reason))
+                elif offer:
+                    singly.append(op)
+            done = self._in_bulk(planned)
+            outcomes += done.values()
+            waiting = [op for op in planned if op not in done]
+        return outcomes + [outcome for op in singly for outcome in self._first_that_works(op, False)]
+
+    def _in_bulk(self, planned: Mapping[Operation, tuple[str, Bulk]]) -> dict[Operation, Outcome]:
+        """Leaves out the ops whose plan another spoiled. If some fall short, it takes back all."""
+        rewriter, start = self._gate.rewriter, self._gate.rewriter.mark
+        changed: set[Operation] = set()
+        made = []
+        for op, (title, bulk) in planned.items():
+            if changed.isdisjoint(bulk.rests_on):
+                mark = rewriter.mark
+                bulk.rewrite(rewriter)
+                changed.update(rewriter.changed_since(mark))
+                made.append((op, title, bulk.shortfall))
                 self._progress(op)
-            else:
-                rest.append(op)
-        return outcomes + [outcome for op in rest for outcome in self._first_that_works(op, False)]
+        outcomes = [Outcome(op, title, shortfall() if shortfall else "") for op, title, shortfall in made]
+        if failed := [outcome for outcome in outcomes if outcome.reason]:
+            rewriter.undo(start)
+        return {outcome.op: outcome for outcome in failed or outcomes}
 
     def _first_that_works(self, op: Operation, is_proved: bool) -> list[Outcome]:
         checkpoint()
         self._progress(op)
         refusals = []
         for offer in self._offers(op):
-            rewrite = offer.rewrite if is_quick_to_try(op) else offer.in_batch or offer.rewrite
             try:
-                if rewrite is None:
+                if offer.rewrite is None:
                     raise Declined(offer.reason)
                 with self._gate.proving(tolerated_by(self._kind), is_proved):
-                    rewrite(self._gate.rewriter)
+                    offer.rewrite(self._gate.rewriter)
             except Declined as refusal:
                 refusals.append(Outcome(op, offer.title, str(refusal)))
             else:

@@ -30,11 +30,12 @@ from functools import partial
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.copies.final_places import redirections_of
-from mlir_lens.passes.copies.redirection import redirect, redirection_title
+from mlir_lens.passes.copies.redirection import as_fix
 from mlir_lens.passes.empties import is_empty
-from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.action import Bulk, Offer
 from mlir_lens.workspace.document import Document
 
+HAS_BULK_OFFERS = True
 applies_to = is_empty
 
 
@@ -43,6 +44,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
         return
     plans, reasons = redirections_of(document, op)
     if plans:
-        yield Offer(redirection_title(plans), partial(redirect, plans=plans))
+        fix = as_fix(plans)
+        yield Offer(fix.title, fix.rewrite, bulk=Bulk(fix.rewrite, fix.rests_on))
     else:
         yield Offer(f"Eliminate {op.results[0].name or 'this tensor.empty'}", reason=reasons[0])

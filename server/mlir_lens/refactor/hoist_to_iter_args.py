@@ -72,8 +72,8 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
         return
     trips = RoundTrips(loop, document.analysis_of(loop).facts)
     found, near_misses = 0, []
-    for trip in trips:
-        if found < _MOST_OFFERS and (op is loop or any(member.container.op is op for member in trip.members)):
+    for trip in trips if op is loop else trips.involving(op):
+        if found < _MOST_OFFERS:
             loaded = trip.load.container.op.results[0].name
             title = f"Carry {loaded or 'the value'} in iter_args, not in {trip.load.container.name}"
             try:

@@ -38,11 +38,13 @@ from mlir_lens.passes.loops.stray_yields import (
     require_fixable,
     strays_of,
 )
-from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.action import Bulk, Offer
 from mlir_lens.refactor.gate import Gate
 from mlir_lens.rewrite.declined import Declined
 from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.workspace.document import Document
+
+HAS_BULK_OFFERS = True
 
 
 def applies_to(op: Operation) -> bool:
@@ -63,14 +65,21 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
         except Declined as refusal:
             yield Offer(title, reason=str(refusal))
         else:
-            yield Offer(title, partial(_rewrite, document, loop, strays), is_tried=True)
+            # Only where one value may be another argument's buffer does it take trials to find the way.
+            plainly = partial(materialize_strays, strays=strays, sets_aside=False)
+            bulk = None if strays[1:] else Bulk(plainly, [op], partial(_shortfall, document, loop))
+            yield Offer(title, partial(_rewrite, document, loop, strays), is_tried=True, bulk=bulk)
+
+
+def _shortfall(document: Document, loop: Operation) -> str:
+    return "One-Shot Bufferize would still refuse the loop." * is_refused(document.analysis_of(loop), loop)
 
 
 def _rewrite(document: Document, loop: Operation, strays: Sequence[Stray], rewriter: Rewriter) -> None:
     def attempt(sets_aside: bool) -> None:
         materialize_strays(rewriter, strays, sets_aside)
-        if is_refused(document.analysis_of(loop), loop):
-            raise Declined("One-Shot Bufferize would still refuse the loop.")
+        if reason := _shortfall(document, loop):
+            raise Declined(reason)
 
     try:
         with Gate(document, rewriter).proving():

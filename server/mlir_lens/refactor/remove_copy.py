@@ -88,7 +88,7 @@ from mlir_lens.passes.copies.fix import Fix
 from mlir_lens.passes.copies.late_reads import read_first
 from mlir_lens.passes.copies.own_destinations import own_destination, own_destination_for_writer
 from mlir_lens.passes.copies.redirection import compute_in_place
-from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.action import Bulk, Offer
 from mlir_lens.refactor.catalog import is_quick_to_try
 from mlir_lens.refactor.gate import with_callers
 from mlir_lens.rewrite.declined import Declined
@@ -96,7 +96,7 @@ from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.display import counted
 from mlir_lens.workspace.document import Document
 
-HAS_INDEPENDENT_OFFERS = True
+HAS_BULK_OFFERS = True
 
 # Each gives `None` where it has nothing to do with the copy, and raises Declined for a near miss.
 _Way = Callable[[Document, Operand], Fix | None]
@@ -149,12 +149,16 @@ def _ways(copies: list[Transfer]) -> Iterator[tuple[str, _Way, Operand]]:
 def _offer(document: Document, op: Operation, fix: Fix) -> Offer:
     if not fix.is_sure and not is_quick_to_try(op):
         raise Declined("The function is too long to try out other destinations.")
+    before = _bytes(_copies_at(document, op))
+
+    def shortfall() -> str:
+        return "" if _bytes(_copies_at(document, op)) < before else _NO_GAIN
+
     return Offer(
         fix.title if is_quick_to_try(op) else f"{fix.title} (1 copy → 0 here)",
-        partial(_measured_in_all, document, op, fix),
+        partial(_measured, document, op, fix),
         is_tried=True,
-        in_batch=fix.rewrite if fix.is_independent else partial(_measured_here, document, op, fix),
-        is_independent=fix.is_independent,
+        bulk=Bulk(fix.rewrite, fix.rests_on, None if fix.cannot_backfire else shortfall) if fix.is_sure else None,
     )
 
 
@@ -166,14 +170,7 @@ def _bytes(copies: Sequence[Cost]) -> Counter[object]:
     return totals
 
 
-def _measured_here(document: Document, op: Operation, fix: Fix, rewriter: Rewriter) -> None:
-    before = _bytes(_copies_at(document, op))
-    fix.rewrite(rewriter)
-    if not _bytes(_copies_at(document, op)) < before:
-        raise Declined(_NO_GAIN)
-
-
-def _measured_in_all(document: Document, op: Operation, fix: Fix, rewriter: Rewriter) -> str:
+def _measured(document: Document, op: Operation, fix: Fix, rewriter: Rewriter) -> str:
     """Callers count only if they see a difference."""
     unit, mark = unit_of(op), rewriter.mark
 

@@ -46,7 +46,7 @@ def _fix(source: Value, argument: Value) -> Fix | None:
             f"{described(slices[0].op)} takes from {source.name}."
         )
     title = f"Slice {next(iter(proven.values())).name} in place of {source.name}"
-    return Fix(title, partial(_rewrite, proven))
+    return Fix(title, partial(_rewrite, proven), rests_on=[loop, *(use.op for use in proven)])
 
 
 def _rewrite(proven: dict[Operand, Value], rewriter: Rewriter) -> None:

@@ -1,18 +1,21 @@
 """One way to remove a copy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from mlir_lens.ir.nodes import Operation
 from mlir_lens.rewrite.rewriter import Rewriter
 
 
 class Fix(NamedTuple):
     """`is_sure` says that the copy goes, as far as the ops around it tell.
 
-    A fix that `is_independent` stays right whatever other such fixes are made first.
+    It stays right after other fixes, unless they change one of the ops that it `rests_on`. One that
+    `cannot_backfire` adds no copy anywhere else.
     """
 
     title: str
     rewrite: Callable[[Rewriter], None]
     is_sure: bool = True
-    is_independent: bool = False
+    rests_on: Sequence[Operation] = ()
+    cannot_backfire: bool = False

@@ -34,7 +34,7 @@ def read_first(document: Document, operand: Operand) -> Fix | None:
     moved = with_inputs(anchor, late)
     require_same_inputs(moved, anchor, analysis.facts)
     title = f"Read {conflict.definition.name} before {described(anchor)}"
-    return Fix(title, partial(_rewrite, anchor, moved))
+    return Fix(title, partial(_rewrite, anchor, moved), rests_on=[anchor, *moved])
 
 
 def _late_reads(analysis: Bufferization, operand: Operand, conflict: Conflict) -> Iterator[Operand]:

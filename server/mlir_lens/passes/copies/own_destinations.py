@@ -51,7 +51,7 @@ def _fix(document: Document, destination: Operand, whom: str, is_sure: bool) -> 
     if (buffer := analysis.types.known(value)) is None or buffer.space:
         raise Declined(f"A new tensor might not be in the memory space of {value.name}.")
     title = f"Give {whom} its own {'linalg.fill' if filler else 'tensor.empty'}"
-    return Fix(title, partial(_rewrite, destination, filler), is_sure, is_independent=is_sure)
+    return Fix(title, partial(_rewrite, destination, filler), is_sure, cannot_backfire=is_sure)
 
 
 def _is_overwritten(analysis: Bufferization, destination: Operand) -> bool:

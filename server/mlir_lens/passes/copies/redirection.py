@@ -18,9 +18,11 @@ from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.workspace.document import Document
 
 
-def redirection_title(plans: Sequence[Redirection]) -> str:
+def as_fix(plans: Sequence[Redirection]) -> Fix:
     places = dict.fromkeys(plan.place.container.name for plan in plans)
-    return f"Eliminate {plans[0].use.name} by computing into {', '.join(places)}"
+    title = f"Eliminate {plans[0].use.name} by computing into {', '.join(places)}"
+    involved = [op for plan in plans for op in (plan.use.op, plan.anchor, plan.insertion, *plan.moved)]
+    return Fix(title, partial(redirect, plans=plans), rests_on=involved)
 
 
 def compute_in_place(document: Document, inserted: Operand) -> Fix | None:
@@ -29,7 +31,7 @@ def compute_in_place(document: Document, inserted: Operand) -> Fix | None:
     for empty in _empties_behind(document, inserted):
         plans, why = redirections_of(document, empty, lambda insertion: insertion is inserted.op)
         if plans:
-            return Fix(redirection_title(plans), partial(redirect, plans=plans))
+            return as_fix(plans)
         reasons += why[:-1]
     if reasons:
         raise Declined(reasons[0])

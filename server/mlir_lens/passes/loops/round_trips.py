@@ -92,6 +92,18 @@ class RoundTrips:
             if argument.is_tensor:
                 yield from self._of_tensor(argument)
 
+    def involving(self, op: Operation) -> Iterator[RoundTrip]:
+        """For one of the body's own loads or stores."""
+        place = place_of(op)
+        tensor = value_of(place.container) if place and place.container.is_tensor else None
+        while tensor and tensor.defining_op and (earlier := place_of(tensor.op)) and is_store(earlier):
+            tensor = value_of(earlier.container)
+        if tensor is None:
+            trips = iter(self)
+        else:
+            trips = self._of_tensor(tensor) if tensor.owner is self._body else iter(())
+        return (trip for trip in trips if any(member.container.op is op for member in trip.members))
+
     def prove(self, trip: RoundTrip) -> Proof:
         """Raises Declined."""
         load, store, name = trip.load, trip.store, trip.load.container.name
