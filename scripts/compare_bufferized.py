@@ -1,8 +1,9 @@
 """Compare `mlir-lens bufferize` with mlir-opt-22, chunk by chunk.
 
-A chunk counts if it mentions a tensor type and MLIR bufferizes it. It agrees if our output verifies
-and, after `--cse --canonicalize` on both, has the same function signatures and the same numbers of
-allocations and copies. The exit status is 1 if fewer than --at-least percent agree.
+A chunk counts if it mentions a tensor type and MLIR bufferizes it into text that it can read again. It
+agrees if our output verifies and, after `--cse --canonicalize` on both, has the same function signatures
+and the same numbers of allocations and copies. Chunks that MLIR miscompiles are counted apart.
+The exit status is 1 if fewer than --at-least percent agree.
 
 example:
   python scripts/compare_bufferized.py ../shared/corpus/generated ../shared/corpus/models
@@ -90,6 +91,13 @@ def summaries(texts: Sequence[str], flags: Sequence[str], cache: Path) -> list[S
     return [json.loads(files[text].read_text()) for text in texts]
 
 
+def _reads_its_own_output(text: str, flags: Sequence[str]) -> bool:
+    """MLIR makes memrefs of any element type, but reads only some."""
+    tool = ["mlir-opt-22", "--allow-unregistered-dialect"]
+    output = subprocess.run([*tool, *flags], input=text.encode(), capture_output=True).stdout
+    return not subprocess.run(tool, input=output, capture_output=True).returncode
+
+
 def difference(ours: Summary, theirs: dict[str, Any], counted: Sequence[str]) -> str | None:
     if ours is None:
         return "our output does not verify"
@@ -115,22 +123,29 @@ def main() -> int:
     flags = [f"--one-shot-bufferize={arguments.options}", *CLEAN_UP]
     answers = summaries([case.text for case in cases], flags, arguments.cache)
     expected = {case: answer for case, answer in zip(cases, answers, strict=True) if answer}
-    outputs, faults = {}, {}
+    outputs, faults, miscompiled = {}, {}, []
     for case in expected:
         document = Document(case.text, Settings(forced_options=arguments.options))
         rewriter = Rewriter(document.buffer, document.rewritten)
-        obstacle, _ = bufferize_chunk(rewriter, document, document.chunks[-1])
+        obstacle, notes = bufferize_chunk(rewriter, document, document.chunks[-1])
         if obstacle:
             faults[case] = f"we stop on line {obstacle.place.line + 1} of the chunk: {obstacle.message}"
+        elif any("MLIR leaves out" in note.message for note in notes):
+            miscompiled.append(case)
         else:
             outputs[case] = "".join(rewritten_pieces(rewriter))
     for case, ours in zip(outputs, summaries([*outputs.values()], CLEAN_UP, arguments.cache), strict=True):
-        if fault := difference(ours, expected[case], COUNTED + arguments.also_count):
+        if ours is None and not _reads_its_own_output(case.text, flags):
+            del expected[case]
+        elif fault := difference(ours, expected[case], COUNTED + arguments.also_count):
             faults[case] = fault
+    for case in miscompiled:
+        del expected[case]
     for case in sorted(faults):
         print(f"{case.place}: {faults[case]}")
     percent = 100 * (1 - len(faults) / len(expected)) if expected else 0
     print(f"{len(expected) - len(faults)} of {len(expected)} chunks agree ({percent:.2f}%)")
+    print(f"{len(miscompiled)} more are miscompiled by MLIR")
     return int(percent < arguments.at_least)
 
 

@@ -13,8 +13,10 @@ ALLOC = f"%t = $0memref.alloc() : {T}"
 
 def function(*lines):
     head = f"func.func @f(%a: index, %n: index, %p: i1, %m: {T}, %table: memref<{T}>, %d: memref<?xf32>) {{"
-    tail = f"func.func private @external({T})\nfunc.func @frees(%x: {T}) {{ memref.dealloc %x : {T} return }}"
-    return "\n".join([head, *lines, "return", "}", tail, ""])
+    tail = [f"func.func private @external({T})"]
+    if any("@frees" in line for line in lines):
+        tail.append(f"func.func @frees(%x: {T}) {{ memref.dealloc %x : {T} return }}")
+    return "\n".join([head, *lines, "return", "}", *tail, ""])
 
 
 def test_sizes_come_along():
@@ -201,3 +203,46 @@ def test_a_size_is_not_read_from_a_tensor_ahead_of_a_loop_that_may_not_run():
         ],
     )
     check_declined(KIND, text, "depends on %s")
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        "%s = arith.divui %n, %k : index",
+        "%s = arith.remui %n, %k : index",
+        "%s = affine.min affine_map<(d) -> (d, 4)>(%n)",
+        "%s = affine.apply affine_map<()[s] -> (s ceildiv 4)>()[%n]",
+    ],
+)
+def test_a_size_that_cannot_trap_comes_along(size):
+    lines = ["%k = arith.constant 4 : index", LOOP, size, "%t = $0memref.alloc(%s) : memref<?xf32>", "}"]
+    after = applied(KIND, function(*lines))
+    assert after.index(size) < after.index("memref.alloc") < after.index("scf.for")
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        *(f"%s = {name} %a, %n : index" for name in ("arith.remui", "arith.remsi", "arith.floordivsi")),
+        "%s = index.remu %a, %n",
+        "%k = arith.constant -1 : index %s = arith.divsi %a, %k : index",
+        "%s = affine.apply affine_map<()[a, b] -> (a mod b)>()[%a, %n]",
+        "%s = affine.min affine_map<()[a, b] -> (4, a floordiv b)>()[%a, %n]",
+    ],
+)
+def test_a_size_that_may_trap_stays(size):
+    check_declined(
+        KIND, function(LOOP, size, "%t = $0memref.alloc(%s) : memref<?xf32>", "}"), "depends on %s"
+    )
+
+
+@pytest.mark.parametrize("guard", [LOOP, "scf.if %p {"])
+def test_a_large_alloca_stays_under_its_guard(guard):
+    check_declined(KIND, function(guard, "%t = $0memref.alloca() : memref<4096x4096xf32>", "}"), "the stack")
+    assert applied(KIND, function(guard, "%t = $0memref.alloca() : memref<4xf32>", "}"))
+
+
+def test_a_buffer_that_might_not_have_been_made_is_freed():
+    other = ["%o = memref.alloc() : memref<f32>", "memref.dealloc %o : memref<f32>"]
+    assert f"memref.dealloc %t : {T}" in applied(KIND, function(*other, LOOP, ALLOC, "}"))
+    assert "dealloc" not in applied(KIND, function(LOOP, ALLOC, "}"))

@@ -1,6 +1,14 @@
 import pytest
 
-from support.refactoring import applied, check, check_declined, check_not_offered, check_verifies, offers
+from support.refactoring import (
+    applied,
+    check,
+    check_declined,
+    check_not_offered,
+    check_verifies,
+    offers,
+    printed,
+)
 
 KIND = "refactor.rewrite.hoistToIterArgs"
 M, T = "memref<8xf32>", "tensor<8xf32>"
@@ -179,3 +187,94 @@ def test_near_misses(lines, reason):
 def test_a_store_that_comes_first_is_no_round_trip():
     body = [f"memref.store %x, %m[%c0] : {M}", f"%v = memref.load %m[%c0] : {M}"]
     check_not_offered(KIND, function(f"$0scf.for {BOUNDS} {{", *body, "}"))
+
+
+def kernel(body, visibility="private", call="%a, %b"):
+    return f"""
+        func.func {visibility} @kernel(%m: {M}, %o: {M}, %n: index) {{
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          {body}
+          return
+        }}
+        func.func @main() {{
+          %c0 = arith.constant 0 : index
+          %c3 = arith.constant 3 : index
+          %one = arith.constant 1.0 : f32
+          %a = memref.alloca() : {M}
+          %b = memref.alloca() : {M}
+          linalg.fill ins(%one : f32) outs(%a : {M})
+          linalg.fill ins(%one : f32) outs(%b : {M})
+          call @kernel({call}, %c3) : ({M}, {M}, index) -> ()
+          call @kernel(%b, %a, %c0) : ({M}, {M}, index) -> ()
+          %all = vector.load %a[%c0] : {M}, vector<8xf32>
+          vector.print %all : vector<8xf32>
+          return
+        }}
+        """
+
+
+AFFINE = f"""$0affine.for %i = 0 to %n {{
+            %old = affine.load %m[symbol(%n) + 1] : {M}
+            %near = affine.load %m[symbol(%n)] : {M}
+            %other = affine.load %o[%i] : {M}
+            %sum = arith.addf %old, %near : f32
+            %new = arith.addf %sum, %other : f32
+            affine.store %new, %m[symbol(%n) + 1] : {M}
+          }}"""
+VECTOR = f"""$0scf.for %i = %c0 to %n step %c1 {{
+            %old = vector.load %m[%c1] : {M}, vector<4xf32>
+            %new = arith.addf %old, %old : vector<4xf32>
+            vector.store %new, %m[%c1] : {M}, vector<4xf32>
+          }}"""
+TENSOR = f"""%x = memref.load %m[%c0] : {M}
+          %s = tensor.splat %x : {T}
+          %r = $0scf.for %i = %c0 to %n step %c1 iter_args(%t = %s) -> {T} {{
+            %old = tensor.extract %t[%n] : {T}
+            %new = arith.addf %old, %old : f32
+            %u = tensor.insert %new into %t[%n] : {T}
+            scf.yield %u : {T}
+          }}
+          bufferization.materialize_in_destination %r in writable %m : ({T}, {M}) -> ()"""
+
+
+@pytest.mark.needs_mlir
+@pytest.mark.parametrize("body", [AFFINE, VECTOR, TENSOR], ids=["affine", "vector", "tensor"])
+def test_each_kind_of_access_gives_the_same(body):
+    after = applied(KIND, kernel(body))
+    assert "iter_args(%old = %old_init)" in after
+    assert printed(after) == printed(kernel(body).replace("$0", ""))
+
+
+@pytest.mark.parametrize("text", [kernel(AFFINE, visibility=""), kernel(AFFINE, call="%a, %a")])
+def test_arguments_are_distinct_only_if_every_call_shows_it(text):
+    check_declined(KIND, text, "may read %o, which may overlap %m")
+
+
+def test_a_lock_in_a_callee():
+    lock = """
+        func.func private @lock(%x: f32) {
+          %l = memref.alloca() : memref<f32>
+          %was = memref.atomic_rmw assign %x, %l[] : (f32, memref<f32>) -> f32
+          return
+        }"""
+    check_declined(KIND, function(*accumulate("func.call @lock(%x) : (f32) -> ()")) + lock, "another thread")
+
+
+@pytest.mark.parametrize(
+    ("strides", "is_safe"), [("1, 1", False), ("0, 1", False), ("2, 1", True), ("1, 4", True)]
+)
+def test_a_layout_that_gives_two_indices_one_address(strides, is_safe):
+    type_ = f"memref<2x2xf32, strided<[{strides}]>>"
+    lines = [
+        "%c1 = arith.constant 1 : index",
+        f"%w = memref.reinterpret_cast %m to offset: [0], sizes: [2, 2], strides: [{strides}] : {M} to {type_}",
+        *accumulate(f"%near = memref.load %w[%c1, %c0] : {M}", buffer="%w", index="%c0, %c1"),
+    ]
+    text = function(*lines[:2], *(line.replace(M, type_) for line in lines[2:]))
+    assert bool(offers(KIND, text)[0].build) == is_safe
+
+
+def test_an_address_that_may_trap_stays_in_its_loop():
+    loop, *body = accumulate(index="%j", bounds="%i = %c0 to %n step %c4")
+    check_declined(KIND, function(loop, "%j = arith.remui %c4, %n : index", *body), "%j may differ")

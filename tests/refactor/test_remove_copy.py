@@ -236,3 +236,13 @@ def test_the_inner_loop_comes_first():
 def test_a_yield_that_the_options_allow_has_no_fix():
     options = "bufferize-function-boundaries allow-return-allocs-from-loops"
     check_not_offered(YIELD, function(*loop("$0scf.yield %b : !row")), options=options)
+
+
+def test_a_copy_lists_the_elimination_that_removes_it():
+    lines = [
+        "%e = tensor.empty() : tensor<2xf32>",
+        "%part = linalg.fill ins(%x : f32) outs(%e : tensor<2xf32>) -> tensor<2xf32>",
+        "%new = $0tensor.insert_slice %part into %row[0] [2] [1] : tensor<2xf32> into !row",
+    ]
+    assert titles(function(*lines)) == ["Eliminate %e by computing into %row (1 copy → 0)"]
+    assert "%e = tensor.extract_slice %row[0] [2] [1]" in applied(COPY, function(*lines))

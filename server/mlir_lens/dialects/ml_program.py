@@ -74,8 +74,7 @@ class GlobalStore(Bufferizable, StoresGlobal, Rewrite):
         target = get_global(
             op.attributes["global"], layouts.identity(tensor_type(stored), None), "global", out
         )
-        # MLIR takes the operand for written and not read, so a new buffer for it would be left unfilled.
-        out.copy(out.contents(stored), target)
+        out.copy(out.buffer(op.operands[0]), target)
 
 
 @directive("TypedInitialValue", "ml_program")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.rewrite.declined import Declined as Declined
 from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.edits import TextEdit
 from mlir_lens.workspace.document import Document

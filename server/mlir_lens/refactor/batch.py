@@ -81,7 +81,9 @@ class Batch:
 
     def _unproved(self, ops: Sequence[Operation]) -> list[Outcome]:
         outcomes: list[Outcome] = []
-        waiting, singly = ([*ops], []) if getattr(module_of(self._kind), "HAS_BULK_OFFERS", False) else ([], [*ops])
+        waiting, singly = (
+            ([*ops], []) if getattr(module_of(self._kind), "HAS_BULK_OFFERS", False) else ([], [*ops])
+        )
         while waiting:
             planned = {}
             for op in waiting:

@@ -26,7 +26,6 @@ After:
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.copies.final_places import redirections_of

@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from mlir_lens.analysis.exposures import Exposure, exposures_in
+from mlir_lens.analysis.memory.faults import memory_faults
+from mlir_lens.analysis.miscompile.search import miscompiles_in
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.analysis.symbol_users import ops_naming
 from mlir_lens.analysis.verify.chunks import function_faults
 from mlir_lens.analysis.verify.faults import Fault
+from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.rewrite.declined import Declined, described
@@ -126,6 +129,14 @@ class Gate:
             for refusal in analysis.survey(unit, refusals_at):
                 reason = f"One-Shot Bufferize would then stop: {refusal.message}."
                 found.append(_Finding(f"bufferization-failed {refusal.rule}", refusal.op, reason))
+            for wrong in miscompiles_in(analysis, unit):
+                reason = f"One-Shot Bufferize would then miscompile the program: {wrong.message}."
+                found.append(_Finding("miscompile", wrong.at.op, reason))
+            for fault in memory_faults(unit) if unit.has("FunctionOpInterface") and has_body(unit) else ():
+                if fault.code != "dead-write":
+                    found.append(
+                        _Finding(fault.code, fault.op, f"It would add a memory error: {fault.message}.")
+                    )
         return found
 
     def _exposures(self, units: Iterable[Operation]) -> dict[object, Exposure]:

@@ -5,7 +5,8 @@ loop, so that all iterations share one buffer. It passes through `scf.if` and th
 constants and pure ops that give its sizes. On a loop, it hoists every allocation that can leave that loop.
 It never leaves a parallel loop, and is declined if the size varies, if the buffer outlives its iteration,
 is stored or is given to an op that we cannot see into, or if anything but a plain `dealloc` may free it. An
-`alloca` leaves a condition, or a loop that may not run, only if it has at most 4 KiB.
+`alloca` leaves a condition, or a loop that may not run, only if it has at most 4 KiB. A heap buffer that
+leaves one is freed behind it, unless the file frees nothing at all.
 
 Before:
 

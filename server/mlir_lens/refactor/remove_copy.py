@@ -158,7 +158,9 @@ def _offer(document: Document, op: Operation, fix: Fix) -> Offer:
         fix.title if is_quick_to_try(op) else f"{fix.title} (1 copy → 0 here)",
         partial(_measured, document, op, fix),
         is_tried=True,
-        bulk=Bulk(fix.rewrite, fix.rests_on, None if fix.cannot_backfire else shortfall) if fix.is_sure else None,
+        bulk=Bulk(fix.rewrite, fix.rests_on, None if fix.cannot_backfire else shortfall)
+        if fix.is_sure
+        else None,
     )
 
 

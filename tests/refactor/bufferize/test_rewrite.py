@@ -1,5 +1,6 @@
 """The text that the rewrite leaves."""
 
+import re
 import shutil
 
 import pytest
@@ -385,8 +386,8 @@ def test_memory_spaces_come_from_encodings():
     )
 
 
-def test_a_stored_tensor_reaches_its_global():
-    check(
+def test_what_mlir_would_miscompile_gets_a_copy_and_a_note():
+    after = rewritten(
         """
         ml_program.global private mutable @g(dense<0> : tensor<i32>) : tensor<i32>
         func.func @f() {
@@ -394,19 +395,16 @@ def test_a_stored_tensor_reaches_its_global():
           ml_program.global_store @g = %one : tensor<i32>
           return
         }
-        """,
         """
-        memref.global "private" @g : memref<i32> = dense<0>
-        memref.global "private" constant @__constant_xi32 : memref<i32> = dense<1>
-        func.func @f() {
-          %one = memref.get_global @__constant_xi32 : memref<i32>
-          %one_new = memref.alloc() : memref<i32>
-          %global = memref.get_global @g : memref<i32>
-          memref.copy %one, %global : memref<i32> to memref<i32>
-          return
-        }
-        """,
     )
+    assert 'memref.global "private" @g : memref<i32> = dense<0>' in after
+    assert "// Note: line 4: a copy is added here that MLIR leaves out" in after
+    assert re.findall(r"memref.copy (\S+), (\S+)", after) == [("%one", "%one_copy"), ("%one_copy", "%global")]
+
+
+def test_a_function_whose_value_is_taken_is_refused():
+    text = "func.func private @f(tensor<f32>)\nfunc.func @g() {\n%p = func.constant @f : (tensor<f32>) -> ()\nreturn\n}"
+    assert "func.constant would go on giving @f the type" in view(text).failure
 
 
 def test_marks_of_the_analysis():

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from mlir_lens.analysis.bufferization import Bufferization, bufferization_of, has_tensor_semantics
+from mlir_lens.analysis.miscompile.records import Miscompile
 from mlir_lens.analysis.refusals import refusal_of
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.options import Options
@@ -12,6 +13,7 @@ from mlir_lens.ir.dominance import reverse_postorder
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.symbols import references_in, resolve
 from mlir_lens.ir.types import INDEX, FunctionType
+from mlir_lens.passes.avoid_miscompiles import avoid_miscompiles
 from mlir_lens.passes.bufferize.constants import ConstantGlobals
 from mlir_lens.passes.bufferize.draft import Draft, refusing_at
 from mlir_lens.passes.bufferize.values import Values
@@ -29,10 +31,11 @@ def bufferize(
     options: Options,
     copy_op: CopyOp,
     only: Collection[Operation] = (),
-) -> None:
+) -> list[Miscompile]:
     """For a valid function or module, or `only` some of a module's functions.
 
-    Raises Refusal where the pass would stop, and has then changed nothing.
+    Returns what MLIR would get wrong, and we do not. Raises Refusal where the pass would stop, and has
+    then changed nothing.
     """
     units = [unit for unit in _units(target, options) if not only or unit in only]
     analysis = bufferization_of(target, options)
@@ -40,8 +43,12 @@ def bufferize(
         from mlir_lens.passes.bufferize.annotations import annotate
 
         annotate(rewriter, analysis, units)
-    else:
+        return []
+    with rewriter.attempt():
+        with refusing_at(target):
+            avoided = avoid_miscompiles(rewriter, analysis, units)
         _Pass(rewriter, analysis, copy_op).run(units)
+    return avoided
 
 
 def passed_over(module: Operation, options: Options) -> list[Operation]:
@@ -79,8 +86,7 @@ class _Pass:
                     raise Refusal(
                         op, f"{op.name} would go on giving @{function.symbol} the type that it had on tensors"
                     )
-        with self.draft.rewriter.attempt():
-            self.draft.commit()
+        self.draft.commit()
 
     def globals_for(self, op: Operation) -> ConstantGlobals:
         module = next(outer for outer in op.ancestors() if outer.has("SymbolTable"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.costs import size_of
-from mlir_lens.analysis.index_values import IndexValues, is_never_negative
+from mlir_lens.analysis.index_values import IndexValues, Linear, is_never_negative
 from mlir_lens.analysis.memory.facts import Escape
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.buffers import HandsOver, is_memref
@@ -13,22 +13,31 @@ from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import called_function
 from mlir_lens.ir.dominance import is_reachable
 from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.remembered import per_text
 from mlir_lens.ir.store import program_order
 from mlir_lens.passes.motion.speculation import Varies, in_running_order, needed_ahead
+from mlir_lens.rewrite import ops
 from mlir_lens.rewrite.declined import Declined, described
 from mlir_lens.rewrite.rewriter import Rewriter
+from mlir_lens.syntax.chunk import chunk_of
+from mlir_lens.syntax.tokens import code_end
 
 # The most that is put on the stack where the program might have put nothing: one page.
 _SMALL_BYTES = 4096
+_MODEST_SIZE = 1 << 24
 
 
 class Hoist(NamedTuple):
-    """`allocation` can stand before `target`, behind the ops `needed`, with one of `frees` after it."""
+    """`allocation` can stand before `target`, behind the ops `needed`, with one of `frees` after it.
+
+    With `adds_free` it gets a new one, since it would otherwise leak on paths that never made it.
+    """
 
     allocation: Operation
     target: Operation
     needed: Sequence[Operation]
     frees: Sequence[Operation]
+    adds_free: bool = False
 
 
 def allocations_in(op: Operation) -> list[Operation]:
@@ -51,6 +60,8 @@ def hoist(rewriter: Rewriter, hoists: Sequence[Hoist]) -> None:
         for op in in_running_order(targets):
             rewriter.before(targets[op]).put(op)
         for planned in hoists:
+            if planned.adds_free:
+                ops.dealloc(rewriter.after(planned.target, planned.allocation), planned.allocation.results[0])
             for other in planned.frees[1:]:
                 rewriter.erase(other)
             for free in planned.frees[:1]:
@@ -86,7 +97,35 @@ def _plan(allocation: Operation, loop: Operation | None) -> Hoist:
         if outer in stops:
             reached = outer, needed
     assert reached
-    return Hoist(allocation, *reached, _frees(allocation.results[0], reached[0]))
+    frees = _frees(allocation.results[0], reached[0])
+    left = enclosing[: enclosing.index(reached[0]) + 1]
+    may_leak = (
+        not frees and not _is_on_stack(allocation) and any(_may_skip(outer, allocation) for outer in left)
+    )
+    return Hoist(allocation, *reached, frees, may_leak and _frees_buffers(allocation))
+
+
+def _is_on_stack(allocation: Operation) -> bool:
+    return any(origin.kind == "stack" for origin in memory_of(allocation).origins(allocation.results[0]))
+
+
+def _is_conditional(outer: Operation, allocation: Operation) -> bool:
+    inner = next(op for op in (allocation, *allocation.ancestors()) if op.parent is outer)
+    return is_branching(outer) or inner.block is not inner.block.region.blocks[0]
+
+
+def _may_skip(outer: Operation, allocation: Operation) -> bool:
+    flow = outer.interface(RegionFlow)
+    return _is_conditional(outer, allocation) or bool(
+        flow and flow.repeats(outer) and not flow.trip_count(outer)
+    )
+
+
+@per_text
+def _frees_buffers(root: Operation) -> bool:
+    """If nothing does, that is left to MLIR's deallocation pass, which takes no input that frees."""
+    lines = chunk_of(root).lines
+    return any("memref.dealloc" in line[: code_end(line)] for line in lines if "memref.dealloc" in line)
 
 
 def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
@@ -100,7 +139,7 @@ def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
     inner = next(op for op in (allocation, *allocation.ancestors()) if op.parent is outer)
     if flow.trip_count(outer) == 0 or not is_reachable(inner.block):
         raise Declined(f"The allocation of {name} never runs.")
-    on_stack = any(origin.kind == "stack" for origin in memory_of(outer).origins(buffer))
+    on_stack = _is_on_stack(allocation)
     if on_stack and outer.has("AutomaticAllocationScope"):
         has_scope = any(op.has("AutomaticAllocationScope") for op in outer.ancestors())
         if not flow.repeats(outer) or not has_scope:
@@ -111,17 +150,17 @@ def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
         raise Declined(
             f"The size of {name} depends on {varies.use.name}, which is only known in {where}."
         ) from None
-    sizes = IndexValues()
-    unchecked = next(
-        (use for use in allocation.operands if not is_never_negative([(1, sizes.linear(use))])), None
-    )
-    is_conditional = flow.branches or inner.block is not inner.block.region.blocks[0]
-    if unchecked and is_conditional:
+    unchecked = next((use for use in allocation.operands if not _is_modest(IndexValues().linear(use))), None)
+    if unchecked and _is_conditional(outer, allocation):
         raise Declined(f"{described(outer, True)} may be what keeps {name} from a bad size {unchecked.name}.")
-    may_not_run = is_conditional or (flow.repeats(outer) and not flow.trip_count(outer))
-    if on_stack and may_not_run and not _fits_any_stack(buffer):
+    if on_stack and _may_skip(outer, allocation) and not _fits_any_stack(buffer):
         raise Declined(f"{described(outer, True)} may be what keeps {name} from overflowing the stack.")
     return needed
+
+
+def _is_modest(size: Linear) -> bool:
+    """Whether a size is made of those of buffers that exist, and of numbers that any machine can take."""
+    return is_never_negative([(1, size)]) and max(size.values(), default=0) <= _MODEST_SIZE
 
 
 def _fits_any_stack(buffer: Value) -> bool:

@@ -27,11 +27,12 @@ from mlir_lens.analysis.bufferization import has_tensor_semantics, units_of
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.symbol_users import ops_naming
 from mlir_lens.interfaces.bufferization_records import Refusal
-from mlir_lens.interfaces.functions import called_function, has_tensor_signature, signature_of
+from mlir_lens.interfaces.functions import called_function, has_tensor_signature, returns_of, signature_of
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.ir.types import TensorType, fits_in_memref
 from mlir_lens.passes.signatures.callers import direct_calls, is_function, is_module
+from mlir_lens.passes.signatures.change import before_cast
 from mlir_lens.refactor.action import Offer
 from mlir_lens.refactor.gate import require_valid
 from mlir_lens.rewrite.declined import Declined
@@ -109,3 +110,22 @@ def _rewrite(document: Document, op: Operation, options: Options, is_joint: bool
         ) from None
     if rewriter.mark == mark:
         raise Declined("One-Shot Bufferize changes nothing here under the options that apply.")
+    if not is_module(op) and options.bufferize_function_boundaries:
+        _require_stable_results(functions or [op], options)
+
+
+def _require_stable_results(functions: list[Operation], options: Options) -> None:
+    """The pass, run for the rest, drops the cast before any return and leaves the calls as they are."""
+    if options.function_boundary_type_conversion != "infer-layout-map":
+        return
+    for function in functions:
+        is_cast = any(before_cast(use) is not use for end in returns_of(function) for use in end.operands)
+        if (
+            is_cast
+            and ops_naming(function)
+            and any(map(has_tensor_semantics, function.block.region.op.walk()))
+        ):
+            raise Declined(
+                f"One-Shot Bufferize would later change the result type of @{function.symbol} but not its "
+                "calls. Bufferize the whole module."
+            )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mlir_lens.analysis.verify.chunks import chunk_faults
 from mlir_lens.analysis.verify.faults import locate
 from mlir_lens.interfaces.bufferization_records import Refusal
+from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.bufferize.engine import bufferize, passed_over
 from mlir_lens.pausing import checkpoint
@@ -27,7 +28,7 @@ class Remark(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A chunk with an `obstacle` is left as it is. `notes` are about what the pass leaves alone."""
+    """A chunk with an `obstacle` is left as it is. `notes` tell what was left alone, or done unlike MLIR."""
 
     obstacle: Remark | None = None
     notes: tuple[Remark, ...] = ()
@@ -53,17 +54,29 @@ def bufferize_chunk(rewriter: Rewriter, document: Document, chunk: Chunk) -> Out
         return Outcome(Remark(Position(request.line or 0, 0), f"in {request.description}, {message}"))
     if errors := errors_in(document, chunk):
         return Outcome(errors[0])
+
+    def place_of(op: Operation) -> Position:
+        return op.span.start if op.is_root or rewriter.is_new(op) else name_span(op).start
+
     try:
-        bufferize(rewriter, chunk.module, options, document.copy_op)
+        avoided = bufferize(rewriter, chunk.module, options, document.copy_op)
     except Refusal as refusal:
-        return Outcome(Remark(name_span(refusal.op).start, refusal.message))
+        return Outcome(Remark(place_of(refusal.op), refusal.message))
     note = "with bufferize-function-boundaries, the pass leaves this nested module as it is"
     spared = [
         module
         for module in passed_over(chunk.module, options)
         if any(value.is_tensor for op in module.walk() for value in [*op.results, *op.arguments])
     ]
-    return Outcome(None, tuple(Remark(name_span(module).start, note, module) for module in spared))
+    notes = [Remark(place_of(module), note, module) for module in spared]
+    for wrong in avoided:
+        message = f"a copy is added here that MLIR leaves out: with MLIR, {wrong.message}"
+        notes.append(
+            Remark(
+                place_of(wrong.at.op), message, None if rewriter.is_new(wrong.at.op) else host_of(wrong.at.op)
+            )
+        )
+    return Outcome(None, tuple(notes))
 
 
 def bufferized(document: Document) -> Rewritten:
@@ -77,11 +90,11 @@ def bufferized(document: Document) -> Rewritten:
         obstacle, notes = bufferize_chunk(rewriter, document, chunk)
         if first:
             failures.append(f"line {obstacle.place.line + 1}: {obstacle.message}" if obstacle else "")
-        for (line, _), message, op in [
-            *notes,
-            *([obstacle._replace(op=first)] if obstacle and first else []),
-        ]:
-            comment = f"// Not bufferized: line {line + 1}: {' '.join(message.split())}"
+        remarks = [("Note", note) for note in notes]
+        for kind, ((line, _), message, op) in (
+            [("Not bufferized", obstacle._replace(op=first))] if obstacle else remarks
+        ):
+            comment = f"// {kind}: line {line + 1}: {' '.join(message.split())}"
             made += [Change(edit, line) for edit in lines.insert_before(op, [comment])] if op else []
     made += changes(rewriter)
     text = apply_edits(document.buffer, [change.edit for change in made])

@@ -46,7 +46,7 @@ class RewritingInterpreter(Interpreter):
 
     def _hoist_within(self, target: Operation) -> None:
         planned = (_as_mlir_would(it, target) for it in loop_hoists(allocations_in(target)))
-        with self._gate.proving():
+        with self._gate.proving(["leak"]):
             hoist(self.rewriter, [*filter(None, planned)])
 
     def _eliminate_within(self, target: Operation) -> None:
@@ -93,4 +93,4 @@ def _as_mlir_would(hoist: Hoist, target: Operation) -> Hoist | None:
         return is_safe and is_loop and not any(is_inside(size, op) for size in sizes)
 
     loops = [*takewhile(is_passable, hoist.allocation.ancestors())]
-    return hoist._replace(target=loops[-1], needed=()) if loops else None
+    return hoist._replace(target=loops[-1], needed=(), adds_free=False) if loops else None
