@@ -1,6 +1,7 @@
-"""Shows edits as a unified diff. They say where the changes are, so nothing has to be searched for."""
+"""Shows edits as a unified diff. They say where the changes are, so the file is not searched."""
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mlir_lens.text.buffer import TextBuffer, difference, line_length, split_lines
@@ -8,6 +9,8 @@ from mlir_lens.text.edits import TextEdit
 from mlir_lens.text.positions import Position, Span
 
 _CONTEXT = 3
+# Lines that an edit leaves alone are looked for only in short ones: the search is quadratic.
+_SEARCHED_LINES = 20
 
 
 class _Replacement(NamedTuple):
@@ -31,8 +34,17 @@ def _replacements(buffer: TextBuffer, edits: Sequence[TextEdit]) -> Iterator[_Re
             pieces += [buffer.slice(Span(done, start)), text]
             done = end
         new = [*filter(None, split_lines("".join([*pieces, buffer.lines[last][done.column :]])))]
-        change = difference([*filter(None, buffer.lines[first : last + 1])], new, first)
-        yield _Replacement(change.first, change.old_end, new[change.first - first : change.new_end - first])
+        old = [*filter(None, buffer.lines[first : last + 1])]
+        for old_start, old_end, new_start, new_end in _changed_runs(old, new):
+            yield _Replacement(first + old_start, first + old_end, new[new_start:new_end])
+
+
+def _changed_runs(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+    if 1 < len(old) <= _SEARCHED_LINES:
+        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        return [step[1:] for step in steps if step[0] != "equal"]
+    change = difference(old, new, 0)
+    return [(change.first, change.old_end, change.first, change.new_end)]
 
 
 def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
