@@ -32,7 +32,10 @@ OPT = "mlir-opt-22"
 def real_counts(text: str, flags: list[str], options: str) -> tuple[int, int] | None:
     for step in (flags, [f"--{ONE_SHOT}={options}", "--cse", "--canonicalize"]):
         arguments = ["--allow-unregistered-dialect", "--mlir-print-local-scope", *step]
-        ran = Command(OPT, arguments, text.encode()).run()
+        try:
+            ran = Command(OPT, arguments, text.encode()).run()
+        except ProgramError:
+            return None
         if ran.status:
             return None
         text = printed_ops(ran.output)[-1]

@@ -61,9 +61,9 @@ const STEPS: Steps = {
   },
 
   async "the source shows the copy and its pass"(code) {
-    await code.sees(/%x = linalg\.matmul.*copy 16 KiB from cse/);
+    await code.sees(/%x = linalg\.matmul.*copy 16 KiB ⚠ from cse/);
     await code.lens(/After canonicalize, cse: 2 allocations · 1 copy/).waitFor();
-    await code.lens(/As written: /).waitFor();
+    await code.page.locator(".codelens-decoration", { hasText: "As written: " }).waitFor();
     await eventually(async () => assert.match(await code.hover(8, 50), /As written/));
     assert.match(await code.hover(8, 50), /%zeros.*There is no copy here before cse/s);
     await code.snapshot("pipeline-source");
@@ -72,6 +72,11 @@ const STEPS: Steps = {
 
   async "the analysed IR is linked to the source"(code) {
     await code.lens(/After canonicalize, cse/).click();
+    await code.tab("Memory of @two after canonicalize, cse").waitFor();
+    await code.webview().locator("body", { hasText: "1 copy" }).waitFor();
+    await code.snapshot("pipeline-picture");
+    await code.runCommand("View: Close Editors in Other Groups");
+    await code.lens("Open that IR").click();
     await code.sees(/%x = linalg\.matmul/, 2);
     await code.editor(1).click();
     await code.moveCursor(8, 4);

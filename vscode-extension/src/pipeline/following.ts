@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { Owner } from "../disposables";
-import { atPosition, type Target } from "../editors";
+import { atPosition, isSource, type Target } from "../editors";
 import { showNotice } from "../notices";
 import { type Failure, failed, type LinkedText } from "../server/protocol";
 import type { Server } from "../server/server";
@@ -20,8 +20,12 @@ export class Following extends Owner {
     this.analysed = this.own(new LinkedView(server, "analysed", (uri) => server.ask("analysedIR", { uri })));
     this.payload = this.own(new LinkedView(server, "payload", (uri) => this.payloadOf(uri)));
     this.own(
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-        for (const view of [this.analysed, this.payload]) view.documents.invalidate(uri.toString());
+      vscode.workspace.onDidSaveTextDocument(async (document) => {
+        if (!isSource(document) || !vscode.workspace.getConfiguration("mlirLens").get("tools.mlirOpt"))
+          return;
+        // The server answers once the run that the save began has ended.
+        await server.ask("analysedIR", { uri: document.uri.toString() });
+        server.announceChange();
       }),
     );
     this.own(
@@ -36,7 +40,7 @@ export class Following extends Owner {
     const uri = document.uri.toString();
     const answer = await this.server.ask("followPipeline", flags === undefined ? { uri } : { uri, flags });
     if (failed(answer)) showNotice(answer.error);
-    this.analysed.documents.invalidate(uri);
+    this.server.announceChange();
     return !failed(answer);
   }
 
