@@ -13,7 +13,7 @@ from mlir_lens.ide.costs.amounts import headline
 from mlir_lens.ide.costs.hints import without_copied_allocations
 from mlir_lens.ide.costs.lowering import Note, notes_on
 from mlir_lens.ide.costs.reasons import Reason, Root, reason_for
-from mlir_lens.ide.source_locations import _named_places
+from mlir_lens.ide.source_locations import named_places
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
@@ -120,5 +120,5 @@ def _location(document: Document, op: Operation) -> str | None:
     after_regions = max([start, *(region.span.end for region in op.regions)])
     tail = Span(after_regions if after_regions.line == end.line else Position(end.line, 0), end)
     return next(
-        (f"{name}:{place.start.line + 1}" for name, place in _named_places(document, tail, set())), None
+        (f"{name}:{place.start.line + 1}" for name, place in named_places(document, tail, set())), None
     )
