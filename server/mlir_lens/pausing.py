@@ -9,7 +9,8 @@ whole there: build a result in local variables, and store it when it is done.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from math import inf
 from time import perf_counter
 from typing import Any, Generic, TypeVar
@@ -20,6 +21,7 @@ _Result = TypeVar("_Result")
 
 _running: "Job[Any] | None" = None
 _pause_at = inf
+_holders: "dict[Hashable, Job[Any]]" = {}
 
 
 class Cancelled(BaseException):
@@ -27,21 +29,49 @@ class Cancelled(BaseException):
 
 
 def checkpoint() -> None:
-    """Cheap enough to call for every op. Never call it under a lock, such as a `cached_property`'s."""
+    """Cheap enough to call for every op. Never call it under a lock."""
     if perf_counter() >= _pause_at and _running:
         _running.pause()
+
+
+def interrupt() -> None:
+    """Makes the job that is running pause at its next checkpoint. Any thread may call this."""
+    global _pause_at
+    _pause_at = 0
+
+
+@contextmanager
+def taking_turns(task: Hashable) -> Iterator[None]:
+    """Jobs that come here with one task do so one after another, so that only the first has to do it."""
+    job = _running
+    while job and _holders.get(task, job) is not job:
+        job.awaited = task
+        job.pause()
+    if job is None or task in _holders:
+        yield
+        return
+    _holders[task], job.awaited = job, None
+    try:
+        yield
+    finally:
+        del _holders[task]
 
 
 class Job(Generic[_Result]):
     """A call that goes on only while `advance` waits for it."""
 
     def __init__(self, work: Callable[[], _Result]) -> None:
-        self.is_done = False
+        self.is_done = self.is_cancelled = False
+        self.awaited: Hashable = None
         self._work = work
         self._thread: _Thread | None = None
-        self._is_cancelled = False
         self._result: _Result
         self._error: BaseException | None = None
+
+    @property
+    def blocker(self) -> "Job[Any] | None":
+        """The job that has to go on before this one can."""
+        return _holders.get(self.awaited)
 
     def advance(self, seconds: float) -> None:
         """Run to the end, or to the first checkpoint after this time."""
@@ -55,8 +85,8 @@ class Job(Generic[_Result]):
 
     def cancel(self) -> None:
         """When this returns, the job's `finally` blocks have run."""
+        self.is_cancelled = self.is_cancelled or not self.is_done
         if self._thread and not self.is_done:
-            self._is_cancelled = True
             self.advance(inf)
 
     def result(self) -> _Result:
@@ -68,7 +98,7 @@ class Job(Generic[_Result]):
     def pause(self) -> None:
         assert self._thread
         self._thread.end_turn()
-        if self._is_cancelled:
+        if self.is_cancelled:
             raise Cancelled
 
     def _run(self) -> None:

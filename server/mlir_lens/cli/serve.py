@@ -3,8 +3,6 @@
 import argparse
 import gc
 
-from mlir_lens.cli.compiled_classes import reusing_generated_code
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stdio", action="store_true", help="accepted because clients add it")
@@ -14,8 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Start-up makes nothing but lasting objects, which the collector need never look at.
     gc.disable()
-    with reusing_generated_code():
-        from mlir_lens.lsp.features import create_server
+    from mlir_lens.lsp.features import create_server
 
     server = create_server()
     gc.freeze()

@@ -1,9 +1,12 @@
 """Code lenses. Listing them analyses no tensors; each is filled in when the editor shows it."""
 
+from typing import Any
+
 from lsprotocol import types
 
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
-from mlir_lens.lsp.open_document import Json, OpenDocument
+from mlir_lens.lsp import records
+from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.pipeline.lenses import pipeline_lenses
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.transforms import transform_lenses
@@ -12,9 +15,9 @@ from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.positions import Span
 
 
-def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, view: str) -> Json:
+def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, view: str) -> records.Command:
     """Only our own extension has the views; elsewhere the lens is just a label."""
-    if not server.client.has("experimental.mlirLensViews"):
+    if not server.client.has_views:
         return {"title": title, "command": ""}
     argument = {"uri": opened.uri, "position": opened.to_position(span.start)}
     return {"title": title, "command": f"mlirLens.{view}", "arguments": [argument]}
@@ -22,18 +25,20 @@ def _command(server: LensServer, opened: OpenDocument, span: Span, title: str, v
 
 def register(server: LensServer) -> None:
     @server.document_feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=True))
-    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> list[Json]:
+    def lenses(opened: OpenDocument, _: types.CodeLensParams) -> list[records.CodeLens]:
         document = opened.document
         data = {"uri": opened.uri, "revision": document.revision}
         functions = functions_with_costs(document) if document.settings.cost_lens else ()
-        costs = [{"range": opened.to_range(name_span(function)), "data": data} for function in functions]
+        costs: list[Any] = [
+            {"range": opened.to_range(name_span(function)), "data": data} for function in functions
+        ]
         costs += pipeline_lenses(server, opened)
         return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
 
     @server.feature(types.CODE_LENS_RESOLVE)
-    async def resolve(lens: types.CodeLens) -> Json:
+    async def resolve(lens: types.CodeLens) -> records.CodeLens:
         if lens.command:
-            return server.protocol._converter.unstructure(lens)  # type: ignore[no-any-return]
+            return server.protocol.converter.unstructure(lens)  # type: ignore[no-any-return]
         data = lens.data if isinstance(lens.data, dict) else {}
         opened = server.opened(data.get("uri"))
         if data.get("revision") != opened.document.revision:

@@ -9,6 +9,7 @@ from mlir_lens.ide import call_hierarchy
 from mlir_lens.ide.outline import Entry, flattened, outline, symbol_entry
 from mlir_lens.ide.workspace_symbols import Match, SymbolIndex
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.lsp import records
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.synchronization import workspace_folders
@@ -31,7 +32,7 @@ _KINDS = {
 }
 
 
-def _symbol(opened: OpenDocument, entry: Entry) -> Json:
+def _symbol(opened: OpenDocument, entry: Entry) -> records.Symbol:
     return {
         "name": entry.name,
         "kind": _KINDS[entry.kind],
@@ -41,7 +42,7 @@ def _symbol(opened: OpenDocument, entry: Entry) -> Json:
     }
 
 
-def _tree(opened: OpenDocument, entry: Entry, depth: int = 1) -> Json:
+def _tree(opened: OpenDocument, entry: Entry, depth: int = 1) -> records.Symbol:
     if depth < _DEEPEST_TREE:
         children = [_tree(opened, child, depth + 1) for child in entry.children]
     else:
@@ -49,21 +50,23 @@ def _tree(opened: OpenDocument, entry: Entry, depth: int = 1) -> Json:
     return _symbol(opened, entry) | {"children": children}
 
 
-def _information(item: Entry | Match, container: str, location: Json) -> Json:
+def _information(
+    item: Entry | Match, container: str, location: records.Location
+) -> records.SymbolInformation:
     return {"name": item.name, "kind": _KINDS[item.kind], "containerName": container, "location": location}
 
 
-def _location(server: LensServer, match: Match) -> Json:
+def _location(server: LensServer, match: Match) -> records.Location:
     if not isinstance(match.source, Path):
         return server.opened(match.source.uri).to_location(match.span)
     start, end = (
-        {"line": line, "character": column_to_units(match.line, column, server.encoding)}
+        records.Position(line=line, character=column_to_units(match.line, column, server.encoding))
         for line, column in match.span
     )
     return {"uri": match.source.as_uri(), "range": {"start": start, "end": end}}
 
 
-def _item(opened: OpenDocument, entry: Entry) -> Json:
+def _item(opened: OpenDocument, entry: Entry) -> records.Symbol:
     return _symbol(opened, entry) | {"uri": opened.uri}
 
 
@@ -71,22 +74,30 @@ def register(server: LensServer) -> None:
     index = SymbolIndex()
 
     @server.document_feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-    def document_symbols(opened: OpenDocument, _: types.DocumentSymbolParams) -> list[Json]:
+    def document_symbols(
+        opened: OpenDocument, _: types.DocumentSymbolParams
+    ) -> list[records.Symbol] | list[records.SymbolInformation]:
         entries = outline(opened.document)
-        if server.client.has("text_document.document_symbol.hierarchical_document_symbol_support"):
+        if server.client.has_symbol_trees:
             return [_tree(opened, entry) for entry in entries]
         return [_information(it, outer, opened.to_location(it.span)) for it, outer in flattened(entries)]
 
     @server.feature(types.WORKSPACE_SYMBOL)
-    async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
-        def documents() -> list[Document]:
-            return [opened.document for opened in server.documents.values()]
+    async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[records.SymbolInformation]:
+        def revisions() -> dict[Document, int]:
+            return {opened.document: opened.document.revision for opened in server.documents.values()}
 
-        matches = await run_job(lambda: index.search(params.query, documents, workspace_folders(server)))
+        searched = revisions()
+        matches = await run_job(
+            lambda: index.search(params.query, lambda: [*searched], workspace_folders(server)),
+            lambda: searched.items() <= revisions().items(),
+        )
         return [_information(match, match.container, _location(server, match)) for match in matches]
 
     @server.document_feature(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY)
-    def prepare(opened: OpenDocument, params: types.CallHierarchyPrepareParams) -> list[Json] | None:
+    def prepare(
+        opened: OpenDocument, params: types.CallHierarchyPrepareParams
+    ) -> list[records.Symbol] | None:
         function = call_hierarchy.function_at(opened.document, opened.position(params.position))
         return [_item(opened, symbol_entry(opened.document, function))] if function else None
 

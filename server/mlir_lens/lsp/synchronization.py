@@ -1,7 +1,5 @@
 """Keeps documents, settings and project files in step with the client."""
 
-import asyncio
-import gc
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -10,15 +8,16 @@ from typing import Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from mlir_lens.lsp.client import Client
+from mlir_lens.lsp.client import client_with
 from mlir_lens.lsp.lifetime import exit_with
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.project_watch import watch_projects
-from mlir_lens.lsp.server import LensServer, log
-from mlir_lens.text.positions import Span
+from mlir_lens.lsp.projects import Projects
+from mlir_lens.lsp.protocol import Changes
+from mlir_lens.lsp.server import LensServer
 from mlir_lens.workspace.document import Document
-from mlir_lens.workspace.project import PROJECT_FILE, Project, find_project_file, load_project
-from mlir_lens.workspace.settings import Settings, read_settings
+from mlir_lens.workspace.project import PROJECT_FILE
+from mlir_lens.workspace.settings import read_settings
 
 _SECTION = "mlirLens"
 
@@ -39,50 +38,44 @@ def workspace_folders(server: LensServer) -> list[Path]:
 class _Synchronizer:
     def __init__(self, server: LensServer) -> None:
         self._server = server
-        self._projects: dict[tuple[Path | None, str], Project] = {}
-        self._collection: asyncio.TimerHandle | None = None
+        self._projects = Projects(server)
 
     def initialize(self, params: types.InitializeParams) -> None:
-        self._server.client = Client(params.capabilities)
+        self._server.client = client_with(params.capabilities)
         self._take_settings(params.initialization_options)
         exit_with(params.process_id)
 
     def initialized(self, _: types.InitializedParams) -> None:
         server = self._server
-        server.in_background(watch_projects(server, self.reload))
-        if server.client.has("workspace.did_change_watched_files.dynamic_registration"):
+        server.in_background(watch_projects(server, self._reload_stale))
+        if server.client.watches_files:
             names = (PROJECT_FILE, "*.td", "*.mlir-lens.json")
             watchers = {"watchers": [{"globPattern": f"**/{name}"} for name in names]}
             registration = types.Registration(
                 "project-files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers
             )
             server.client_register_capability(types.RegistrationParams([registration]))
+        # Our extension sends more with `initialize` than it would answer here.
+        if not server.client.has_views:
+            self._ask_for_settings()
 
     def opened(self, params: types.DidOpenTextDocumentParams) -> None:
         server, item = self._server, params.text_document
-        path, settings = path_of(item.uri), server.settings_for(item.uri)
-        document = Document(item.text, settings, self._project(path, settings), path)
+        document = Document(item.text, path=path_of(item.uri))
         document.uri, document.version = item.uri, item.version
         if earlier := server.documents.get(item.uri):
             earlier.is_closed = True
-        server.documents[item.uri] = OpenDocument(document, server.encoding)
-        self._announce(server.documents[item.uri])
+            self._announce(earlier)
+        opened = server.documents[item.uri] = OpenDocument(document, server.encoding)
+        self._projects.configure(opened, is_new=True)
+        document.revision = 0
+        self._announce(opened)
 
-    def changed(self, params: types.DidChangeTextDocumentParams) -> None:
-        if opened := self._server.documents.get(params.text_document.uri):
-            for change in params.content_changes:
-                ranged = isinstance(change, types.TextDocumentContentChangePartial)
-                self._edit(opened, opened.span(change.range) if ranged else None, change.text)  # type: ignore[union-attr]
-            opened.document.version = params.text_document.version
+    def changed(self, params: Changes) -> None:
+        if opened := self._server.documents.get(params.uri):
+            opened.apply(params.changes)
+            opened.document.version = params.version
             self._announce(opened)
-
-    def _edit(self, opened: OpenDocument, span: Span | None, text: str) -> None:
-        try:
-            opened.document.edit(span, text)
-        except Exception:
-            # The text is changed before the tree, so it is still right.
-            log.exception("Reading an edit failed; reading the whole file again")
-            opened.document.read_afresh()
 
     def saved(self, params: types.DidSaveTextDocumentParams) -> None:
         if opened := self._server.documents.get(params.text_document.uri):
@@ -93,18 +86,17 @@ class _Synchronizer:
         if opened := self._server.documents.pop(params.text_document.uri, None):
             opened.is_closed = True
             self._announce(opened)
-            # A tree is full of cycles and the collector runs rarely, so the text would stay for long.
-            self._collection = self._collection or asyncio.get_running_loop().call_later(1, self._collect)
-
-    def _collect(self) -> None:
-        self._collection = None
-        gc.collect()
+            self._server.collector.has_dropped_trees = True
 
     def configured(self, params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and _SECTION in params.settings:
             self._reconfigure([params.settings[_SECTION]])
-        elif self._server.client.has("workspace.configuration"):
+        else:
             # Such a client only says that something changed, and waits to be asked.
+            self._ask_for_settings()
+
+    def _ask_for_settings(self) -> None:
+        if self._server.client.gives_configuration:
             asked = types.ConfigurationParams([types.ConfigurationItem(section=_SECTION)])
             self._server.workspace_configuration(
                 asked, lambda found: self._reconfigure(filter(None, found or ()))
@@ -115,12 +107,15 @@ class _Synchronizer:
             self._take_settings(section)
             self.reload()
 
+    def _reload_stale(self) -> None:
+        if not any(opened.awaits_project for opened in self._server.documents.values()):
+            self.reload()
+
     def reload(self, _: object = None) -> None:
         server = self._server
-        self._projects = {}
+        self._projects.forget()
         for opened in server.documents.values():
-            settings = server.settings_for(opened.uri)
-            opened.document.configure(settings, self._project(opened.document.path, settings))
+            self._projects.configure(opened)
         server.refresh(*server.documents.values())
 
     def _take_settings(self, section: Any) -> None:
@@ -132,12 +127,6 @@ class _Synchronizer:
             problems += own_problems
         for problem in dict.fromkeys(problems):
             self._server.warn(f"the setting {_SECTION}.{problem}; it is not used")
-
-    def _project(self, path: Path | None, settings: Settings) -> Project:
-        file = find_project_file(path)
-        if (key := (file, settings.tblgen)) not in self._projects:
-            self._projects[key] = load_project(file, settings)
-        return self._projects[key]
 
     def _announce(self, opened: OpenDocument) -> None:
         for listener in self._server.on_change:

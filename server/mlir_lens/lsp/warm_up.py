@@ -35,5 +35,5 @@ module {
 
 def register(server: LensServer) -> None:
     for message in _FIRST_MESSAGES:
-        server.protocol._converter.get_structure_hook(message)
+        server.protocol.converter.get_structure_hook(message)
     hover(Document(_SAMPLE), Position(3, 5))

@@ -1,22 +1,18 @@
-"""Runs long work in slices on the event loop, so that requests get in between."""
+"""Gives the jobs their turns on the event loop. Messages come first, then requests, then background work."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
-from itertools import count
-from time import perf_counter
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from mlir_lens.lsp.protocol import LensProtocol
 from mlir_lens.pausing import Job
 
 _Result = TypeVar("_Result")
-_SLICE_SECONDS = 0.004
-_PAUSE_SECONDS = 0.001
-_QUIET_SECONDS = 0.5
-_tokens = count()
+# A message that arrives cuts a turn short, so this only bounds how long a timer or another job waits.
+_TURN_SECONDS = 0.01
 
 
 class Outdated(JsonRpcException):
@@ -24,47 +20,80 @@ class Outdated(JsonRpcException):
     MESSAGE = "the document changed"
 
 
-class _Progress:
-    def __init__(self, protocol: LensProtocol, title: str) -> None:
-        self._protocol = protocol
-        self._token = f"mlir-lens/{next(_tokens)}"
-        self._begun = self._ended = False
-        params = types.WorkDoneProgressCreateParams(self._token)
-        protocol.send_request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params, lambda _: self._begin(title))
+class _Waiting(NamedTuple):
+    is_current: Callable[[], bool]
+    ended: asyncio.Future[None]
 
-    def _begin(self, title: str) -> None:
-        self._begun = True
-        self._send({"kind": "begin", "title": title})
-        if self._ended:
-            self.end()
 
-    def end(self) -> None:
-        self._ended = True
-        if self._begun:
-            self._send({"kind": "end"})
+class _Scheduler:
+    def __init__(self) -> None:
+        # Says whether messages wait. An edit among them would make the next turn a waste.
+        self.has_messages: Callable[[], bool] = lambda: False
+        self._jobs: dict[Job[Any], _Waiting] = {}
+        self._requests: deque[Job[Any]] = deque()
+        self._background: deque[Job[Any]] = deque()
+        self._is_turn_due = False
 
-    def _send(self, value: dict[str, str]) -> None:
-        self._protocol.send_notification(types.PROGRESS, {"token": self._token, "value": value})
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs
+
+    async def finish(self, job: Job[Any], is_current: Callable[[], bool], in_background: bool) -> None:
+        """Returns when the job is done, or is no longer current."""
+        queue = self._background if in_background else self._requests
+        waiting = self._jobs[job] = _Waiting(is_current, asyncio.get_running_loop().create_future())
+        queue.appendleft(job)
+        try:
+            if not in_background:
+                self._turn(job)
+            self._plan_turn()
+            await waiting.ended
+        finally:
+            self._remove(job)
+
+    def _plan_turn(self) -> None:
+        if self._jobs and not self._is_turn_due:
+            self._is_turn_due = True
+            asyncio.get_running_loop().call_soon(self._next_turn)
+
+    def _next_turn(self) -> None:
+        self._is_turn_due = False
+        if (queue := self._requests or self._background) and not self.has_messages():
+            job = queue[0]
+            queue.rotate(-1)
+            self._turn(job)
+        self._plan_turn()
+
+    def _turn(self, job: Job[Any]) -> None:
+        while job.blocker and self._may_go_on(job):
+            job = job.blocker
+        if self._may_go_on(job):
+            job.advance(_TURN_SECONDS)
+            if not job.is_done:
+                return
+        self._remove(job)
+
+    def _may_go_on(self, job: Job[Any]) -> bool:
+        is_current, ended = self._jobs[job]
+        return is_current() and not ended.cancelled()
+
+    def _remove(self, job: Job[Any]) -> None:
+        if waiting := self._jobs.pop(job, None):
+            job.cancel()
+            (self._requests if job in self._requests else self._background).remove(job)
+            if not waiting.ended.done():
+                waiting.ended.set_result(None)
+
+
+scheduler = _Scheduler()
 
 
 async def run_job(
-    work: Callable[[], _Result],
-    is_current: Callable[[], bool] = lambda: True,
-    progress_to: LensProtocol | None = None,
+    work: Callable[[], _Result], is_current: Callable[[], bool] = lambda: True, in_background: bool = False
 ) -> _Result:
-    """Raises Outdated once `is_current` fails. With `progress_to`, slow work is shown as progress."""
-    job, progress, started = Job(work), None, perf_counter()
-    try:
-        while is_current():
-            job.advance(_SLICE_SECONDS)
-            if job.is_done:
-                return job.result()
-            if progress_to and progress is None and perf_counter() - started > _QUIET_SECONDS:
-                progress = _Progress(progress_to, "Analysing MLIR")
-            # Reading one message takes several turns of the loop, so a bare yield would starve it.
-            await asyncio.sleep(_PAUSE_SECONDS)
+    """Raises Outdated once `is_current` fails."""
+    job = Job(work)
+    await scheduler.finish(job, is_current, in_background)
+    if job.is_cancelled or not is_current():
         raise Outdated
-    finally:
-        job.cancel()
-        if progress:
-            progress.end()
+    return job.result()

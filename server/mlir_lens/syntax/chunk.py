@@ -1,17 +1,22 @@
 """One independent part of a file: all of it, or what lies between two `// -----` lines."""
 
-from functools import cached_property
+from math import inf
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.ir.nodes import Block, Operation, Region, walk
 from mlir_lens.ir.scopes import Relinked
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.store import Store, TreeRoot, root_of
+from mlir_lens.pausing import checkpoint, taking_turns
 from mlir_lens.syntax.braces import BraceFault, mend_braces
 from mlir_lens.syntax.incremental import TreeChange, reread
 from mlir_lens.syntax.lexical import brace_balance
-from mlir_lens.syntax.reader import Reader
-from mlir_lens.text.buffer import LineChange, difference
+from mlir_lens.syntax.reader import Reader, TooMuchToRead
+from mlir_lens.text.buffer import LineChange, difference, lines_with
+
+# An edit is followed at once, so one that would keep requests waiting drops the tree instead.
+_MOST_LINES_REPLACED = 1500
+_MOST_ALIAS_USERS = 200
 
 
 class Root(TreeRoot):
@@ -48,7 +53,9 @@ class Chunk:
         self.first_line = first_line
         self.catalog = catalog
         self.revision = 0
+        self._reader: Reader | None = None
         self._balance = 0
+        self._mentions: dict[str, int] = {}
         self._brace_faults: list[BraceFault] = []
 
     @property
@@ -72,23 +79,47 @@ class Chunk:
     def brace_faults(self) -> list[BraceFault]:
         return self._brace_faults if self.reader else []
 
-    @cached_property
+    @property
+    def is_read(self) -> bool:
+        return self._reader is not None
+
+    @property
     def reader(self) -> Reader:
-        balances = [*map(brace_balance, self.lines)]
+        if self._reader is None:
+            with taking_turns(self):
+                reader = self._reader or self._read()
+                self._reader = self._reader or reader
+                self._reader.root.offset = self.first_line
+        return self._reader
+
+    def _read(self) -> Reader:
+        balances = _balances(self.lines)
         self._balance = sum(balances)
         lines = self._mended_lines()
         if self._balance:
-            balances = [*map(brace_balance, lines)]
+            balances = _balances(lines)
         reader = Reader(Root(self), lines, balances, self.catalog)
         block = reader.root.regions[0].blocks[0]
+        reader.pauses = True
         block.ops, _ = reader.read_run(block, (0, 0), lambda *_: False)
+        reader.pauses = False
         reader.scopes.link(reader.root)
-        _follow_aliases(reader)
+        _follow_aliases(reader, is_edit=False)
         return reader
+
+    def drop_tree(self) -> None:
+        """It is read again when it is next needed."""
+        self._reader = None
+
+    def mentions(self, text: str) -> bool:
+        """Whether any line has this text. Only the first question searches them all."""
+        if text not in self._mentions:
+            self._mentions[text] = len(lines_with(text, self.lines))
+        return self._mentions[text] > 0
 
     def move_to(self, first_line: int) -> None:
         self.first_line = first_line
-        if "reader" in self.__dict__:
+        if self._reader:
             self.root.offset = first_line
 
     def edit(self, first: int, old_end: int, new_lines: list[str]) -> None:
@@ -96,21 +127,29 @@ class Chunk:
         self.revision += 1
         old_lines = self.lines[first:old_end]
         self.lines[first:old_end] = new_lines
-        if "reader" not in self.__dict__:
-            return
-        reader = self.reader
+        for text in self._mentions:
+            self._mentions[text] += len(lines_with(text, new_lines)) - len(lines_with(text, old_lines))
+        if max(len(old_lines), len(new_lines)) > _MOST_LINES_REPLACED:
+            self.drop_tree()
+        try:
+            if self._reader:
+                self._reread(self._reader, first, old_lines, new_lines)
+        except TooMuchToRead:
+            self.drop_tree()
+
+    def _reread(self, reader: Reader, first: int, old_lines: list[str], new_lines: list[str]) -> None:
         root_of(reader.root).store.by_text.clear()
         self._balance += sum(map(brace_balance, new_lines)) - sum(map(brace_balance, old_lines))
-        change = LineChange(first, old_end, first + len(new_lines))
+        change = LineChange(first, first + len(old_lines), first + len(new_lines))
         if self._balance or self._brace_faults:
             mended = self._mended_lines()
             change = difference(reader.lines, mended)
             new_lines = mended[change.first : change.new_end]
         reader.lines[change.first : change.old_end] = new_lines
         reader.balances[change.first : change.old_end] = map(brace_balance, new_lines)
-        links = _follow(reread(reader, change))
+        links = _follow(reread(reader, change, _MOST_LINES_REPLACED))
         if any(not op.name and op.shape.alias for op in links.removed + links.added):
-            _follow_aliases(reader)
+            _follow_aliases(reader, is_edit=True)
 
     def rewritten(self, change: TreeChange) -> None:
         """The tree was changed, and the text was not."""
@@ -122,12 +161,20 @@ class Chunk:
         return lines
 
 
+def _balances(lines: list[str]) -> list[int]:
+    balances: list[int] = []
+    for start in range(0, len(lines), 1000):
+        balances += map(brace_balance, lines[start : start + 1000])
+        checkpoint()
+    return balances
+
+
 def _follow(change: TreeChange) -> Relinked:
     root_of(change.block.region.op).store.apply(*change)
     return change.links
 
 
-def _follow_aliases(reader: Reader) -> None:
+def _follow_aliases(reader: Reader, is_edit: bool) -> None:
     """Re-read the statements that use an alias whose meaning changed."""
     statements = reader.root.regions[0].blocks[0].ops
     aliases = [op.shape.alias for op in statements if not op.name]
@@ -143,5 +190,7 @@ def _follow_aliases(reader: Reader) -> None:
             for label in (block.label for block in region.blocks):
                 if label and not stale.isdisjoint(label.shape.aliases_used):
                     rows.add(reader.row_of(op) + region.offset + label.offset)
+    if is_edit and len(rows) > _MOST_ALIAS_USERS:
+        raise TooMuchToRead
     for row in sorted(rows):
-        _follow(reread(reader, LineChange(row, row + 1, row + 1)))
+        _follow(reread(reader, LineChange(row, row + 1, row + 1), _MOST_LINES_REPLACED if is_edit else inf))

@@ -5,12 +5,13 @@ structure changed. Regions that the change left alone move to the new ops as the
 """
 
 from bisect import bisect_left
+from math import inf
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operation, Region
 from mlir_lens.ir.scopes import Relinked
 from mlir_lens.syntax.lexical import next_token, starts_statement
-from mlir_lens.syntax.reader import Place, Reader
+from mlir_lens.syntax.reader import Reader, RowColumn, TooMuchToRead
 from mlir_lens.text.buffer import LineChange
 
 
@@ -28,13 +29,15 @@ class _Level(NamedTuple):
     base: int
 
 
-def reread(reader: Reader, change: LineChange) -> TreeChange:
-    """`reader.lines` already has the new text."""
+def reread(reader: Reader, change: LineChange, most_lines: float) -> TreeChange:
+    """`reader.lines` already has the new text. Raises TooMuchToRead, and then leaves the tree in pieces."""
+    reader.most_statements = reader.statements_read + most_lines
     levels = _enclosing_blocks(reader.root, change)
     while True:
         level = levels.pop()
-        result = _Splice(reader, level, change).attempt(reuse=True)
+        result = _Splice(reader, level, change, most_lines).attempt(reuse=True)
         if result:
+            reader.most_statements = inf
             _grow_ancestors(level.block.region, change.growth)
             return result
 
@@ -77,7 +80,8 @@ def _block_holding(op: Operation, row: int, change: LineChange) -> _Level | None
 
 
 class _Splice:
-    def __init__(self, reader: Reader, level: _Level, change: LineChange) -> None:
+    def __init__(self, reader: Reader, level: _Level, change: LineChange, most_lines: float) -> None:
+        self._most_lines = most_lines
         self._reader = reader
         self._block, self._base = level
         self._change = change
@@ -101,6 +105,8 @@ class _Splice:
                 return None
             self._stop = len(self._ops)
         old = self._ops[self._first : self._stop]
+        if sum(op.height + 1 for op in old if op.is_read) > self._most_lines:
+            raise TooMuchToRead
         if not new and len(old) == len(self._ops) and not block.label and not block.region.op.is_root:
             return None
         kept = {
@@ -126,7 +132,7 @@ class _Splice:
                 return index - 1
         return index
 
-    def _end_of(self, index: int) -> Place:
+    def _end_of(self, index: int) -> RowColumn:
         if index >= 0:
             op = self._ops[index]
             return self._base + op.offset + op.height, op.end_column
@@ -135,7 +141,7 @@ class _Splice:
         region = self._block.region
         return self._base, 0 if region.op.is_root else region.column + 1
 
-    def _moved(self, offset: int, column: int) -> Place:
+    def _moved(self, offset: int, column: int) -> RowColumn:
         return self._base + offset + self._change.growth, column
 
     def _meets_old_op(self, row: int, column: int) -> bool:
@@ -146,7 +152,7 @@ class _Splice:
             self._stop += 1
         return False
 
-    def _ends_block(self, place: Place) -> bool:
+    def _ends_block(self, place: RowColumn) -> bool:
         region = self._block.region
         if region.op.is_root:
             return True

@@ -1,6 +1,8 @@
 """Reads runs of statements and their regions into ops. Rows count from the start of the chunk."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from math import inf
 from typing import Any
 
 from mlir_lens.ir.definitions import Catalog
@@ -8,6 +10,7 @@ from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
 from mlir_lens.ir.scopes import Scopes
 from mlir_lens.ir.shapes import Named, Problem, Shape
 from mlir_lens.ir.terms import MAX_NESTING
+from mlir_lens.pausing import checkpoint, taking_turns
 from mlir_lens.syntax.function_extents import function_extent
 from mlir_lens.syntax.lexical import (
     BRACE,
@@ -21,9 +24,15 @@ from mlir_lens.syntax.statements import read_statement
 from mlir_lens.syntax.templates import LONGEST_LINE, Templates, blank
 from mlir_lens.syntax.terms import Terms
 
-Place = tuple[int, int]
+_LARGE_FUNCTION = 400
+
+RowColumn = tuple[int, int]
 # A statement's shape, SSA names, regions and end, and where the next one starts.
-_Statement = tuple[Shape, list[str], Sequence[Region], int, int, Place]
+_Statement = tuple[Shape, list[str], Sequence[Region], int, int, RowColumn]
+
+
+class TooMuchToRead(BaseException):
+    """An edit is better followed by reading afresh, since that can wait and be paused."""
 
 
 class UnreadFunction(Operation):
@@ -63,6 +72,9 @@ class Reader:
         # Regions to take as they are, by the row of a brace that ends its line.
         self.reusable: dict[int, Region] = {}
         self.statements_read = 0
+        # Whether reading has checkpoints, and the count of statements at which it gives up.
+        self.pauses = False
+        self.most_statements = inf
         self._limit = 0
         self._depth = 0
         self._run_depth = 0
@@ -71,8 +83,8 @@ class Reader:
         return op.line - self.root.offset
 
     def read_run(
-        self, block: Block, start: Place, is_done: Callable[[int, int], bool]
-    ) -> tuple[list[Operation], Place]:
+        self, block: Block, start: RowColumn, is_done: Callable[[int, int], bool]
+    ) -> tuple[list[Operation], RowColumn]:
         """Read ops for `block` up to a label, a closing brace, or a statement for which `is_done`."""
         region = block.region
         self._limit, self._depth = len(self.lines), sum(1 for _ in region.op.ancestors())
@@ -82,14 +94,21 @@ class Reader:
         return ops, self._run(block, ops, self.row_of(region.op) + region.offset, row, column, is_done)
 
     def fill_in(self, function: Operation) -> None:
-        row = self.row_of(function)
-        self._limit, self._depth = row + function.height + 1, sum(1 for _ in function.ancestors()) - 1
-        shape, names, regions, *_ = self._statement(
-            row, function.column, function.block.region.default_dialect
-        )
-        function.is_read = True
-        _furnish(function, shape, names, regions)
-        self.scopes.link(function)
+        with taking_turns(function):
+            if function.is_read:
+                return
+            # Another function may be read while this one is paused.
+            reader, row = copy(self), self.row_of(function)
+            reader._limit, reader._depth = row + function.height + 1, sum(1 for _ in function.ancestors()) - 1
+            reader.pauses, reader.statements_read = function.height > _LARGE_FUNCTION, 0
+            reader.most_statements, reader.reusable = inf, {}
+            dialect = function.block.region.default_dialect
+            shape, names, regions, *_ = reader._statement(row, function.column, dialect)
+            self.statements_read += reader.statements_read
+        if not function.is_read:
+            function.is_read = True
+            _furnish(function, shape, names, regions)
+            self.scopes.link(function)
 
     def _run(
         self,
@@ -99,12 +118,16 @@ class Reader:
         row: int,
         column: int,
         is_done: Callable[[int, int], bool] | None = None,
-    ) -> Place:
+    ) -> RowColumn:
         lines, limit, dialect = self.lines, self._limit, block.region.default_dialect
         at_top = self._depth == 0
         while row < limit and (at_top or lines[row][column] not in "}^"):
             if is_done and is_done(row, column):
                 break
+            if self.pauses:
+                checkpoint()
+            elif self.statements_read > self.most_statements:
+                raise TooMuchToRead
             extent = None
             if "@" in lines[row][column : column + 40]:
                 extent = function_extent(lines, self.balances, row, column, limit, self.catalog)
@@ -137,7 +160,7 @@ class Reader:
         row, column = first_row, first_column
         table = self.templates.first_lines[dialect]
         names: list[str] = []
-        regions: dict[Place, Region] = {}
+        regions: dict[RowColumn, Region] = {}
         while row < limit and len(line := lines[row]) <= LONGEST_LINE:
             key, found = blank(line)
             template = table.get(key)
@@ -160,7 +183,9 @@ class Reader:
             row, column = row + 1, -1
         return self._new_statement(first_row, first_column, dialect, regions)
 
-    def _new_statement(self, row: int, column: int, dialect: str, regions: dict[Place, Region]) -> _Statement:
+    def _new_statement(
+        self, row: int, column: int, dialect: str, regions: dict[RowColumn, Region]
+    ) -> _Statement:
         def region_at(opening: int, brace: int, inner_dialect: str) -> Region:
             if (opening, brace) not in regions:
                 regions[opening, brace] = self._region(opening, brace, inner_dialect)
@@ -208,7 +233,7 @@ class Reader:
         region.height, region.end_column = row - opening, column
         return region
 
-    def _skip_region(self, region: Region, opening: int) -> Place:
+    def _skip_region(self, region: Region, opening: int) -> RowColumn:
         """Put one error in place of the region's contents, and find its closing brace."""
         block = Block(region)
         op = Operation("", 0, region.column, 0, region.column + 1)

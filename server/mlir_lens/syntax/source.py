@@ -7,12 +7,10 @@ from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.dump_headers import dump_header as dump_header
 from mlir_lens.syntax.lit_script import directive_in, read_script
 from mlir_lens.syntax.splitting import DEFAULT_MARKER, splitting_for
-from mlir_lens.text.buffer import LineChange, TextBuffer, difference
+from mlir_lens.text.buffer import LineChange, TextBuffer, difference, lines_with
 from mlir_lens.text.positions import Span
 
 CHUNK_MARKER = DEFAULT_MARKER
-# A longer line holds weights, and is not searched for a comment.
-_LONGEST_COMMENTED_LINE = 10_000
 
 
 class SourceFile:
@@ -48,8 +46,7 @@ class SourceFile:
         return max(bisect_right(self.chunks, line, key=lambda chunk: chunk.first_line) - 1, 0)
 
     def _commented(self, first: int, end: int) -> list[int]:
-        numbered = enumerate(self.buffer.lines[first:end], first)
-        return [number for number, line in numbered if len(line) < _LONGEST_COMMENTED_LINE and "//" in line]
+        return lines_with("//", self.buffer.lines[first:end], first)
 
     def _follow(self, change: LineChange) -> None:
         lines, splitting = self.buffer.lines, self.splitting

@@ -1,10 +1,13 @@
 """A document's text, kept as lines so that an edit copies only the lines that it touches."""
 
+from itertools import compress, count, repeat
+from operator import contains, ne
 from typing import NamedTuple
 
 from mlir_lens.text.positions import Position, Span
 
 LINE_ENDS = ("\n", "\r")
+_LONGEST_SEARCHED = 10_000
 
 
 class LineChange(NamedTuple):
@@ -44,11 +47,17 @@ def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def lines_with(text: str, lines: list[str], first: int = 0) -> list[int]:
+    """The numbers of the lines that have the text, counting from `first`. Lines of weights are left out."""
+    found = compress(count(), map(contains, lines, repeat(text)))
+    return [first + index for index in found if len(lines[index]) < _LONGEST_SEARCHED]
+
+
 def difference(old: list[str], new: list[str], first: int = 0) -> LineChange:
     """The smallest run of lines that differs between two lists that start at line `first`."""
     shared = min(len(old), len(new))
-    head = next((i for i in range(shared) if old[i] != new[i]), shared)
-    tail = next((i for i in range(shared - head) if old[-1 - i] != new[-1 - i]), shared - head)
+    head = next(compress(count(), map(ne, old, new)), shared)
+    tail = next(compress(range(shared - head), map(ne, reversed(old), reversed(new))), shared - head)
     return LineChange(first + head, first + len(old) - tail, first + len(new) - tail)
 
 

@@ -6,16 +6,20 @@ from pathlib import Path
 from mlir_lens.analysis.bufferization import Bufferization, bufferization_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.syntax.incremental import TreeChange
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.syntax.source import SourceFile
-from mlir_lens.text.buffer import TextBuffer
+from mlir_lens.text.buffer import LineChange, TextBuffer
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace import option_sources
 from mlir_lens.workspace.option_sources import TRANSFORM_OP, Choice, FileRequests, Request
 from mlir_lens.workspace.project import Project, load_project
 from mlir_lens.workspace.run_lines import Pipeline
 from mlir_lens.workspace.settings import CopyOp, Settings
+
+_LINES_OF_LONG_DUMP = 100_000
+_MOST_LINES_IN_SIGHT = 30_000
 
 
 class Document:
@@ -36,7 +40,7 @@ class Document:
         self.revision = 0
         self.source = SourceFile(text, self.project.catalog)
         self._choices: dict[Chunk, Choice] = {}
-        self._option_lines: list[int] | None = None
+        self._seen: dict[Chunk, None] = {}
         self._file_requests = FileRequests(self.source)
 
     @property
@@ -46,6 +50,31 @@ class Document:
     @property
     def chunks(self) -> list[Chunk]:
         return self.source.chunks
+
+    @property
+    def is_long_dump(self) -> bool:
+        """Whether this is a log of passes that is too long for an editor's features to cover all of it."""
+        return len(self.buffer.lines) > _LINES_OF_LONG_DUMP and any(map(dump_header, self.chunks[1:3]))
+
+    @property
+    def chunks_in_sight(self) -> list[Chunk]:
+        """All of them, or in a long dump those that were looked at last."""
+        return [chunk for chunk in self.chunks if chunk in self._seen] if self.is_long_dump else self.chunks
+
+    def look_at(self, first: int, last: int) -> bool:
+        """The user sees these lines. True if that changes `chunks_in_sight`."""
+        if not self.is_long_dump:
+            return False
+        seen = [chunk for chunk in self.chunks if first - len(chunk.lines) < chunk.first_line <= last]
+        before, budget, self._seen = self._seen, _MOST_LINES_IN_SIGHT, {}
+        for chunk in dict.fromkeys([*seen, *before]):
+            if budget > 0:
+                self._seen[chunk] = None
+                budget -= len(chunk.lines)
+        for chunk in self.chunks:
+            if chunk not in self._seen:
+                chunk.drop_tree()
+        return self._seen.keys() != before.keys()
 
     @property
     def copy_op(self) -> CopyOp:
@@ -70,18 +99,12 @@ class Document:
     def op_at(self, position: Position) -> Operation:
         return op_at(self.source.chunk_at(position.line), position)
 
-    def edit(self, span: Span | None, text: str | list[str]) -> None:
+    def edit(self, span: Span | None, text: str | list[str]) -> LineChange:
         """Replace `span`, or with `None` the whole text. A list has the new text's lines."""
         lines = self.source.edit(span, text)
         self.revision += 1
         self._choices, self._file_requests = {}, FileRequests(self.source)
-        if self._option_lines is not None:
-            known = self._option_lines
-            self._option_lines = [
-                *(number for number in known if number < lines.first),
-                *self._lines_about_options(lines.first, lines.new_end),
-                *(number + lines.growth for number in known if number >= lines.old_end),
-            ]
+        return lines
 
     def rewritten(self, change: TreeChange) -> None:
         """A rewrite changed the tree, and left the text as it was."""
@@ -96,7 +119,7 @@ class Document:
 
     def read_afresh(self) -> None:
         self.source = SourceFile(self.buffer.lines, self.project.catalog)
-        self._choices, self._option_lines = {}, None
+        self._choices = {}
         self._file_requests = FileRequests(self.source)
         self.revision += 1
 
@@ -112,20 +135,13 @@ class Document:
     def analysis_of(self, op: Operation) -> Bufferization:
         return self.analysis(chunk_of(op))
 
-    def _lines_about_options(self, first: int, end: int) -> list[int]:
-        numbered = enumerate(self.buffer.lines[first:end], first)
-        return [n for n, line in numbered if len(line) < 10_000 and TRANSFORM_OP in line]
-
     def _requests(self, chunk: Chunk) -> Iterator[Request | None]:
         if self.settings.forced_options is not None:
             yield Request(self.settings.forced_options, "command-line")
         if self.settings.file_options is not None:
             yield Request(self.settings.file_options, "chosen")
-        lines = self.buffer.lines
-        if self._option_lines is None:
-            self._option_lines = self._lines_about_options(0, len(lines))
         yield from self._file_requests.for_chunk(chunk)
-        if any(self.source.chunk_at(n) is chunk for n in self._option_lines):
+        if chunk.mentions(TRANSFORM_OP):
             yield option_sources.from_transform_script(chunk)
         if self.settings.options is not None:
             yield Request(self.settings.options, "setting")

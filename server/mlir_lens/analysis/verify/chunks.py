@@ -25,7 +25,7 @@ def chunk_faults(chunk: Chunk, is_dump: bool = False) -> list[Fault]:
     """A pass dump may hold one function with no module around it, and lines of a log between its ops."""
     verifier = _Verifier(chunk, is_dump)
     verifier.module(chunk.root)
-    for function in verifier.functions if not is_dump else ():
+    for function in verifier.functions if not is_dump and chunk.mentions("loc(#") else ():
         verifier.faults += verifier.aliases.location_faults(function)
     return [*brace_faults(chunk, is_dump), *verifier.faults]
 

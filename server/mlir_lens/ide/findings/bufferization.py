@@ -6,6 +6,7 @@ from mlir_lens.analysis.bufferization import Bufferization, units_of
 from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusals_at
+from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import show_cost
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
@@ -32,6 +33,8 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
         # With function boundaries on, the pass analyses only the module's own functions.
         in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
         with confined(unit):
+            if rests_on_broken_text(unit):
+                continue
             for refusal in _distinct(analysis.survey(unit, refusals_at)):
                 yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
             for cost in real_copies(analysis.survey(unit, costs_of)):
