@@ -56,14 +56,14 @@ def execute(editor, name):
     return editor.workspace_execute_command_async(types.ExecuteCommandParams(f"mlir-lens.{name}", [PLACE]))
 
 
-@pytest.mark.parametrize(("has_views", "prefix"), [(True, "mlirLens"), (False, "mlir-lens")])
-async def test_lenses(editor, has_views, prefix):
+@pytest.mark.parametrize("has_views", [True, False])
+async def test_lenses(editor, has_views):
     await start(editor, TEXT, has_views)
     lenses = await editor.text_document_code_lens_async(
         types.CodeLensParams(types.TextDocumentIdentifier(URI))
     )
     assert [(it.command.title, it.command.command, [*it.command.arguments]) for it in lenses] == [
-        ("Preview", f"{prefix}.previewTransform", [PLACE]),
+        *[("Preview", "mlirLens.previewTransform", [PLACE])] * has_views,
         ("Apply", "mlir-lens.applyTransform", [PLACE]),
     ]
 
@@ -78,6 +78,16 @@ async def test_preview_and_apply(editor):
     assert [(edit.range.start.line, edit.new_text) for edit in change.edits] == [
         (0, "bufferization.alloc_tensor")
     ]
+
+
+async def test_a_double_click_applies_once(editor):
+    sent = await start(editor, TEXT)
+    first, second = await asyncio.gather(*[execute(editor, "applyTransform") for _ in range(2)])
+    assert first is None
+    assert "Another edit" in second["error"]
+    await asyncio.wait_for(sent.get(), 30)
+    assert sent.empty()
+    assert "Another edit" in editor.messages[-1].message
 
 
 async def test_a_script_that_stops_sends_no_edit(editor):

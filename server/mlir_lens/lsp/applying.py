@@ -1,5 +1,6 @@
 """Sends edits to the client. None lands on a text that it was not made for, and a dropped one says so."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from lsprotocol import types
@@ -25,7 +26,11 @@ async def apply_edits(
     try:
         label, edits = await make()
         params = {"label": label, "edit": server.workspace_edit(opened, edits)}
-        answer = server.protocol.send_request_async(types.WORKSPACE_APPLY_EDIT, params)
+        answer = asyncio.wrap_future(
+            server.workspace_apply_edit(
+                server.protocol.converter.structure(params, types.ApplyWorkspaceEditParams)
+            )
+        )
         server.in_background(_await_answer(server, opened, answer))
         is_sent = True
     except Outdated:

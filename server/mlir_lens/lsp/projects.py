@@ -7,7 +7,7 @@ from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.workspace.project import Project, find_project_file, load_project
 
-# For so long, requests about a file that has just been opened wait for its dialects.
+# For so long, requests about a file wait for its project.
 _PATIENCE_SECONDS = 1.0
 
 
@@ -20,7 +20,7 @@ class Projects:
     def forget(self) -> None:
         self._loads = {}
 
-    def configure(self, opened: OpenDocument, is_new: bool = False) -> None:
+    def configure(self, opened: OpenDocument) -> None:
         """Give the document its settings and its project. It keeps its old project until that is loaded."""
         document, settings = opened.document, self._server.settings_for(opened.uri)
         file = find_project_file(document.path)
@@ -36,9 +36,8 @@ class Projects:
         document.configure(settings, document.project)
         self._awaited[opened] = load
         load.add_done_callback(lambda _: self._loaded(opened, load))
-        if is_new:
-            opened.ready.clear()
-            asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, opened.ready.set)
+        opened.ready.clear()
+        asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, opened.ready.set)
 
     def _loaded(self, opened: OpenDocument, load: asyncio.Task[Project]) -> None:
         if self._awaited.get(opened) is load:

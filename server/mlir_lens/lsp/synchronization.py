@@ -67,7 +67,7 @@ class _Synchronizer:
             earlier.is_closed = True
             self._announce(earlier)
         opened = server.documents[item.uri] = OpenDocument(document, server.encoding)
-        self._projects.configure(opened, is_new=True)
+        self._projects.configure(opened)
         document.revision = 0
         self._announce(opened)
 
