@@ -18,7 +18,10 @@ RICH_CLIENT = {
         },
     },
 }
-_INVALID_PARAMS, _REQUEST_FAILED = -32602, -32803
+_REQUEST_FAILED = -32803
+_NOT_ABOUT_A_POSITION = (
+    "applyAction", "bytecode", "checkOptions", "diff", "followOp", "openTimeline", "passDiff", "timelineEntries",
+)  # fmt: skip
 
 
 def requests_by_provider(line, character, uri=URI):
@@ -55,6 +58,8 @@ def advertised_requests(capabilities, line, character, uri=URI):
             for name, params in table[provider].items():
                 yield name if name.startswith("workspace/") else f"textDocument/{name}", params
     for command in capabilities["executeCommandProvider"]["commands"]:
+        if command.rpartition(".")[2] in _NOT_ABOUT_A_POSITION:
+            continue
         argument = {"uri": uri, "position": position(line, character)}
         yield "workspace/executeCommand", {"command": command, "arguments": [argument]}
 
@@ -75,8 +80,7 @@ def answers(client, requests):
         try:
             result = client.request(method, params)
         except ResponseError as error:
-            is_unlisted = params.get("command") == "mlirLens.applyAction" and error.code == _INVALID_PARAMS
-            if error.code != _REQUEST_FAILED and not is_unlisted:
+            if error.code != _REQUEST_FAILED:
                 raise AssertionError(f"{method} {params}: {error}\n{client.log[-3000:]}") from None
             yield method, str(error)
         else:

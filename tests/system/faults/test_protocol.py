@@ -32,7 +32,7 @@ def endless(real):
     return steps
 
 hints.inlay_hints, hints.next_copy = endless(hints.inlay_hints), endless(hints.next_copy)
-hover.hover = lambda document, *_: 1 / (not document.uri)  # the start-up sample has no URI
+hover.hover = lambda document, *_, **__: 1 / (not document.uri)  # the start-up sample has no URI
 main()
 """
 
@@ -159,7 +159,7 @@ def test_unopened_documents(client):
     client.notify("textDocument/didSave", {"textDocument": {"uri": other}})
     client.close(other)
     for method, params in advertised_requests(client.capabilities, 0, 0, other):
-        if method != "workspace/symbol" and params.get("command") != "mlir-lens.bytecode":
+        if method != "workspace/symbol":
             assert error_code(client, method, params) == INVALID_PARAMS, params
 
 
