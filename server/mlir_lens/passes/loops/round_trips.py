@@ -1,7 +1,6 @@
 """Finds the places that each iteration of a loop loads and stores, and proves them safe to carry."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from mlir_lens.analysis.index_values import IndexValues, Linear, is_never_negative
@@ -16,6 +15,7 @@ from mlir_lens.interfaces.places import AccessesAffinePlace, AccessesPlace, Plac
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.store import program_order
+from mlir_lens.lazy import lazy
 from mlir_lens.passes.loops.iter_args import body_of, yielded_to
 from mlir_lens.passes.loops.separation import is_one_to_one, may_touch, synchronising_op
 from mlir_lens.passes.motion.reordering import require_unseen_as_tensor
@@ -196,7 +196,7 @@ class RoundTrips:
             if is_store(place) and use.op.results[0] not in versions:
                 raise Declined(f"{described(use.op, True)} makes a second version of {use.name}.")
 
-    @cached_property
+    @lazy
     def _accesses(self) -> list[Access]:
         return [*self._memory.accesses(self._loop)]
 
