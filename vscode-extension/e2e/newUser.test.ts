@@ -76,8 +76,11 @@ const STEPS: Steps = {
     await code.moveCursor(2, 3);
     await code.openCodeActions(/Cannot .*out-param.*: .*is the global/);
     await code.snapshot("refusal");
-    await code.applyCodeAction(/Cannot .*out-param.*: .*is the global/);
-    await code.notifications().filter({ hasText: /out-param.*global/ }).waitFor();
+    // VS Code forgets a menu's commands if the server's first diagnostics arrive while it is open.
+    await eventually(async () => {
+      await code.applyCodeAction(/Cannot .*out-param/);
+      await code.notifications().filter({ hasText: /out-param.*global/ }).waitFor({ timeout: 5000 });
+    });
     await code.runCommand("Notifications: Clear All Notifications");
   },
 
@@ -85,11 +88,14 @@ const STEPS: Steps = {
     const suggestions = code.page.locator(".suggest-widget.visible");
     await code.openFile("a/typing.mlir");
     await code.moveCursor(2, 3);
-    await code.page.keyboard.type("%y = arith.addf %x, %x : f32", { delay: 20 });
-    await suggestions.locator(".focused", { hasText: /^f32/ }).waitFor();
+    const typeAndPause = async (start: string, word: string, suggested: RegExp) => {
+      await code.page.keyboard.insertText(start);
+      await code.page.keyboard.type(word, { delay: 200 });
+      await suggestions.locator(".focused", { hasText: suggested }).waitFor();
+    };
+    await typeAndPause("%y = arith.addf %x, %x : ", "f32", /^f32/);
     await code.press("Enter");
-    await code.page.keyboard.type("%z = linalg.fill ins(%y : f32) ou", { delay: 20 });
-    await suggestions.locator(".focused", { hasText: /^outs/ }).waitFor();
+    await typeAndPause("%z = linalg.fill ins(%y : f32) ", "ou", /^outs/);
     await code.press("Enter");
     await code.page.keyboard.type("(%t : tensor<6", { delay: 20 });
     await code.press("Control+Space");

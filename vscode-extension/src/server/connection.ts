@@ -67,6 +67,14 @@ export class Connection {
           }
           return hover;
         },
+        // The server drops an answer that typing has overtaken, but VS Code asks only once for a word.
+        provideCompletionItem: async (document, position, context, token, next) => {
+          for (;;) {
+            const { version } = document;
+            const items = await Promise.resolve(next(document, position, context, token)).catch(() => null);
+            if (items || version === document.version || token.isCancellationRequested) return items;
+          }
+        },
         provideCodeActions: async (document, range, context, token, next) =>
           withVisibleRefusals((await next(document, range, context, token)) ?? []),
         // The plain section has the paths of tools as typed, and lacks the settings of folders and files.
