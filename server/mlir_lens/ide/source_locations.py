@@ -49,9 +49,6 @@ def named_places(document: Document, span: Span, followed: set[str]) -> Iterator
             yield unquote(text), place
 
 
-_named_places = named_places
-
-
 def _place_after_name(texts: list[str]) -> Span | None:
     """From `:3`, `:3:5`, `:3:5 to :9` or `:3:5 to 4:9`."""
     match [int(text) if text.isdecimal() and len(text) < 10 else text for text in texts]:
