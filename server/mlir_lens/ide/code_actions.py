@@ -19,7 +19,7 @@ _KINDS = [*REFACTORINGS, _EXPECT]
 
 
 class CodeAction(NamedTuple):
-    """One with a `reason` is a near miss. `edits` is `None` until it is built."""
+    """One with a `reason` is a near miss. `edits` is `None` until it is built. `key` finds it again."""
 
     kind: str
     key: str
@@ -51,7 +51,7 @@ def _offers(document: Document, op: Operation, kinds: Sequence[str]) -> list[tup
 
 
 def _action(kind: str, offer: Action, build: bool) -> CodeAction:
-    action = CodeAction(kind, offer.key, offer.title, offer.reason)
+    action = CodeAction(kind, f"{kind}/{offer.key}", offer.title, offer.reason)
     try:
         return action._replace(edits=offer.build()) if build and offer.build else action
     except Declined as refusal:
@@ -61,12 +61,15 @@ def _action(kind: str, offer: Action, build: bool) -> CodeAction:
 def code_actions(
     document: Document, cursor: Position, only: Sequence[str] | None = None, build: bool = False
 ) -> list[CodeAction]:
-    op = op_under(document, cursor)
-    found = _offers(document, op, _kinds(only))
-    return [_action(kind, offer, build) for kind, offer in found]
+    kinds = _kinds(only)
+    return [
+        _action(kind, offer, build)._replace(kind=offer.same_as if offer.same_as in kinds else kind)
+        for kind, offer in _offers(document, op_under(document, cursor), kinds)
+    ]
 
 
-def built_action(document: Document, cursor: Position, kind: str, key: str) -> CodeAction | None:
+def built_action(document: Document, cursor: Position, key: str) -> CodeAction | None:
     """One of the listed actions, with its edits or with the reason why it has none."""
+    kind, _, variant = key.partition("/")
     found = _offers(document, op_under(document, cursor), [kind])
-    return next((_action(kind, offer, build=True) for _, offer in found if offer.key == key), None)
+    return next((_action(kind, offer, build=True) for _, offer in found if offer.key == variant), None)

@@ -28,7 +28,7 @@ def _state(opened: OpenDocument) -> list[int | None]:
 
 
 def _listed_in(server: LensServer, data: Any) -> OpenDocument:
-    if not isinstance(data, dict) or not data.keys() >= {"uri", "position", "state", "kind", "key"}:
+    if not isinstance(data, dict) or not data.keys() >= {"uri", "position", "state", "key"}:
         raise JsonRpcInvalidParams(_NOT_LISTED)
     return server.opened(data["uri"])
 
@@ -43,8 +43,8 @@ async def _edits_for(server: LensServer, opened: OpenDocument, data: Json) -> tu
         raise JsonRpcInvalidParams(_NOT_LISTED) from None
     if data["state"] != _state(opened):
         raise Outdated
-    kind, key = str(data["kind"]), str(data["key"])
-    action = await server.run(opened, lambda: built_action(opened.document, cursor, kind, key))
+    key = str(data["key"])
+    action = await server.run(opened, lambda: built_action(opened.document, cursor, key))
     if action is None:
         raise Outdated
     if action.edits is None:
@@ -83,7 +83,7 @@ def _listed(
     place = {"uri": opened.uri, "position": opened.to_position(cursor), "state": _state(opened)}
     listed: list[records.CodeAction | records.Command] = []
     for action in code_actions(opened.document, cursor, context.only, builds):
-        data = place | {"kind": action.kind, "key": action.key}
+        data = place | {"key": action.key}
         command: records.Command = {"title": action.title, "command": _APPLY, "arguments": [data]}
         item: records.CodeAction = {"title": action.title, "kind": action.kind}
         if action.kind.startswith(types.CodeActionKind.QuickFix):

@@ -36,6 +36,8 @@ class Offer(NamedTuple):
     # Whether to try it while listing, where that is quick. `rewrite` may then return a better title.
     is_tried: bool = False
     bulk: Bulk | None = None
+    # The kind of the refactoring that makes the same edit from another op. The menu lists it as that.
+    same_as: str = ""
 
 
 # Each module named in `catalog.REFACTORINGS` has a function `offers` of this type. It may also have:
@@ -53,3 +55,4 @@ class Action(NamedTuple):
     build: Callable[[], list[TextEdit]] | None = None
     reason: str = ""
     key: str = ""
+    same_as: str = ""

@@ -114,21 +114,21 @@ class _Trials:
         self._copy: tuple[Gate, Operation] | None = None
 
     def actions(self, kind: str, offers: Iterable[Offer]) -> list[Action]:
-        actions = [self._action(kind, offer) for offer in offers]
+        actions = [self._action(kind, it)._replace(key=it.key, same_as=it.same_as) for it in offers]
         # Where one way works, the user need not hear of those that were tried in vain.
         tried = [action for action in actions if action.build]
         return tried or actions[:1]
 
     def _action(self, kind: str, offer: Offer) -> Action:
         if offer.rewrite is None:
-            return Action(offer.title, None, offer.reason, offer.key)
+            return Action(offer.title, None, offer.reason)
         if not (offer.is_tried and is_quick_to_try(self._op)):
-            return Action(offer.title, lambda: self._run(kind, offer.key)[1], key=offer.key)
+            return Action(offer.title, lambda: self._run(kind, offer.key)[1])
         try:
             title, edits = self._run(kind, offer.key)
         except Declined as refusal:
-            return Action(offer.title, None, str(refusal), offer.key)
-        return Action(title if isinstance(title, str) else offer.title, partial(list, edits), key=offer.key)
+            return Action(offer.title, None, str(refusal))
+        return Action(title if isinstance(title, str) else offer.title, partial(list, edits))
 
     def _run(self, kind: str, key: str) -> tuple[object, list[TextEdit]]:
         if self._copy is None:

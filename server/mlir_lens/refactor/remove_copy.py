@@ -107,6 +107,7 @@ _FOR_OUT_OF_PLACE: dict[str, _Way] = {
     "writer": own_destination_for_writer,
 }
 _FOR_OTHER_COPIES: dict[str, _Way] = {"argument": slice_the_argument, "empty": compute_in_place}
+_SAME_AS: dict[_Way, str] = {compute_in_place: "refactor.rewrite.eliminateEmpty"}
 _NO_GAIN = "The edits that would be safe here do not lead to fewer bytes copied."
 
 
@@ -120,7 +121,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     for key, way, operand in _ways(copies):
         try:
             if (fix := way(document, operand)) and fix.title not in titles:
-                offer = _offer(document, op, fix)._replace(key=key)
+                offer = _offer(document, op, fix)._replace(key=key, same_as=_SAME_AS.get(way, ""))
                 titles.add(fix.title)
                 yield offer
         except Declined as refusal:

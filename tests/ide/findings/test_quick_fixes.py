@@ -14,7 +14,7 @@ EXPECT = "quickfix.expectDiagnostic"
 
 def fixed(kind, document, cursor):
     listed = code_actions(document, cursor, [kind])
-    action = built_action(document, cursor, kind, listed[0].key) if listed else None
+    action = built_action(document, cursor, listed[0].key) if listed else None
     return apply_edits(document.buffer, action.edits) if action else None
 
 
