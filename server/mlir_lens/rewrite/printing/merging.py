@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mlir_lens.ir.attributes import DictionaryAttr
 from mlir_lens.rewrite.printing.entries import with_entries, written_entries
 from mlir_lens.rewrite.printing.forms import Piece, Pieces
+from mlir_lens.syntax.lexical import symbol_name
 from mlir_lens.syntax.terms import Terms
 from mlir_lens.syntax.tokens import code_end
 from mlir_lens.text.buffer import indentation, line_length, split_lines
@@ -38,6 +39,8 @@ def _words(pieces: Pieces, name: Naming, terms: Terms) -> Iterator[_Word]:
         key: Hashable = piece.text
         if piece.kind in ("use", "argument"):
             key = name(piece)
+        elif piece.kind == "symbol":
+            key = f"@{symbol_name(piece.text)}"
         elif piece.kind in ("type", "attribute") and piece.text[0] not in "<(":
             key = terms.type(piece.text) if piece.kind == "type" else terms.attribute(piece.text)
         yield _Word(gap, piece, key)
