@@ -43,7 +43,7 @@ class _Importer:
 
     def notice(self, opened: OpenDocument) -> None:
         document = opened.document
-        if document.revision or opened.is_closed or not self._server.client.has("window.show_message"):
+        if document.revision or opened.is_closed or not self._server.client.asks_the_user:
             return
         if (unknown := _unknown_dialects(document)) and (folder := self._folder(document)):
             self._server.in_background(self._offer(opened, folder, unknown))

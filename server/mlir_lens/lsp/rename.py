@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from mlir_lens.lsp import records
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer, RequestFailed
 
@@ -15,7 +16,7 @@ def register(server: LensServer) -> None:
         return span and {"range": opened.to_range(span), "placeholder": opened.document.buffer.slice(span)}
 
     @server.document_feature(types.TEXT_DOCUMENT_RENAME)
-    def answer(opened: OpenDocument, params: types.RenameParams) -> Json:
+    def answer(opened: OpenDocument, params: types.RenameParams) -> records.WorkspaceEdit:
         from mlir_lens.ide.rename import RenameRefused, rename
 
         try:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, walk
+from mlir_lens.lazy import lazy
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.syntax.lexical import STRING, pattern, unquote
@@ -88,7 +88,7 @@ class FileRequests:
     def __init__(self, source: SourceFile) -> None:
         self._source = source
 
-    @cached_property
+    @lazy
     def pipelines(self) -> list[Pipeline]:
         """Those of the RUN lines."""
         return pipelines_of(self._source.script)
@@ -98,7 +98,7 @@ class FileRequests:
         yield self._from_dump_headers.get(chunk)
         yield _from_reproducer(chunk)
 
-    @cached_property
+    @lazy
     def _from_run_lines(self) -> Request | None:
         pipeline = bufferizing_pipeline(self.pipelines)
         for stage in pipeline.stages if pipeline else ():
@@ -107,7 +107,7 @@ class FileRequests:
                     return Request(each.options, "run-line", stage.command.line)
         return None
 
-    @cached_property
+    @lazy
     def _from_dump_headers(self) -> dict[Chunk, Request | None]:
         """A dump gets the options of the next run of the pass, which is the one that will meet it."""
         requests: dict[Chunk, Request | None] = {}

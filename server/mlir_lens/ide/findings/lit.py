@@ -6,10 +6,10 @@ Our wording is not MLIR's, so a comment is matched by its line and its severity 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.ide.findings.diagnostic import Diagnostic
+from mlir_lens.lazy import lazy
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import op_at, own_spans
 from mlir_lens.syntax.lexical import OTHER_LANGUAGE, pattern
@@ -62,7 +62,7 @@ class Expectations:
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
 
-    @cached_property
+    @lazy
     def _lines(self) -> defaultdict[str, set[int]]:
         lines = defaultdict(set)
         for severity, row in _expectations(self._chunk.lines):
