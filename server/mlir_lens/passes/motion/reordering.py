@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from mlir_lens.analysis.assumptions import find_assumptions
 from mlir_lens.analysis.memory.facts import Access
 from mlir_lens.analysis.memory.program import memory_of
+from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.buffers import is_memref
@@ -13,6 +14,7 @@ from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.interfaces.subsets import SubsetInsertion
 from mlir_lens.ir.dominance import is_available, is_before
 from mlir_lens.ir.nodes import Operation, Value, walk
+from mlir_lens.ir.remembered import per_function
 from mlir_lens.passes.motion.speculation import cannot_fail
 from mlir_lens.rewrite.declined import Declined, described
 from mlir_lens.rewrite.tree import by_order
@@ -88,7 +90,19 @@ def require_reached(anchor: Operation, op: Operation) -> None:
 
 def memrefs_behind(tensor: Value, facts: TensorFacts) -> list[Value]:
     """The memrefs through which the tensor's buffer can be reached without the analysis seeing it."""
-    return _memrefs_of(find_assumptions(tensor, facts)[0])
+    return _memrefs_by_tensor(unit_of(tensor.op), facts).get(tensor, [])
+
+
+@per_function
+def _memrefs_by_tensor(unit: Operation, facts: TensorFacts) -> dict[Value, list[Value]]:
+    found: dict[Value, list[Value]] = {}
+    for op in unit.walk():
+        values = [*op.results, *(use.value for use in op.operands if use.value)]
+        for tensor in values if any(map(is_memref, values)) else ():
+            if tensor.is_tensor and tensor not in found:
+                group, _ = find_assumptions(tensor, facts)
+                found |= dict.fromkeys(group, _memrefs_of(group))
+    return found
 
 
 def _memrefs_of(values: Collection[Value]) -> list[Value]:
@@ -102,13 +116,11 @@ def require_unseen_as_tensor(memref: Value, ops: Iterable[Operation], facts: Ten
 
     Other arguments are no concern: a tensor made of one has promised, by `restrict`, not to overlap.
     """
-    memory, cleared = memory_of(memref.op), set[Value]()
+    memory = memory_of(memref.op)
     for use in (use for op in walk(ops) for use in op.operands if use.is_tensor):
-        if use.value and use.value not in cleared:
-            tensors, _ = find_assumptions(use.value, facts)
-            cleared |= tensors
-            if any(memory.origins(other) & memory.origins(memref) for other in _memrefs_of(tensors)):
-                raise Declined(f"{described(use.op, True)} uses {use.name}, which may be {memref.name}.")
+        others = memrefs_behind(use.value, facts) if use.value else ()
+        if any(memory.origins(other) & memory.origins(memref) for other in others):
+            raise Declined(f"{described(use.op, True)} uses {use.name}, which may be {memref.name}.")
 
 
 def require_same_inputs(moved: Sequence[Operation], anchor: Operation, facts: TensorFacts) -> None:
