@@ -23,7 +23,7 @@ class Consent:
 
     async def require(self, document: Document, is_requested: bool) -> None:
         """After a no, only an explicit request asks again. Raises ProgramError without a yes."""
-        if self._server.client.has("experimental.mlirLensUntrusted"):
+        if self._server.client.is_untrusted:
             raise ProgramError("Passes are run only in a workspace that you trust.")
         folder = self._folder_of(document.path)
         question = self._questions.get(folder)

@@ -139,7 +139,7 @@ class Follower:
     async def progress(self, title: str) -> AsyncIterator[None]:
         """The editor's Cancel button cancels the task that is inside."""
         server, token, task = self._server, f"mlir-lens/passes/{next(_tokens)}", asyncio.current_task()
-        if not (task and server.client.has("window.work_done_progress")):
+        if not (task and server.client.shows_progress):
             yield
             return
         progress = server.work_done_progress
@@ -178,7 +178,7 @@ def _register_commands(server: LensServer, follower: Follower) -> None:
         follower.start(opened, is_requested=True)
         problem = await follower.settled(opened)
         # Only our own extension shows what a lens's command returns.
-        if problem and not server.client.has("experimental.mlirLensViews"):
+        if problem and not server.client.has_views:
             server.warn(problem)
         return {"error": problem} if problem else None
 

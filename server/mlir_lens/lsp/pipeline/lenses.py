@@ -19,7 +19,7 @@ _FOLLOW = "followPipeline"
 
 def pipeline_lenses(server: LensServer, opened: OpenDocument) -> Iterator[Json]:
     """A lens that needs one of our extension's views is a label elsewhere, or is left out."""
-    has_views = server.client.has("experimental.mlirLensViews")
+    has_views = server.client.has_views
     for position, title, command, is_label in _lenses(opened):
         if has_views or is_label or command == _FOLLOW:
             name = f"mlirLens.{command}" if has_views else f"mlir-lens.{command}" * (command == _FOLLOW)

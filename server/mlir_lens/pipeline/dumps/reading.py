@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from mlir_lens.lazy import lazy
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.dump_headers import Header, read_header, unreadable_form
 from mlir_lens.syntax.lexical import ALIAS_HEAD, STRING, SYMBOL, brace_balance, pattern, symbol_name, unquote
@@ -43,7 +43,7 @@ class Dump:
             _plain(log[line]), [_plain(it) for it in log[line + 1 : min(line + 4, end)]]
         )
 
-    @cached_property
+    @lazy
     def scope(self) -> Scope:
         for line in self._cleaned():
             if found := _OP.match(line):
@@ -66,7 +66,7 @@ class Dump:
             return cause
         return "is empty" if not lines else None if is_closed else "is cut off before its end"
 
-    @cached_property
+    @lazy
     def _body(self) -> tuple[list[str], bool]:
         lines: list[str] = []
         depth = end = 0
