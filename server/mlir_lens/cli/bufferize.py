@@ -3,7 +3,11 @@
 Names, comments and order are kept. If the IR is not valid or the pass would refuse it, the cause goes
 to standard error, nothing is printed, and the exit status is 1.
 
-example:
+With --dealloc each buffer is also freed, as early as is safe, and late deallocs move up. That works on
+memref code too. A buffer that cannot be freed safely is named on standard error.
+
+examples:
+  mlir-lens bufferize --dealloc model.mlir
   mlir-lens bufferize --options "bufferize-function-boundaries" --copy-op linalg.copy model.mlir
 """
 
@@ -13,16 +17,19 @@ from typing import get_args
 
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from
 from mlir_lens.cli.terminal import write_source
+from mlir_lens.passes.dealloc import insert_deallocs
 from mlir_lens.refactor.bufferize.files import Remark, bufferize_chunk
 from mlir_lens.rewrite.edits import rewritten_pieces
 from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.text.display import printable
+from mlir_lens.text.positions import Position
 from mlir_lens.workspace.settings import CopyOp
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     add_options_argument(parser)
+    parser.add_argument("--dealloc", action="store_true", help="free each buffer after its last use")
     parser.add_argument(
         "--copy-op",
         choices=get_args(CopyOp),
@@ -46,5 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     for note in (note for outcome in outcomes for note in outcome.notes):
         _report(arguments.file, "note", note)
+    for chunk in document.chunks if arguments.dealloc else ():
+        for value, reason in insert_deallocs(rewriter, chunk.module):
+            remark = Remark(Position(value.op.line, value.op.column), f"{value.name} is not freed: {reason}")
+            _report(arguments.file, "warning", remark)
     write_source(rewritten_pieces(rewriter))
     return 0
