@@ -4,10 +4,10 @@ import pytest
 
 from mlir_lens.ide.code_actions import built_action, code_actions
 from mlir_lens.ide.findings.collect import all_diagnostics
-from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.edits import apply_edits
 from mlir_lens.workspace.document import Document
 from support import mlir_opt
+from support.cursor import without_cursor
 
 EXPECT = "quickfix.expectDiagnostic"
 
@@ -20,8 +20,8 @@ def fixed(kind, document, cursor):
 
 def check(kind, before, after):
     """`after` is `None` where nothing is offered."""
-    cursor = TextBuffer(before.partition("$0")[0]).end
-    assert fixed(kind, Document(before.replace("$0", "")), cursor) == after
+    text, cursor = without_cursor(before)
+    assert fixed(kind, Document(text), cursor) == after
 
 
 @pytest.mark.parametrize(

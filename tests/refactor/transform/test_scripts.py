@@ -9,10 +9,10 @@ from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.ide.markdown import to_plain
 from mlir_lens.refactor.transform.running import transformed
 from mlir_lens.rewrite.declined import Declined
-from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 from support import mlir_opt
+from support.cursor import without_cursor
 
 TENSORS = """\
 func.func @pad(%row: tensor<8xf32>, %x: f32, %i: index) -> (tensor<8xf32>, f32) {
@@ -245,8 +245,8 @@ def test_a_plain_sequence_works_on_its_own_chunk():
 
 
 def hovered(*steps):
-    before, after = script(TENSORS, *steps).split("$0")
-    return to_plain(hover(Document(before + after), TextBuffer(before).end).markdown)
+    text, cursor = without_cursor(script(TENSORS, *steps))
+    return to_plain(hover(Document(text), cursor).markdown)
 
 
 def test_hover_lists_matches_and_users():

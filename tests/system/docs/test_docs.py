@@ -69,7 +69,7 @@ def test_the_project_file_example_loads(tmp_path):
 def test_one_file_adds_an_op(tmp_path):
     shutil.copytree(ROOT / "server/mlir_lens", tmp_path / "mlir_lens")
     (tmp_path / "mlir_lens/dialects/linalg/winograd.py").write_text(
-        *blocks(ROOT / "docs/architecture.md", "python")
+        blocks(ROOT / "docs/architecture.md", "python")[0]
     )
     types = "ins(%f : tensor<2x3x3x5xf32>) outs(%o : tensor<6x6x5x2xf32>)"
     text = f"""
@@ -92,3 +92,24 @@ def test_one_file_adds_an_op(tmp_path):
 
     assert operands(text, "reads", "writes", "in_place") == [[True, False, True], [False, True, True]]
     assert operands(run("bufferize", text), "value", "effects") == [["%f", ["read"]], ["%o", ["write"]]]
+
+
+def test_two_files_and_a_line_add_a_refactoring(tmp_path):
+    package = shutil.copytree(ROOT / "server/mlir_lens", tmp_path / "mlir_lens")
+    _, pass_, refactoring, line = blocks(ROOT / "docs/architecture.md", "python")
+    (package / "passes/clones.py").write_text(pass_)
+    (package / "refactor/expand_clone.py").write_text(refactoring)
+    catalog, opening = package / "refactor/catalog.py", "REFACTORINGS: dict[str, str] = {\n"
+    catalog.write_text(catalog.read_text().replace(opening, opening + line))
+    script = """
+from mlir_lens.passes.clones import expand_clones
+from mlir_lens.refactor.manual import entry_of
+from support.refactoring import check, rewritten
+
+kind = "refactor.rewrite.expandClone"
+[(before, after)] = entry_of(kind).examples
+check(kind, before, after)
+assert rewritten(before, lambda rewriter, op: expand_clones(rewriter, op.block.region.op)) == after
+"""
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
