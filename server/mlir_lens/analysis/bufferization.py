@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from mlir_lens.analysis.assumptions import find_assumptions, is_unknown
 from mlir_lens.analysis.buffer_types import BufferTypes
@@ -50,17 +50,11 @@ def units_of(module: Operation) -> Iterator[Operation]:
 class Bufferization:
     """Its answers follow the tree as that changes."""
 
-    def __init__(self, options: Options, store: Store | None = None) -> None:
+    def __init__(self, options: Options, store: Store) -> None:
         self.options = options
-        self.facts = TensorFacts(options, store or Store(), self._describe_call)
+        self.facts = TensorFacts(options, store, self._describe_call)
         self.decisions = OneShotDecisions(self.facts)
         self.types = BufferTypes(self.decisions)
-
-    def settle(self, op: Operation) -> None:
-        pass
-
-    def memo(self, unit: Operation) -> dict[object, Any]:
-        return _memo(unit, self)
 
     def survey(
         self, unit: Operation, ask: Callable[["Bufferization", Operation], Sequence[_Result]]
@@ -103,13 +97,6 @@ def bufferization_of(op: Operation, options: Options) -> Bufferization:
     if options not in store.lasting:
         store.lasting[options] = Bufferization(options, store)
     return store.lasting[options]  # type: ignore[no-any-return]
-
-
-@per_function
-def _memo(unit: Operation, analysis: Bufferization) -> dict[object, Any]:
-    for op in survey(unit, _notable):
-        analysis.facts.callee(op)
-    return {}
 
 
 def _tensor_callee(call: Operation) -> Operation | None:

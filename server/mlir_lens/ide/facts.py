@@ -22,7 +22,6 @@ def op_records(document: Document) -> Iterator[Record]:
         for op in walk(chunk.statements):
             if op.name:
                 with confined(op):
-                    analysis.settle(op)
                     yield _op(op, analysis)
 
 

@@ -5,7 +5,8 @@ from math import prod
 
 from mlir_lens.interfaces.indices import Mixed
 from mlir_lens.ir.interface import Interface
-from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value, derive
+from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
+from mlir_lens.ir.remembered import per_region
 
 
 class RegionFlow(Interface):
@@ -42,6 +43,7 @@ class Branch(Interface):
         raise NotImplementedError
 
 
+@per_region
 def _jumps(region: Region) -> dict[Block | None, list[Sequence[Operand]]]:
     passed: dict[Block | None, list[Sequence[Operand]]] = {}
     for op in (op for block in region.blocks for op in block.ops if op.is_read and op.shape.successors):
@@ -53,7 +55,7 @@ def _jumps(region: Region) -> dict[Block | None, list[Sequence[Operand]]]:
 
 def incoming(argument: Value) -> list[Operand]:
     """The operands of the branches that supply a block argument."""
-    passed = derive(argument.block.region, _jumps).get(argument.block, ()) if argument.block.label else ()
+    passed = _jumps(argument.block.region).get(argument.block, ()) if argument.block.label else ()
     return [operands[argument.index] for operands in passed if argument.index < len(operands)]
 
 

@@ -372,10 +372,6 @@ def per_region(compute: Callable[[Region], _Result]) -> Callable[[Region], _Resu
     return recall
 
 
-def derive(region: Region, build: Callable[[Region], _Result]) -> _Result:
-    return per_region(build)(region)
-
-
 @per_region
 def _blocks_by_label(region: Region) -> dict[str, Block]:
     return {block.label.name: block for block in reversed(region.blocks) if block.label}

@@ -37,7 +37,7 @@ def per_shape(
 
     @wraps(compute)
     def recall(subject: Any, /, *arguments: Any) -> Any:
-        known = (subject if type(subject) is Shape else subject.shape).derived
+        known = (subject if type(subject) is Shape else subject.shape).remembered
         key = (compute, *arguments) if arguments else compute
         if key not in known:
             known[key] = compute(subject, *arguments)  # type: ignore[call-arg]

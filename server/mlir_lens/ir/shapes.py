@@ -50,7 +50,6 @@ class Shape:
         "aliases_used",
         "attributes",
         "definition",
-        "derived",
         "generic",
         "interfaces",
         "mismatch",
@@ -58,6 +57,7 @@ class Shape:
         "operands",
         "problem",
         "region_arguments",
+        "remembered",
         "result_groups",
         "result_types",
         "segments",
@@ -89,5 +89,5 @@ class Shape:
         self.problem: Problem | None = None
         # Why the op does not fit the syntax that we know, where other releases spell it differently.
         self.mismatch = ""
-        # Where the layers above keep what follows from the shape alone.
-        self.derived: dict[object, Any] = {}
+        # The results of `per_shape`.
+        self.remembered: dict[object, Any] = {}

@@ -4,13 +4,10 @@ from bisect import bisect_right
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.dump_headers import dump_header as dump_header
 from mlir_lens.syntax.lit_script import directive_in, read_script
-from mlir_lens.syntax.splitting import DEFAULT_MARKER, splitting_for
+from mlir_lens.syntax.splitting import splitting_for
 from mlir_lens.text.buffer import LineChange, TextBuffer, difference, lines_with
 from mlir_lens.text.positions import Span
-
-CHUNK_MARKER = DEFAULT_MARKER
 
 
 class SourceFile:

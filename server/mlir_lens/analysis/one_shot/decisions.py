@@ -15,7 +15,6 @@ from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir.dependencies import Reader, Table, context
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.remembered import rests_on
 
 _Result = TypeVar("_Result")
 
@@ -188,7 +187,7 @@ class OneShotDecisions:
 
     def forced_copy(self, operand: Operand) -> str | None:
         """A clause on why a loop copies this operand of its terminator, if it does."""
-        if "Terminator" not in operand.op.shape.traits:
+        if "Terminator" not in operand.op.shape.traits or not self.facts.is_well_formed(operand.op):
             return None
         parent = operand.op.block.region.op
         try:
@@ -210,11 +209,7 @@ class OneShotDecisions:
         return alias_set is not None and alias_set.write is not None
 
     def same_slice(self, first: Slice, second: Slice) -> bool:
-        indices = IndexValues()
-        is_same = indices.same_slice(first, second)
-        for value in indices.consulted:
-            rests_on(value.op)
-        return is_same
+        return IndexValues().same_slice(first, second)
 
     def representative(self, value: Value) -> Value:
         return self.along_sources(value, self._find_representative, on_cycle=lambda itself: itself)

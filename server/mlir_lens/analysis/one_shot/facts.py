@@ -16,8 +16,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.store import Store
 from mlir_lens.ir.types import TensorType
 
-# What a model raises on an op that is not valid, as is common while the user types.
-MALFORMED = (LookupError, ValueError)
+MALFORMED = (InvalidIR,)
 
 
 class TensorFacts:
@@ -76,7 +75,7 @@ class TensorFacts:
 
     def _ask_access(self, operand: Operand) -> Access:
         model = self.model(operand.op)
-        if model is None or not self.is_well_formed(operand.op):
+        if model is None or not (operand.is_tensor and self.is_well_formed(operand.op)):
             return unknown_access(operand)
         try:
             access = model.access(operand, self)

@@ -11,7 +11,6 @@ from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.ordering import Ordering
 from mlir_lens.analysis.one_shot.windows import Windows
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.remembered import rests_on
 from mlir_lens.pausing import checkpoint
 
 
@@ -106,8 +105,6 @@ class GroupSolver:
         group = self._group
         for alias_set in group.sets.values():
             alias_set.reads = alias_set.cover = alias_set.writes = 0
-        for value in self._rules.indices.consulted:
-            rests_on(value.op)
         return group
 
     def _find_unavoidable(self) -> None:

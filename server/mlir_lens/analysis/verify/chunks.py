@@ -17,10 +17,6 @@ from mlir_lens.syntax.layout import op_at
 from mlir_lens.text.positions import span_on_line
 
 
-def verify(chunk: Chunk, analysis: object = None, is_dump: bool = False) -> list[Fault]:
-    return chunk_faults(chunk, is_dump)
-
-
 def chunk_faults(chunk: Chunk, is_dump: bool = False) -> list[Fault]:
     """A pass dump may hold one function with no module around it, and lines of a log between its ops."""
     verifier = _Verifier(chunk, is_dump)
