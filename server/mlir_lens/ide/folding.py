@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import statements_on
 from mlir_lens.syntax.tokens import is_comment
+from mlir_lens.text.buffer import lines_with
 from mlir_lens.workspace.document import Document
 
 
@@ -22,7 +23,7 @@ def folds(document: Document, limit: int | None = None) -> list[Fold]:
     lines = document.buffer.lines
     found: list[Fold] = []
     aliases: list[int] = []
-    for op, line in statements_on(document.chunks, 0, len(lines)):
+    for op, line in statements_on(document.chunks_in_sight, 0, len(lines)):
         if not op.name and op.shape.alias:
             aliases += range(line, line + op.height + 1)
         if op.height:
@@ -30,8 +31,8 @@ def folds(document: Document, limit: int | None = None) -> list[Fold]:
     found += (Fold(first, last, "imports") for first, last in _runs(aliases))
     comments = (
         number
-        for number, line in enumerate(lines)
-        if is_comment(line) and not document.source.splitting.is_marker(line)
+        for number in lines_with("//", lines)
+        if is_comment(lines[number]) and not document.source.splitting.is_marker(lines[number])
     )
     found += (Fold(first, last, "comment") for first, last in _runs(comments))
     for chunk in document.chunks[1:]:

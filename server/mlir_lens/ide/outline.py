@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from mlir_lens.ide.source_locations import is_location_alias
 from mlir_lens.ide.targets import defines_symbol, symbol_span
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.dump_headers import dump_header
 from mlir_lens.syntax.layout import name_span
@@ -33,8 +34,9 @@ class Entry(NamedTuple):
 def outline(document: Document) -> list[Entry]:
     """It reads no function that has not been read."""
     entries: list[Entry] = []
+    in_sight = set(document.chunks_in_sight)
     for chunk in document.chunks:
-        inner = [*_entries_in(document, chunk.root)]
+        inner = [*_entries_in(document, chunk.root)] if chunk in in_sight else []
         header = dump_header(chunk)
         entries += [_dump_entry(chunk, header, inner)] if header else inner
     return entries
@@ -97,6 +99,7 @@ def _dump_entry(chunk: Chunk, header: re.Match[str], children: list[Entry]) -> E
 
 def _entries_in(document: Document, parent: Operation) -> Iterator[Entry]:
     for op in parent.children:
+        checkpoint()
         if not op.name:
             yield from _alias_entry(document, op)
             continue

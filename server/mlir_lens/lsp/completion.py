@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from mlir_lens.ide.typing_help.suggestion import Suggestion
+from mlir_lens.lsp import records
 from mlir_lens.lsp.hover import to_markup
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -14,8 +15,6 @@ from mlir_lens.text.positions import column_to_units
 if TYPE_CHECKING:
     from mlir_lens.ide.typing_help.signatures import Signature
 
-_ITEM = "text_document.completion.completion_item"
-_PARAMETER = "text_document.signature_help.signature_information.parameter_information"
 _KINDS = {
     "op": types.CompletionItemKind.Method,
     "dialect": types.CompletionItemKind.Module,
@@ -31,8 +30,8 @@ _KINDS = {
 }
 
 
-def _item(server: LensServer, suggestion: Suggestion, number: int, range_: Json) -> Json:
-    snippet = suggestion.snippet if server.client.has(f"{_ITEM}.snippet_support") else None
+def _item(server: LensServer, suggestion: Suggestion, number: int, range_: records.Range) -> Json:
+    snippet = suggestion.snippet if server.client.has_snippets else None
     item: Json = {
         "label": suggestion.text,
         "kind": _KINDS[suggestion.kind],
@@ -44,14 +43,14 @@ def _item(server: LensServer, suggestion: Suggestion, number: int, range_: Json)
     if suggestion.detail:
         item["detail"] = suggestion.detail
     if suggestion.documentation:
-        markup = to_markup(server, suggestion.documentation, f"{_ITEM}.documentation_format")
+        markup = to_markup(suggestion.documentation, server.client.has_markdown_completions)
         # A bare string is the one form that every client takes.
         item["documentation"] = markup if markup["kind"] == "markdown" else markup["value"]
     return item
 
 
 def _signature(server: LensServer, opened: OpenDocument, signature: "Signature") -> Json:
-    by_offsets = server.client.has(f"{_PARAMETER}.label_offset_support")
+    by_offsets = server.client.has_parameter_offsets
     label = f"{signature.name}("
     parameters = []
     for number, parameter in enumerate(signature.parameters):

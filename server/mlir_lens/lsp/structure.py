@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from mlir_lens.lsp.client import capability
+from mlir_lens.lsp import records
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer
 
@@ -13,7 +13,7 @@ _MOST_SELECTIONS = 100
 
 def _formatted(
     server: LensServer, opened: OpenDocument, options: types.FormattingOptions, first: int, last: int
-) -> list[Json]:
+) -> list[records.TextEdit]:
     from mlir_lens.ide.formatting.document import format_lines
     from mlir_lens.ide.formatting.indentation import Style
 
@@ -38,10 +38,9 @@ def register(server: LensServer) -> None:
     def folding(opened: OpenDocument, _: types.FoldingRangeParams) -> list[Json]:
         from mlir_lens.ide.folding import folds
 
-        limit = capability(server.client.capabilities, "text_document.folding_range.range_limit")
         return [
             {"startLine": first, "endLine": last} | ({"kind": kind} if kind else {})
-            for first, last, kind in folds(opened.document, limit)
+            for first, last, kind in folds(opened.document, server.client.most_folds)
         ]
 
     @server.document_feature(types.TEXT_DOCUMENT_SELECTION_RANGE)
@@ -49,9 +48,13 @@ def register(server: LensServer) -> None:
         return [_selection(opened, position) for position in params.positions]
 
     @server.document_feature(types.TEXT_DOCUMENT_FORMATTING)
-    def format_document(opened: OpenDocument, params: types.DocumentFormattingParams) -> list[Json]:
+    def format_document(
+        opened: OpenDocument, params: types.DocumentFormattingParams
+    ) -> list[records.TextEdit]:
         return _formatted(server, opened, params.options, 0, opened.document.buffer.end.line)
 
     @server.document_feature(types.TEXT_DOCUMENT_RANGE_FORMATTING)
-    def format_range(opened: OpenDocument, params: types.DocumentRangeFormattingParams) -> list[Json]:
+    def format_range(
+        opened: OpenDocument, params: types.DocumentRangeFormattingParams
+    ) -> list[records.TextEdit]:
         return _formatted(server, opened, params.options, *opened.lines_of(params.range))

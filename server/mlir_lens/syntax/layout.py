@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
 from mlir_lens.ir.shapes import Shape
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax import tokens as stream
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.cursor import Token
@@ -195,12 +196,12 @@ def problem_span(shape: Shape, line: int, regions: Sequence[Region] = ()) -> Spa
     return span_on_line(line + problem.line, problem.start, problem.end)
 
 
-def op_at(chunk: Chunk, position: Position) -> Operation:
-    """The innermost statement whose text touches `position`, or else the root."""
+def op_at(chunk: Chunk, position: Position, read: bool = True) -> Operation:
+    """The innermost statement that touches `position`, or else the root. `read` lets it read a function."""
     op, below = chunk.root, position.line
     while True:
         below -= op.offset
-        for region in op.regions:
+        for region in op.regions if read or op.is_read else ():
             if inner := _statement_at(region, (below - region.offset, position.column)):
                 op, below = inner, below - region.offset
                 break
@@ -250,6 +251,7 @@ def statements_on(chunks: Sequence[Chunk], first: int, last: int) -> Iterator[tu
                     inner = ops[index]
                     if base + inner.offset > last:
                         return
+                    checkpoint()
                     yield inner, base + inner.offset
                     if inner.regions:
                         yield from within(inner, base + inner.offset)
