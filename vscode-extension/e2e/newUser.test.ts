@@ -153,6 +153,7 @@ const STEPS: Steps = {
       const box = (await hint.boundingBox({ timeout: 5000 })) ?? assert.fail("the hint is not drawn");
       assert.ok(box.x > 0 && box.x + box.width < 640, `the hint is at ${box.x}`);
     });
+    await eventually(async () => assert.match(String(await code.matchingLines(1)), /^%1 = linalg[^%]*%a/));
     await code.snapshot("next-copy");
     await eventually(async () => {
       const hover = await code.hover(3, Number(MODEL.split("\n")[2]?.indexOf("%b")) + 2);

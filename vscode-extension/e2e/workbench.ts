@@ -148,7 +148,7 @@ export class Workbench {
     return lines.map(({ text }) => text).join("\n");
   }
 
-  /** The text of the lines that the bufferized view has highlighted. */
+  /** The text of the lines that the extension has marked: as matching the other side, or as copying. */
   async matchingLines(group: number): Promise<string[]> {
     const editor = this.editor(group);
     const marked = editor.locator(".view-overlays > div:has([class*=TextEditorDecorationType])");

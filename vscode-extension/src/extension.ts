@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { changeOptions } from "./changeOptions";
+import { CopyMarks } from "./copyMarks";
 import { SourceTracker, withTarget } from "./editors";
 import { openExample } from "./example";
 import { goToNextCopy } from "./nextCopy";
@@ -43,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     preview,
     new BytecodeView(server),
     pipelineFeatures(server),
+    new CopyMarks(),
     new SourceTracker(),
     new StatusItem(server),
     ...Object.entries(commands).map(([name, run]) =>

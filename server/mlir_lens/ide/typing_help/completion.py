@@ -10,7 +10,7 @@ from mlir_lens.ide.outline import alias_value, symbol_entry
 from mlir_lens.ide.source_locations import is_location_alias
 from mlir_lens.ide.targets import aliases_of, defines_symbol, tables_for
 from mlir_lens.ide.typing_help.attribute_completion import attribute_suggestions
-from mlir_lens.ide.typing_help.context import Place, place_at, tokens_before, values_in_scope
+from mlir_lens.ide.typing_help.context import Surroundings, surroundings_at, tokens_before, values_in_scope
 from mlir_lens.ide.typing_help.op_completion import op_suggestions
 from mlir_lens.ide.typing_help.signatures import Parameter, signature_at
 from mlir_lens.ide.typing_help.suggestion import Suggestion, SuggestionKind
@@ -99,7 +99,7 @@ class _Completer:
         self._texts = [token.text for token in before]
         self._in_string = in_string
         self._matches = matcher(typed)
-        self._place: Place = place_at(document, span.end)
+        self._place: Surroundings = surroundings_at(document, span.end)
 
     def suggestions(self) -> Iterable[Suggestion]:
         starts_statement = self._starts_statement()

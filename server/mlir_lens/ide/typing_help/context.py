@@ -13,7 +13,7 @@ from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 
 
-class Place(NamedTuple):
+class Surroundings(NamedTuple):
     """The cursor is in `region`, and in the own text of `statement` if there is one."""
 
     position: Position
@@ -21,15 +21,15 @@ class Place(NamedTuple):
     statement: Operation | None
 
 
-def place_at(document: Document, position: Position) -> Place:
+def surroundings_at(document: Document, position: Position) -> Surroundings:
     op = document.op_at(position)
     region = next((r for r in op.regions if op.is_root or r.span.start < position < r.span.end), None)
     if region is None:
-        return Place(position, op.block.region, op)
+        return Surroundings(position, op.block.region, op)
     end = _end_of_code_before(document, position)
     before = document.op_at(end) if end else op
     continues = before is not op and not before.is_root and before.block.region is region
-    return Place(position, region, before if continues else None)
+    return Surroundings(position, region, before if continues else None)
 
 
 def _end_of_code_before(document: Document, position: Position) -> Position | None:
@@ -53,7 +53,7 @@ def tokens_before(op: Operation, position: Position) -> list[Token]:
     ]
 
 
-def values_in_scope(place: Place) -> Iterator[Value]:
+def values_in_scope(place: Surroundings) -> Iterator[Value]:
     """The values that can be used at the place, nearest first."""
     position = place.statement.span.start if place.statement else place.position
     for region in visible_regions(place.region):

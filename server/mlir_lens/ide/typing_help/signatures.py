@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ide.targets import BlockTarget, SymbolTarget, target_of
-from mlir_lens.ide.typing_help.context import place_at, tokens_before
+from mlir_lens.ide.typing_help.context import surroundings_at, tokens_before
 from mlir_lens.ide.typing_help.trial_reading import operand_at
 from mlir_lens.interfaces.functions import is_variadic, signature_of
 from mlir_lens.ir.definitions import Declared, OpDefinition
@@ -41,7 +41,7 @@ class Signature(NamedTuple):
 
 
 def signature_at(document: Document, position: Position) -> Signature | None:
-    op = place_at(document, position).statement
+    op = surroundings_at(document, position).statement
     if op is None or not op.name or position <= name_span(op).end:
         return None
     name = _name_being_typed(document, position)
