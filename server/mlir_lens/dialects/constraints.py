@@ -14,19 +14,19 @@ from mlir_lens.ir.types import DialectType, ShapedType, Type, element_of
 from mlir_lens.syntax.formats.reading import segments
 from mlir_lens.syntax.parser import Syntax
 
-Place = Literal["operand", "result", "op"]
+Culprit = Literal["operand", "result", "op"]
 
 
 class Violation(NamedTuple):
     """`number` is the index of the operand or result that is at fault."""
 
-    place: Place
+    place: Culprit
     number: int
     message: str
 
 
 class _Typed(NamedTuple):
-    place: Place
+    place: Culprit
     number: int
     label: str
     type: Type
@@ -86,7 +86,7 @@ def _typed_values(shape: Shape, definition: OpDefinition) -> dict[str, list[_Typ
     """Each operand, result and attribute whose type is known, by its ODS name."""
 
     def typed(
-        place: Place, declared: Sequence[Declared], at: Mapping[str, slice], types: Sequence[Type | None]
+        place: Culprit, declared: Sequence[Declared], at: Mapping[str, slice], types: Sequence[Type | None]
     ) -> dict[str, list[_Typed]]:
         return {
             name: [

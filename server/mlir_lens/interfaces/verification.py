@@ -1,7 +1,7 @@
 """What makes one op invalid, beyond what ODS declares.
 
 A check yields what is wrong as the rest of a sentence that starts with the op's name. It may raise
-LookupError or ValueError to say nothing, as where a type is not known.
+InvalidIR to say nothing, as where a type is not known.
 """
 
 from collections.abc import Callable, Iterator, Sequence
