@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
-from mlir_lens.ide.findings.errors import error_diagnostics, runs_unsplit
+from mlir_lens.ide.findings.errors import error_diagnostics
 from mlir_lens.ide.findings.lit import Expectations
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import name_span
@@ -37,7 +37,7 @@ class Report(NamedTuple):
 
 def verifier_flags(document: Document) -> list[str]:
     """To read the text from standard input and verify it. Nothing here comes from the file's RUN lines."""
-    splits = len(document.chunks) > 1 and not runs_unsplit(document)
+    splits = len(document.chunks) > 1
     flags = ["--allow-unregistered-dialect", "--mlir-print-op-on-diagnostic=false"]
     return flags + ["--split-input-file"] * splits
 
