@@ -29,8 +29,8 @@ from mlir_lens.workspace.settings import Settings
 OPT = "mlir-opt-22"
 
 
-def real_counts(text: str, flags: list[str], options: str) -> tuple[int, int] | None:
-    for step in (flags, [f"--{ONE_SHOT}={options}", "--cse", "--canonicalize"]):
+def real_counts(text: str, stages: list[list[str]], options: str) -> tuple[int, int] | None:
+    for step in (*stages, [f"--{ONE_SHOT}={options}", "--cse", "--canonicalize"]):
         arguments = ["--allow-unregistered-dialect", "--mlir-print-local-scope", *step]
         try:
             ran = Command(OPT, arguments, text.encode()).run()
@@ -46,13 +46,15 @@ def compare(path: Path, everything: bool) -> Iterator[tuple[str, bool]]:
     document = Document(path.read_text(errors="replace"), path=path)
     plan = next((it for it in plans_for(document) if it.passes), None)
     stages = [*plan.stages(False, path)] if plan else []
-    if not plan or len(stages) != 1:
+    if not plan:
         return
     bufferization, has_script = plan.pipeline.bufferization, any(it.name == INTERPRETER for it in plan.passes)
     kind = (
         "RUN lines that bufferize" if bufferization else "transform scripts" if has_script else "other passes"
     )
-    options, flags = bufferization.options if bufferization else DEFAULT_OPTIONS, as_flags(stages[0].passes)
+    options = bufferization.options if bufferization else DEFAULT_OPTIONS
+    flags = [as_flags(stage.passes) for stage in stages]
+    run_line = f"// RUN: mlir-opt %s {' | mlir-opt '.join(map(shlex.join, flags))}\n"
     try:
         if parse_options(options).test_analysis_only or not (bufferization or has_script or everything):
             return
@@ -61,11 +63,11 @@ def compare(path: Path, everything: bool) -> Iterator[tuple[str, bool]]:
     except (OptionError, ProgramError):
         return
     for chunk in document.chunks:
-        text = "".join(chunk.lines)
+        text = "".join(line for line in chunk.lines if "RUN:" not in line)
         truth = real_counts(text, flags, options) if "tensor<" in text else None
         if truth is not None:
-            part = Document(text, Settings(forced_options=options))
-            outcome = Opt(OPT, shlex.join(flags), None, None).follow(str(path), part)
+            part = Document(run_line + text, Settings(forced_options=options))
+            outcome = Opt(OPT, None, None, None).follow(str(path), part)
             records = [*outcome_records(outcome)] if outcome else []
             ours = tuple(sum(it.get(key, -1000) for it in records) for key in ("allocations", "copies"))
             if ours != truth:
