@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 
 
-def capability(capabilities: types.ClientCapabilities, path: str) -> Any:
+def _capability(capabilities: types.ClientCapabilities, path: str) -> Any:
     """The value at a dotted path such as "text_document.hover.content_format", or `None`."""
     value: Any = capabilities
     for name in path.split("."):
@@ -15,7 +15,6 @@ def capability(capabilities: types.ClientCapabilities, path: str) -> Any:
 
 
 class Client(NamedTuple):
-    capabilities: types.ClientCapabilities
     # Our own VS Code extension has views, and says whether the user trusts the folder.
     has_views: bool
     is_untrusted: bool
@@ -38,15 +37,9 @@ class Client(NamedTuple):
     has_parameter_offsets: bool
     most_folds: int | None
 
-    def has(self, path: str) -> bool:
-        return bool(capability(self.capabilities, path))
-
-    def lists(self, path: str, item: str) -> bool:
-        return item in (capability(self.capabilities, path) or ())
-
 
 def client_with(capabilities: types.ClientCapabilities) -> Client:
-    value = partial(capability, capabilities)
+    value = partial(_capability, capabilities)
 
     def has(path: str) -> bool:
         return bool(value(path))
@@ -57,7 +50,6 @@ def client_with(capabilities: types.ClientCapabilities) -> Client:
     action, item = "text_document.code_action", "text_document.completion.completion_item"
     parameter = "text_document.signature_help.signature_information.parameter_information"
     return Client(
-        capabilities,
         has_views=has("experimental.mlirLensViews"),
         is_untrusted=has("experimental.mlirLensUntrusted"),
         applies_edits=has("workspace.apply_edit"),

@@ -6,6 +6,7 @@ from typing import Any
 from lsprotocol import types
 
 from mlir_lens.ide.findings.diagnostic import Diagnostic
+from mlir_lens.ide.findings.verified import verifier_findings
 from mlir_lens.lsp import records
 from mlir_lens.lsp.mlir_opt import SaveVerifier
 from mlir_lens.lsp.open_document import OpenDocument
@@ -84,12 +85,10 @@ class _Publisher:
             self._send(errors + self._slow)
 
     def _errors(self) -> list[records.Diagnostic]:
-        from mlir_lens.ide.findings.collect import verifier_findings
-
         return [_to_record(self._server, self._opened, it) for it in verifier_findings(self._opened.document)]
 
     def _everything(self) -> tuple[list[records.Diagnostic], list[records.Diagnostic]]:
-        from mlir_lens.ide.findings.collect import diagnose, verifier_findings
+        from mlir_lens.ide.findings.collect import diagnose
 
         opened = self._opened
         found = [*diagnose(opened.document), *self._verifier.findings(opened)]

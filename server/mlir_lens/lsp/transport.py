@@ -54,8 +54,8 @@ class Inbox:
                 taken = [_next_message(stream)]
                 has_ended = taken[0] is _END
                 self._messages.append(taken)
-                loop.call_soon_threadsafe(arrived.set)
                 interrupt()
+                loop.call_soon_threadsafe(arrived.set)
 
         start_on_deep_stack(read)
         while True:

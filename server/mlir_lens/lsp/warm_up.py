@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from mlir_lens.ide.findings.verified import verifier_findings
 from mlir_lens.ide.hovers.hover import hover
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.text.positions import Position
@@ -36,4 +37,6 @@ module {
 def register(server: LensServer) -> None:
     for message in _FIRST_MESSAGES:
         server.protocol.converter.get_structure_hook(message)
-    hover(Document(_SAMPLE), Position(3, 5))
+    document = Document(_SAMPLE)
+    hover(document, Position(3, 5))
+    list(verifier_findings(document))

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
@@ -13,6 +14,10 @@ from mlir_lens.pausing import Job
 _Result = TypeVar("_Result")
 # A message that arrives cuts a turn short, so this only bounds how long a timer or another job waits.
 _TURN_SECONDS = 0.01
+# An answer takes several rounds of the event loop to get out, and should not wait for a turn in each.
+_LOOP_ROUNDS = 10
+# Requests come in bursts, so background work does not start right after one.
+_BURST_SECONDS = 0.005
 
 
 class Outdated(JsonRpcException):
@@ -33,6 +38,7 @@ class _Scheduler:
         self._requests: deque[Job[Any]] = deque()
         self._background: deque[Job[Any]] = deque()
         self._is_turn_due = False
+        self._quiet_at = 0.0
 
     @property
     def is_idle(self) -> bool:
@@ -50,14 +56,22 @@ class _Scheduler:
             await waiting.ended
         finally:
             self._remove(job)
+            if not in_background:
+                self._quiet_at = perf_counter() + _BURST_SECONDS
 
     def _plan_turn(self) -> None:
         if self._jobs and not self._is_turn_due:
             self._is_turn_due = True
-            asyncio.get_running_loop().call_soon(self._next_turn)
+            asyncio.get_running_loop().call_soon(self._next_turn, _LOOP_ROUNDS)
 
-    def _next_turn(self) -> None:
+    def _next_turn(self, rounds: int) -> None:
+        if rounds:
+            asyncio.get_running_loop().call_soon(self._next_turn, rounds - 1)
+            return
         self._is_turn_due = False
+        if not self._requests and (rest := self._quiet_at - perf_counter()) > 0:
+            asyncio.get_running_loop().call_later(rest, self._plan_turn)
+            return
         if (queue := self._requests or self._background) and not self.has_messages():
             job = queue[0]
             queue.rotate(-1)
