@@ -1,11 +1,17 @@
 import * as vscode from "vscode";
 import { changeOptions } from "./changeOptions";
+<<<<<<< Updated upstream
 import { CopyMarks } from "./copyMarks";
 import { SourceTracker, withTarget } from "./editors";
+=======
+import { atPosition, SourceTracker, withTarget } from "./editors";
+>>>>>>> Stashed changes
 import { openExample } from "./example";
+import { LitTests } from "./lit/litTests";
 import { goToNextCopy } from "./nextCopy";
 import { showNotice } from "./notices";
 import { pipelineFeatures } from "./pipeline/commands";
+import { failed } from "./server/protocol";
 import { Server } from "./server/server";
 import { openProgramSetting, resetSetting } from "./server/settings";
 import { StatusItem } from "./status";
@@ -32,6 +38,10 @@ export function activate(context: vscode.ExtensionContext): void {
     showMemoryPicture: withTarget((target) => picture.show(target)),
     previewTransform: withTarget((target) => preview.show(target)),
     applyPreview,
+    importDialects: withTarget(async (target) => {
+      const answer = await server.ask("importDialects", atPosition(target));
+      if (failed(answer)) showNotice(answer.error);
+    }),
     showRefusal: showNotice,
     resetSetting: (key: string) => resetSetting(key),
     openProgramSetting,
@@ -42,6 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
     bufferized,
     picture,
     preview,
+    new LitTests(server),
     new BytecodeView(server),
     pipelineFeatures(server),
     new CopyMarks(),

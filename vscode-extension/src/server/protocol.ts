@@ -1,6 +1,7 @@
 /** The commands that the server offers through `workspace/executeCommand`, without their prefix. */
 
 import type { Position, Range } from "vscode-languageclient";
+import type { LitCommands } from "../lit/protocol";
 import type { View } from "../views/pictureMessages";
 
 export interface InFile {
@@ -33,7 +34,8 @@ export interface AppliedOptions {
   line?: number | null;
 }
 
-export interface Commands {
+export interface Commands extends LitCommands {
+  importDialects: { argument: AtPosition; result: null };
   options: { argument: AtPosition; result: AppliedOptions };
   checkOptions: { argument: { options: string }; result: null };
   bufferized: { argument: InFile; result: LinkedText };

@@ -91,6 +91,7 @@ export class Server extends Owner {
   async ask<Name extends keyof Commands>(
     name: Name,
     argument: Commands[Name]["argument"],
+    token?: vscode.CancellationToken,
   ): Promise<Commands[Name]["result"] | Failure> {
     await this.started;
     if (this.state.kind === "stopped") return { error: this.state.reason };
@@ -102,14 +103,14 @@ export class Server extends Owner {
       if ("uri" in argument && name !== "bytecode") {
         await vscode.workspace.openTextDocument(vscode.Uri.parse(argument.uri));
       }
-      const answer: unknown = await client.sendRequest(ExecuteCommandRequest.type, request);
+      const answer: unknown = await client.sendRequest(ExecuteCommandRequest.type, request, token);
       return answer as Commands[Name]["result"] | Failure;
     } catch (error) {
       // The server drops long work when the user types, and that is no failure to show.
       const outdated = error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified;
       if (!outdated) return failure(error);
       await sleep(RETRY_DELAY_MS);
-      return this.ask(name, argument);
+      return this.ask(name, argument, token);
     }
   }
 

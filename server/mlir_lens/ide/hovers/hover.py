@@ -21,6 +21,7 @@ from mlir_lens.ide.hovers.effects import (
 )
 from mlir_lens.ide.hovers.entities import entity_hover
 from mlir_lens.ide.hovers.type_reasons import cast_note, layout_reason, space_reason
+from mlir_lens.ide.lit.variables import describe_variable, variable_at
 from mlir_lens.ide.markdown import MOST_ROWS, code, escape, prose
 from mlir_lens.ide.targets import target_at
 from mlir_lens.interfaces.buffers import is_memref
@@ -53,6 +54,8 @@ class Hover(NamedTuple):
 
 def hover(document: Document, position: Position, beside_diagnostics: bool = False) -> Hover | None:
     """With `beside_diagnostics`, it leaves out what the editor shows with it from the diagnostics there."""
+    if variable := variable_at(document, position):
+        return Hover(describe_variable(document, variable), variable.at_cursor.span)
     op = document.op_at(position)
     if found := name_at(op, position):
         item, span = found
