@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mlir_lens.ide.buffer_highlights import HighlightKind, shared_buffer
+from mlir_lens.ide.lit.variables import variable_at
 from mlir_lens.ide.source_locations import FilePlace, is_location_alias, places_in
 from mlir_lens.ide.targets import (
     AliasTarget,
@@ -30,6 +31,9 @@ class Definitions(NamedTuple):
 
 def definitions(document: Document, position: Position, folders: Sequence[Path] = ()) -> Definitions | None:
     """`folders` are the workspace's, where a location's relative path may start."""
+    if variable := variable_at(document, position):
+        earlier = [it.span for it in variable.definitions if it.span <= variable.at_cursor.span]
+        return Definitions([], earlier[-1] if earlier else None)
     target = target_at(document, position)
     if target is None:
         return None
@@ -45,6 +49,8 @@ def definitions(document: Document, position: Position, folders: Sequence[Path] 
 
 
 def references(document: Document, position: Position, with_definition: bool) -> list[Span]:
+    if variable := variable_at(document, position):
+        return [it.span for it in variable.occurrences if with_definition or not it.is_definition]
     target = target_at(document, position)
     if target is None:
         return []
@@ -54,6 +60,8 @@ def references(document: Document, position: Position, with_definition: bool) ->
 
 def highlights(document: Document, position: Position) -> list[tuple[Span, HighlightKind]]:
     """A definition counts as a write and a use as a read, except where the kinds tell of a buffer."""
+    if variable := variable_at(document, position):
+        return [(it.span, "write" if it.is_definition else "read") for it in variable.occurrences]
     target = target_at(document, position)
     if target is None:
         return []

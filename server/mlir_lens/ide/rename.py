@@ -1,5 +1,6 @@
 """Renames values, blocks, symbols and aliases, unless some name would then mean something else."""
 
+from mlir_lens.ide.lit.variables import symbol_in_checks, variable_at, why_not_rename
 from mlir_lens.ide.targets import (
     AliasTarget,
     BlockTarget,
@@ -41,6 +42,8 @@ class RenameRefused(Exception):
 
 def name_to_rename(document: Document, position: Position) -> Span | None:
     """The name with its sigil, and without the `#1` of a group's member."""
+    if variable := variable_at(document, position):
+        return variable.at_cursor.span
     target = target_at(document, position)
     if not isinstance(target, Renamable):
         return None
@@ -51,6 +54,10 @@ def rename(document: Document, position: Position, new_name: str) -> list[TextEd
     """`new_name` may leave out the sigil."""
     target = target_at(document, position)
     new_name = new_name.strip()
+    if variable := variable_at(document, position):
+        if reason := why_not_rename(document, variable, new_name):
+            raise RenameRefused(reason)
+        return [TextEdit(it.span, new_name) for it in variable.occurrences]
     match target:
         case ValueTarget(value=value):
             return _rename_value(document, value, _spelled("%", new_name))
@@ -169,7 +176,7 @@ def _rename_symbol(document: Document, target: SymbolTarget, name: str) -> list[
         _replacement(
             document, span, quoted(name) if document.buffer.slice(span)[0] == '"' else f"@{show_name(name)}"
         )
-        for span in occurrences_of(document, target)
+        for span in (*occurrences_of(document, target), *symbol_in_checks(document, target.op))
     ]
 
 

@@ -55,6 +55,7 @@ RULES = {
     "project-file": "Something in mlir-lens.toml cannot be used.",
     "bytecode": "The file is MLIR bytecode, not text.",
     "stale-check": "A FileCheck line cannot check what it seems to.",
+    "test-failed": "The test failed here when you last ran it.",
     "unknown-op": "A known dialect lacks this op.",
     "unfamiliar-syntax": "The op's text fits the syntax of no known release.",
     "outdated-op": "Only an earlier release accepts this spelling.",

@@ -113,8 +113,13 @@ def bufferizing_pipeline(pipelines: Sequence[Pipeline]) -> Pipeline | None:
     return min(bufferizing, key=lambda pipeline: not pipeline.reads_test, default=None)
 
 
+def is_optimizer(command: Command) -> bool:
+    """Whether its name is like `mlir-opt`."""
+    return _OPTIMIZER.search(command.tool) is not None
+
+
 def _runs_passes(command: Command) -> bool:
-    return bool(_OPTIMIZER.search(command.tool)) or command.has_flag("pass-pipeline", ONE_SHOT)
+    return is_optimizer(command) or command.has_flag("pass-pipeline", ONE_SHOT)
 
 
 def stage_of(command: Command) -> Stage:

@@ -22,10 +22,13 @@ class Settings(NamedTuple):
     buffer_type_hints: bool = False
     cost_lens: bool = True
     transform_lens: bool = True
+    test_lens: bool = True
     highlight_shared_buffer: bool = True
     disabled_rules: tuple[str, ...] = ()
     mlir_opt: str = ""
     tblgen: str = ""
+    lit: str = ""
+    filecheck: str = ""
     pipeline: str | None = None
     pipeline_on_save: bool = True
     pipeline_seconds: int | None = None
@@ -44,12 +47,15 @@ _EDITOR_KEYS: dict[str, tuple[str, type]] = {
     "inlayHints.bufferTypes": ("buffer_type_hints", bool),
     "codeLens.cost": ("cost_lens", bool),
     "codeLens.transform": ("transform_lens", bool),
+    "codeLens.tests": ("test_lens", bool),
     "highlight.sharedBuffer": ("highlight_shared_buffer", bool),
     "diagnostics.disabled": ("disabled_rules", list),
     "pipeline.passes": ("pipeline", str),
     "pipeline.onSave": ("pipeline_on_save", bool),
     "pipeline.timeLimit": ("pipeline_seconds", int),
     "tools.mlirOpt": ("mlir_opt", str),
+    "tools.lit": ("lit", str),
+    "tools.fileCheck": ("filecheck", str),
     "tools.tblgen": ("tblgen", str),
 }
 _SIZE = re.compile(r"([0-9]{1,18})(?:\.([0-9]{1,9}))? ?([KMGT]?)(IB|B|)")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from mlir_lens.dialects.table import Entry, TableError, define
 from mlir_lens.dialects.user.behaviour import Behaviour, BehaviourEffects, BehaviourHandovers, BehaviourModel
 from mlir_lens.dialects.user.conventions import with_conventions
-from mlir_lens.dialects.user.regions import ThroughRegions, Yield
+from mlir_lens.dialects.user.regions import RunsOnce, ThroughRegions, Yield
 from mlir_lens.interfaces.effects import MemoryEffects
 from mlir_lens.ir.definitions import BOUNDARY, IMPORTED, OpDefinition
 from mlir_lens.ir.interface import attach
@@ -50,7 +50,11 @@ def _attach_models(
         if stated and stated.aliases:
             attach(BehaviourHandovers(stated), interfaces)
     if "arguments" in entry or "yields" in entry:
-        attach(ThroughRegions(entry.get("arguments", ()), entry.get("yields", ""), model), interfaces)
+        entering = entry.get("arguments", ())
+        attach(ThroughRegions(entering, entry.get("yields", ""), model), interfaces)
+        # Another operand may be a condition on which the region runs.
+        if entering or not definition.operands:
+            attach(RunsOnce(entering), interfaces)
     elif model:
         return
     elif BOUNDARY in definition.traits:

@@ -12,7 +12,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 
 
-class ThroughRegions(Bufferizable, RegionFlow, HandsOver):
+class ThroughRegions(Bufferizable, HandsOver):
     """`entering` are the operands that become each region's arguments, and `terminator` the op that yields.
 
     `others` answers for the remaining operands, of which nothing is known without it.
@@ -63,6 +63,14 @@ class ThroughRegions(Bufferizable, RegionFlow, HandsOver):
         if not links:
             return super().predicted_type(value, view)
         return common_type(value, [view.of(link.operand) for link in links])
+
+
+class RunsOnce(RegionFlow):
+    def __init__(self, entering: Sequence[Reference]) -> None:
+        self._entering = entering
+
+    def entering(self, op: Operation) -> Sequence[Operand]:
+        return operands_named(op, *self._entering)
 
 
 class Yield(Bufferizable):

@@ -1,0 +1,1 @@
+"""Lit tests: their CHECK lines, and running them."""
