@@ -1,11 +1,7 @@
 import * as vscode from "vscode";
 import { changeOptions } from "./changeOptions";
-<<<<<<< Updated upstream
 import { CopyMarks } from "./copyMarks";
-import { SourceTracker, withTarget } from "./editors";
-=======
 import { atPosition, SourceTracker, withTarget } from "./editors";
->>>>>>> Stashed changes
 import { openExample } from "./example";
 import { LitTests } from "./lit/litTests";
 import { goToNextCopy } from "./nextCopy";
