@@ -49,6 +49,8 @@ def test_long_sequences_are_aligned_a_window_at_a_time(monkeypatch):
         (function("cf.br ^a(%a : f32)", "^a(%x: f32):"), function("cf.br ^bb1(%a : f32)", "^bb1(%0: f32):")),
         (function("scf.for %k = %i to %j step %j {", "scf.yield", "}"), function("scf.for %k = %i to %j step %j {", "}")),
         (function(), "module {\n" + function().replace("return", "func.return") + "\n}"),
+        ('%x = "t.a"() : () -> (f32)', '%x = "t.a"() : () -> f32'),
+        ("#e = #t.layout<1>\nt.a as #e", "t.a as <1>"),
         (function(), "\ufeff" + function().replace("\n", "\r\n")),
         ('"t.a"() {d = distinct[0]<1>} : () -> ()', '"t.a"() {d = distinct[7]<1>} : () -> ()'),
     ],
@@ -75,6 +77,8 @@ RESOURCE = '%w = arith.constant dense_resource<w> : tensor<1xi8>\n{{-#\ndialect_
         ("module {\n}", "module attributes {t.a} {\n}", (0, 0, 1)),
         (function(), f"{function()}\n// -----\n{function().replace('@f', '@g')}", (2, 0, 0)),
         ("", function(), (2, 0, 0)),
+        ("t.a as #t.b<1>", "t.a as #t.c<1>", (0, 0, 1)),
+        ("t.a\nt.b\n// -----\nt.c\n// -----\nt.d", "t.b\n// -----\nt.d", (0, 2, 0)),
     ],
 )  # fmt: skip
 def test_each_real_change_counts(old, new, counts):

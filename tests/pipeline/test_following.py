@@ -7,6 +7,7 @@ import pytest
 from mlir_lens.cli.following import Opt
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.pipeline.findings import outcome_diagnostics
+from mlir_lens.ide.pipeline.records import outcome_records
 from mlir_lens.pipeline.following.locations import without_locations
 from mlir_lens.pipeline.following.plans import plans_for
 from mlir_lens.workspace.document import Document
@@ -87,6 +88,16 @@ def test_the_sources_names_leave_the_ir_as_it_is(text, flags):
     assert not [it for it in all_diagnostics(analysed) if it.severity == "error"]
     ours = mlir_opt(analysed.buffer.text).stdout.rstrip("}\n ")
     assert "linalg" in ours and ours in mlir_opt(text, *flags.split()).stdout
+
+
+@pytest.mark.needs_mlir
+def test_a_nested_module_is_not_bufferized_with_function_boundaries():
+    text = f"module {{\n{BARE}}}\nfunc.func private @f()\n"
+    passes = "builtin.module(cse,one-shot-bufferize{bufferize-function-boundaries})"
+    for pipeline, allocations in ((passes, 0), (f"builtin.module({passes})", 2)):
+        flags = [f"--pass-pipeline={pipeline}"]
+        [record] = outcome_records(follow(text, " ".join(flags)))
+        assert record["allocations"] == mlir_opt(text, *flags).stdout.count("memref.alloc") == allocations
 
 
 @pytest.mark.needs_mlir

@@ -16,7 +16,7 @@ from mlir_lens.cli.files import add_options_argument, open_document, settings_fr
 from mlir_lens.cli.main import UsageError
 from mlir_lens.cli.terminal import styled
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.pipeline.diff.files import FileDiff
+from mlir_lens.pipeline.diff.files import CostChange, FileDiff
 from mlir_lens.pipeline.diff.listing import Line
 from mlir_lens.pipeline.totals import Totals
 from mlir_lens.syntax.dump_headers import unreadable_form
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="OLD NEW")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("--exit-code", action="store_true", help="end with status 1 if an op differs")
+    parser.add_argument("--no-costs", action="store_true", help="compare only the ops, which is quicker")
     add_options_argument(parser)
 
 
@@ -52,12 +53,13 @@ def run(arguments: argparse.Namespace) -> int:
         if cause := unreadable_form(document.chunks[-1].lines):
             raise UsageError(f"{title} {cause}")
     difference = FileDiff(old, new)
+    costs = () if arguments.no_costs else difference.cost_changes()
     if arguments.format == "json":
-        print(json.dumps(_record(difference)))
+        print(json.dumps(_record(difference, costs)))
     else:
         print(styled(f"--- {titles[0]}", "bold"), styled(f"+++ {titles[1]}", "bold"), sep="\n")
         print(*hunks(difference.lines()), styled(f"ops: {difference.counts}", "bold"), sep="\n", flush=True)
-        for function, was, now in difference.cost_changes():
+        for function, was, now in costs:
             change = now.since(was) if was and now else "its costs cannot be compared, since it has errors"
             print(styled(f"{shortened(function)}: {change}", "yellow"))
     return int(arguments.exit_code and any(difference.counts))
@@ -75,7 +77,7 @@ def hunks(lines: Iterable[Line]) -> Iterator[str]:
             yield styled(sign + shortened(text.expandtabs(2), LONG_LINE), _STYLES[sign])
 
 
-def _record(difference: FileDiff) -> dict[str, Any]:
+def _record(difference: FileDiff, changes: Iterable[CostChange]) -> dict[str, Any]:
     def entry(change: str, old: Operation | None, new: Operation | None) -> dict[str, Any]:
         lines = {f"{side}_line": op.line + 1 for side, op in (("old", old), ("new", new)) if op}
         return {"change": change, "name": next(op.name for op in (new, old) if op)} | lines
@@ -88,8 +90,5 @@ def _record(difference: FileDiff) -> dict[str, Any]:
         ops += [entry("removed", op, None) for op in part.removed]
         ops += [entry("added", None, op) for op in part.added]
         ops += [entry("changed", part.partner(op), op) | {"moved": op in part.moved} for op in part.changed]
-    costs = [
-        {"name": it.function, "old": figures(it.old), "new": figures(it.new)}
-        for it in difference.cost_changes()
-    ]
+    costs = [{"name": it.function, "old": figures(it.old), "new": figures(it.new)} for it in changes]
     return difference.counts._asdict() | {"ops": ops, "functions": costs}

@@ -26,7 +26,7 @@ from mlir_lens.cli.output import reader_has_left
 from mlir_lens.cli.terminal import styled
 from mlir_lens.pipeline.diff.listing import listing
 from mlir_lens.pipeline.dumps.blame import lineage, op_at
-from mlir_lens.pipeline.dumps.history import Place
+from mlir_lens.pipeline.dumps.history import DumpRow
 from mlir_lens.pipeline.dumps.reading import dumps_in, dumps_in_tree
 from mlir_lens.pipeline.dumps.timeline import Entry, Timeline
 from mlir_lens.text.display import counted, shortened
@@ -175,13 +175,13 @@ def _blame(timeline: Timeline, where: str) -> Iterator[str]:
     if not (place := place and op_at(timeline, place)):
         raise UsageError(f"--blame {where}: there is no op on that line")
 
-    def shown(title: str, at: Place) -> str:
+    def shown(title: str, at: DumpRow) -> str:
         dump = dumps[at.dump]
         line = f"{dump.path}:" * bool(dump.path) + str(dump.line + at.row + 2)
         text = shortened(dump.lines[at.row].strip(), 200)
         return "\n".join([styled(f"{title} (line {line})", "bold"), styled(f"    {text}")])
 
-    first: Place | None = place
+    first: DumpRow | None = place
     for hop in lineage(timeline, place):
         first = hop.before
         if hop.after and (hop.has_changed or not first):

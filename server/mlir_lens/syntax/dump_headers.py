@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.tokens import code_end
 
 _HEADER = re.compile(r"\ufeff?[ \t]*// (?:-----// IR Dump |\*\*\* IR Dump )(.{1,5000}?) (?://-----|\*\*\*)")
 _ANCHOR = re.compile(r" \('[^']*' operation(?:: (@.*))?\)$")
 _FAILED = re.compile(r" Failed(?= \(|:|$)")
 # `CSE (cse)` up to MLIR 22, and `CSEPass: cse{options}` after it.
 _FLAG = re.compile(r": ([\w-]+)(?:\{.*\})?$| \(([\w-]*)(?:\{.*\})?\)$")
-_PRETTY_LOCATION = re.compile(r'#loc\d* = (?!loc\()|.*[})\w] (?:\[unknown\]|[^\s"(]+:\d+:\d+)\s*$|\} ["<]')
+_PRETTY_LOCATION = re.compile(
+    r'#loc\d* = (?!loc\()|.*[})\w] (?:\[unknown\]|[^\s"(]+:\d+:\d+)\s*$|\} (?:"[^"]*"|<.*>)$'
+)
 _LONGEST_CHECKED = 2000
 
 
@@ -49,9 +52,7 @@ def unreadable_form(lines: Sequence[str]) -> str | None:
     """Why no parser can read these lines of a dump, if a printing flag is the cause."""
     closing = next((line for line in lines if line.startswith("}")), "")
     for line in (*lines[:3], closing):
-        line = line[:_LONGEST_CHECKED].rstrip()
-        if line.startswith("//"):
-            continue
+        line = line[: code_end(line)] if len(line) < _LONGEST_CHECKED else ""
         if _PRETTY_LOCATION.match(line):
             return (
                 "was printed with --mlir-pretty-debuginfo, which MLIR cannot read back; leave that flag out"

@@ -52,8 +52,12 @@ def outcome_diagnostics(outcome: Outcome) -> Iterator[Diagnostic]:
         yield from failure_diagnostics(outcome.run, chunk, ran)
     analysed = outcome.analysed
     for found in (it for chunk in analysed.chunks for it in chunk_diagnostics(analysed, chunk)):
-        if found.code in AFTER_PASSES and (span := source_span(outcome, found.span)):
-            op = analysed.op_at(found.span.start)
+        op = analysed.op_at(found.span.start)
+        if (
+            found.code in AFTER_PASSES
+            and not outcome.leaves_out(op)
+            and (span := source_span(outcome, found.span))
+        ):
             said = outcome.in_source_lines(found.message)
             said = outcome.about_copy(op, found.message) if found.code == "buffer-copy" else said
             places = (

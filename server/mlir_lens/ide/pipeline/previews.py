@@ -1,7 +1,7 @@
 """The payload after a transform script, with its costs as comments."""
 
-from mlir_lens.ide.costs.lenses import cost_headline, functions_in
-from mlir_lens.ide.pipeline.costs import costs_after
+from mlir_lens.ide.costs.lenses import functions_in
+from mlir_lens.ide.pipeline.costs import costs_after, headline_after
 from mlir_lens.pipeline.following.followed import Followed
 
 
@@ -10,7 +10,7 @@ def annotated(followed: Followed) -> list[str]:
     analysed = followed.analysed
     notes: dict[int, list[str]] = {}
     for function in (it for chunk in analysed.chunks for it in functions_in(chunk)):
-        notes[function.line] = [cost_headline(analysed, function)]
+        notes[function.line] = [headline_after(followed, function)]
     for op, is_copy, hint in costs_after(followed, 0, len(analysed.buffer.lines)):
         notes.setdefault(op.line, []).append(hint.label + f" {hint.tooltip}" * is_copy)
     return [

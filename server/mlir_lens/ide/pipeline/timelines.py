@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.pipeline.diff.listing import listing
 from mlir_lens.pipeline.dumps.blame import hop_back, hop_forward, lineage, op_at
-from mlir_lens.pipeline.dumps.history import Place, place_of, row_of
+from mlir_lens.pipeline.dumps.history import DumpRow, place_of, row_of
 from mlir_lens.pipeline.dumps.timeline import Timeline
 from mlir_lens.pipeline.following.followed import run_line_for
 
@@ -22,7 +22,7 @@ class PassTexts(NamedTuple):
 class Move(NamedTuple):
     """Where to go, if anywhere, and what to say."""
 
-    place: Place | None
+    place: DumpRow | None
     message: str
 
 
@@ -39,13 +39,13 @@ def pass_texts(timeline: Timeline, number: int) -> PassTexts:
     return PassTexts(old + tail, "".join(own) + tail, str(changes.counts))
 
 
-def place_in_pass(timeline: Timeline, number: int, line: int) -> Place | None:
+def place_in_pass(timeline: Timeline, number: int, line: int) -> DumpRow | None:
     step = timeline.steps[number]
     snapshot = step.after(timeline.history) or step.before(timeline.history) or ()
     return place_of(snapshot, line) if 0 <= line < sum(it.end - it.first for it in snapshot) else None
 
 
-def pass_showing(timeline: Timeline, place: Place) -> tuple[int, int] | None:
+def pass_showing(timeline: Timeline, place: DumpRow) -> tuple[int, int] | None:
     """The number of the step whose outcome has the place, and its line there."""
     for step in timeline.steps_into(place.dump):
         if (row := row_of(step.after(timeline.history) or (), place)) is not None:
@@ -53,7 +53,7 @@ def pass_showing(timeline: Timeline, place: Place) -> tuple[int, int] | None:
     return None
 
 
-def follow_op(timeline: Timeline, cursor: Place | None, direction: Direction) -> Move:
+def follow_op(timeline: Timeline, cursor: DumpRow | None, direction: Direction) -> Move:
     place = cursor and op_at(timeline, cursor)
     if place is None:
         return Move(None, "There is no op of a dump at the cursor.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.ide.costs.lenses import cost_headline, functions_in
+from mlir_lens.ide.costs.lenses import functions_in
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.pipeline.following import plan_of
 from mlir_lens.lsp.server import LensServer
@@ -52,12 +52,14 @@ def _lenses(opened: OpenDocument) -> Iterator[tuple[Position, str, str, bool]]:
     outcome = overlay and overlay.outcome
     if not (overlay and outcome and document.settings.cost_lens):
         return
+    from mlir_lens.ide.pipeline.costs import headline_after
+
     for function in (it for chunk in outcome.analysed.chunks for it in functions_in(chunk)):
         origin = outcome.origin(function)
         if origin and (position := overlay.now(name_span(origin).start)):
             # A pass can make a function, such as a kernel, out of a part of another.
             name = f"@{function.symbol} " * (function.symbol != origin.symbol)
-            costs = cost_headline(outcome.analysed, function)
+            costs = headline_after(outcome, function)
             yield position, f"{overlay.label}: {name}{costs}", "showMemoryPicture", True
             yield position, "Open that IR", "showAnalysed", False
     for op, cause in outcome.causes.items() if len(outcome.causes) <= _MOST_CAUSES else ():

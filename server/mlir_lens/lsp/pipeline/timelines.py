@@ -25,7 +25,7 @@ from mlir_lens.workspace.project import find_project_file, load_project
 from mlir_lens.workspace.run_lines import PipelineError
 
 if TYPE_CHECKING:
-    from mlir_lens.pipeline.dumps.history import Place
+    from mlir_lens.pipeline.dumps.history import DumpRow
     from mlir_lens.pipeline.dumps.timeline import Entry, Timeline
     from mlir_lens.pipeline.following.causes import Trace
 
@@ -47,7 +47,7 @@ class _Session:
         for entry in self.timeline.entries():
             self.records.append(_record(entry))
 
-    def location(self, place: Place) -> Json | None:
+    def location(self, place: DumpRow) -> Json | None:
         """In the log, or for a run in its source."""
         dump = self.timeline.history.dumps[place.dump]
         if self.trace:

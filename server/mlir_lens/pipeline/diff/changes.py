@@ -32,6 +32,7 @@ class Changes:
         self.partner = self.matching.partner
         # A value whose op was replaced, and the one that took its place, each under the other.
         self._successions: dict[Value, Value] = {}
+        self._spelled_apart: dict[tuple[int, int], bool] = {}
         blobs = resources_of(old.chunk)
         self._changed_blobs = {key for key, it in resources_of(new.chunk).items() if blobs.get(key, it) != it}
         self.removed = [op for op in old.ops if not self.partner(op) and not self._is_implied(op)]
@@ -95,7 +96,17 @@ class Changes:
             return True
         if old.shape.generic != new.shape.generic and old.shape.understood and new.shape.understood:
             return _differs_across_forms(old, new)
-        return self.old.content[old] != self.new.content[new]
+        contents = self.old.content[old], self.new.content[new]
+        if contents[0] != contents[1] and contents not in self._spelled_apart:
+            self._spelled_apart[contents] = self._differ_only_by_alias(old, new)
+        return contents[0] != contents[1] and not self._spelled_apart[contents]
+
+    def _differ_only_by_alias(self, old: Operation, new: Operation) -> bool:
+        """A module's dump has aliases, and a function's has none."""
+        ours, theirs = self.old.contents, self.new.contents
+        if old.regions or ours.uses_alias(old) == theirs.uses_alias(new):
+            return False
+        return ours.stripped(old) == theirs.stripped(new)
 
     def partner_of_block(self, block: Block | None) -> Block | None:
         return block and self.partner(block)

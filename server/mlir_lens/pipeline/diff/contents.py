@@ -4,13 +4,14 @@ This rests on the tokens and not on the parsed attributes, so it misses nothing 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.terms import MAX_NESTING
 from mlir_lens.syntax.chunk import Chunk
-from mlir_lens.syntax.layout import name_span, own_spans
+from mlir_lens.syntax.layout import name_span, own_spans, own_tokens
 from mlir_lens.syntax.tokens import CLOSERS, OPENERS, kind_of, tokens_on
 from mlir_lens.syntax.weights import stretches
 from mlir_lens.text.positions import Span
@@ -38,15 +39,27 @@ class Contents:
         blocks = [block for region in op.regions for block in region.blocks if block.arguments]
         return hash((content, *[tuple([it.type and it.type.text for it in b.arguments]) for b in blocks]))
 
-    def _read(self, op: Operation) -> int:
+    def uses_alias(self, op: Operation) -> bool:
+        return any(token.text in self._chunk.reader.terms.aliases for token in own_tokens(op))
+
+    def stripped(self, op: Operation) -> int:
+        """Without the `#dialect.name` before a `<`. Where the op implies it, only an alias spells it out."""
+        words = self._words(op)
+        kept = [word for word, after in pairwise([*words, ""]) if not (word[0] in "#!" and after == "<")]
+        return hash((*_with_sorted_dictionaries(kept),))
+
+    def _words(self, op: Operation) -> list[str]:
         first, *rest = own_spans(op)
         first = Span(name_span(op).end if op.name else first.start, first.end)
-        words = [op.name, str(len(op.results))]
+        words = [f"{op.name} ", str(len(op.results))]
         for span in (first, *rest):
             words += [*self._expanded(_words_in(self._chunk.lines, span, self._chunk.first_line)), "\n"]
+        return words
+
+    def _read(self, op: Operation) -> int:
         # Only an affine op's map tells `[%i, %j, %i]` from `[%i, %j, %j]`.
         maps = [it.text for it in op.attributes.values() if isinstance(it, AffineMapAttr)]
-        return hash((*_with_sorted_dictionaries(words), *sorted(maps)))
+        return hash((*_with_sorted_dictionaries(self._words(op)), *sorted(maps)))
 
     def _expanded(self, words: Iterable[str]) -> Iterator[str]:
         for word in _without_locations(words):
@@ -130,9 +143,14 @@ def _with_sorted_dictionaries(words: Iterable[str]) -> list[str]:
             entries.append([])
         elif word in CLOSERS and bracket:
             opened.pop()
+            outer = opened[-1][1][-1]
+            # One result type may stand with or without parentheses.
+            if bracket == "(" and outer[-1:] == ["->"] and "," not in entries[0]:
+                outer += entries[0]
+                continue
             if bracket == "{":
                 entries = sorted(it[:-2] if it[-2:] in _DEFAULT_TYPES else it for it in entries)
-            opened[-1][1][-1].append(str(hash((bracket, *map(tuple, entries), word))))
+            outer.append(str(hash((bracket, *map(tuple, entries), word))))
         else:
             entries[-1].append(word)
     return [word for _, entries in opened for entry in entries for word in entry]

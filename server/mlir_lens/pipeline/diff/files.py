@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mlir_lens.pipeline.diff.changes import Changes, Counts
 from mlir_lens.pipeline.diff.listing import Line, listing
 from mlir_lens.pipeline.diff.matching import Program, ops_of
-from mlir_lens.pipeline.diff.sequences import common_subsequence
+from mlir_lens.pipeline.diff.sequences import aligned
 from mlir_lens.pipeline.totals import Totals, functions_of, totals_of
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.buffer import LINE_ENDS
@@ -65,13 +65,14 @@ class FileDiff:
 
 
 def _chunk_pairs(old: Document, new: Document) -> Iterator[tuple[Chunk, Chunk]]:
-    """Chunks are known by their symbols. Those in between are paired in order, or else with an empty one."""
+    """Chunks are known by their text, else by their symbols, else by their order."""
 
-    def symbols(chunk: Chunk) -> Hashable:
-        return tuple([op.symbol for op in chunk.module.children if op.name])
+    def keys(chunk: Chunk) -> tuple[Hashable, ...]:
+        symbols = (op.symbol for op in (chunk.module, *chunk.module.children) if op.name)
+        return None, frozenset(filter(None, symbols)), "".join(chunk.lines)
 
     olds, news = ([it for it in side.chunks if ops_of(it.root.regions[0].blocks[0])] for side in (old, new))
-    same = common_subsequence([*map(symbols, olds)], [*map(symbols, news)])
+    same = aligned([*map(keys, olds)], [*map(keys, news)])
     for (a, b), (a_end, b_end) in pairwise([(-1, -1), *same, (len(olds), len(news))]):
         if a >= 0:
             yield olds[a], news[b]

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from mlir_lens.ir.nodes import Block, Operation, Region, Value, walk
 from mlir_lens.pausing import checkpoint
 from mlir_lens.pipeline.diff.contents import Contents
-from mlir_lens.pipeline.diff.sequences import common_subsequence
+from mlir_lens.pipeline.diff.sequences import aligned
 from mlir_lens.syntax.chunk import Chunk
 
 _Part = TypeVar("_Part", Operation, Block)
@@ -103,7 +103,7 @@ class Matching:
         yield from zip(old.blocks[:1], new.blocks[:1], strict=False)
         olds, news = old.blocks[1:], new.blocks[1:]
         if olds and news:
-            yield from ((olds[a], news[b]) for a, b in _aligned(keys(self.old, olds), keys(self.new, news)))
+            yield from ((olds[a], news[b]) for a, b in aligned(keys(self.old, olds), keys(self.new, news)))
 
     def _pair_ops(self, olds: list[Operation], news: list[Operation]) -> None:
         checkpoint()
@@ -128,7 +128,7 @@ class Matching:
         def keys(side: Program, ops: list[Operation]) -> list[tuple[Hashable, ...]]:
             return [(_kind(op), side.content[op], ~side.whole[op]) for op in ops]
 
-        pairs = _aligned(keys(self.old, olds), keys(self.new, news))
+        pairs = aligned(keys(self.old, olds), keys(self.new, news))
         for a, b in pairs:
             if olds[a] not in self._partners and news[b] not in self._partners:
                 self._pair(olds[a], news[b])
@@ -238,19 +238,3 @@ def _home(op: Operation) -> Block | None:
 
 def _movable(ops: list[Operation]) -> list[Operation]:
     return [op for op in walk(ops) if op.name and not op.has("Terminator")]
-
-
-def _aligned(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> list[tuple[int, int]]:
-    """Pairs of items in order. Each item has keys from loose to strict, and each equal key counts."""
-    if not old or not new:
-        return []
-    width = len(old[0])
-    found = common_subsequence([key for keys in old for key in keys], [key for keys in new for key in keys])
-    # The keys of one item can be aligned with those of several. The strictest decides.
-    taken_old, taken_new, pairs = set(), set(), []
-    for a, b in sorted(found, key=lambda pair: -(pair[0] % width)):
-        if a // width not in taken_old and b // width not in taken_new:
-            taken_old.add(a // width)
-            taken_new.add(b // width)
-            pairs.append((a // width, b // width))
-    return sorted(pairs)

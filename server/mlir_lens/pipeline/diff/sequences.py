@@ -70,3 +70,19 @@ def longest_increasing(numbers: Sequence[int]) -> set[int]:
         members.add(last)
         last = before[last]
     return members
+
+
+def aligned(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> list[tuple[int, int]]:
+    """Pairs of items in order. Each item has keys from loose to strict, and each equal key counts."""
+    if not old or not new:
+        return []
+    width = len(old[0])
+    found = common_subsequence([key for keys in old for key in keys], [key for keys in new for key in keys])
+    # The keys of one item can be aligned with those of several. The strictest decides.
+    taken_old, taken_new, pairs = set(), set(), []
+    for a, b in sorted(found, key=lambda pair: -(pair[0] % width)):
+        if a // width not in taken_old and b // width not in taken_new:
+            taken_old.add(a // width)
+            taken_new.add(b // width)
+            pairs.append((a // width, b // width))
+    return sorted(pairs)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.pipeline.dumps.history import Place, place_of, row_of
+from mlir_lens.pipeline.dumps.history import DumpRow, place_of, row_of
 from mlir_lens.pipeline.dumps.steps import Step
 from mlir_lens.pipeline.dumps.timeline import Timeline
 from mlir_lens.text.buffer import indentation
@@ -16,8 +16,8 @@ class Hop(NamedTuple):
     """An op across one step. It has no place `before` the step that made it, nor `after` its removal."""
 
     step: Step
-    before: Place | None
-    after: Place | None
+    before: DumpRow | None
+    after: DumpRow | None
     has_changed: bool = False
 
 
@@ -26,17 +26,17 @@ def op_starting_on(document: Document, line: int) -> Operation:
     return document.op_at(Position(line, len(indentation(document.buffer.lines[line]))))
 
 
-def op_at(timeline: Timeline, place: Place) -> Place | None:
+def op_at(timeline: Timeline, place: DumpRow) -> DumpRow | None:
     """Where the op starts that has this row."""
     lines = timeline.history.dumps[place.dump].lines
     if not 0 <= place.row < len(lines) or timeline.history.dumps[place.dump].problem:
         return None
     document = timeline.document(timeline.history.as_dumped(place.dump))
     op = op_starting_on(document, place.row)
-    return Place(place.dump, op.line) if op.name and not op.is_root else None
+    return DumpRow(place.dump, op.line) if op.name and not op.is_root else None
 
 
-def hop_back(timeline: Timeline, place: Place) -> Hop | None:
+def hop_back(timeline: Timeline, place: DumpRow) -> Hop | None:
     """Across the step that led to the op's dump. `None` if no earlier dump shows its function."""
     for step in timeline.steps_into(place.dump):
         states = timeline.states(step)
@@ -49,7 +49,7 @@ def hop_back(timeline: Timeline, place: Place) -> Hop | None:
     return None
 
 
-def hop_forward(timeline: Timeline, place: Place) -> Hop | None:
+def hop_forward(timeline: Timeline, place: DumpRow) -> Hop | None:
     """Across the next step that shows the op's function. `None` if there is none."""
     for moment in range(place.dump + 1, len(timeline.history.dumps)):
         for step in timeline.steps_into(moment):
@@ -63,9 +63,9 @@ def hop_forward(timeline: Timeline, place: Place) -> Hop | None:
     return None
 
 
-def lineage(timeline: Timeline, place: Place) -> Iterator[Hop]:
+def lineage(timeline: Timeline, place: DumpRow) -> Iterator[Hop]:
     """Back to the step that made the op, or as far as there are dumps."""
-    current: Place | None = place
+    current: DumpRow | None = place
     while current and (hop := hop_back(timeline, current)):
         yield hop
         current = hop.before

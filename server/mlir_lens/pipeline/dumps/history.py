@@ -13,7 +13,7 @@ from mlir_lens.syntax.lexical import ALIAS_HEAD, symbol_name
 from mlir_lens.syntax.tokens import names_on
 
 
-class Place(NamedTuple):
+class DumpRow(NamedTuple):
     """A row of a dump. Dumps are numbered in the order of the log, so a number is also a moment."""
 
     dump: int
@@ -38,15 +38,15 @@ class _Extent(NamedTuple):
     column: int
 
 
-def place_of(snapshot: Snapshot, row: int) -> Place:
+def place_of(snapshot: Snapshot, row: int) -> DumpRow:
     for dump, first, end, _ in snapshot:
         if row < end - first:
-            return Place(dump, first + row)
+            return DumpRow(dump, first + row)
         row -= end - first
     raise IndexError(row)
 
 
-def row_of(snapshot: Snapshot, place: Place) -> int | None:
+def row_of(snapshot: Snapshot, place: DumpRow) -> int | None:
     row = 0
     for dump, first, end, _ in snapshot:
         if dump == place.dump and first <= place.row < end:
@@ -78,11 +78,11 @@ class History:
             lines += [" " * shift + line.removeprefix(" " * -shift) for line in own] if shift else own
         return lines
 
-    def place_at(self, path: Path | None, line: int) -> Place | None:
+    def place_at(self, path: Path | None, line: int) -> DumpRow | None:
         """For a line of the log, or of one file of a tree."""
         for number, dump in reversed([*enumerate(self.dumps)]):
             if dump.line < line and (dump.path is None or (path and dump.path.resolve() == path.resolve())):
-                return Place(number, line - dump.line - 1)
+                return DumpRow(number, line - dump.line - 1)
         return None
 
     def as_dumped(self, dump: int) -> Snapshot:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.pipeline.dumps.blame import op_starting_on
-from mlir_lens.pipeline.dumps.history import Place, Snapshot, place_of
+from mlir_lens.pipeline.dumps.history import DumpRow, Snapshot, place_of
 from mlir_lens.pipeline.dumps.reading import dumps_in
 from mlir_lens.pipeline.dumps.timeline import Timeline
 from mlir_lens.pipeline.following.followed import bufferization_options, source_ops
@@ -46,7 +46,7 @@ class Trace:
         line = self.timeline.history.dumps[dump].line + 1 + row
         return source_ops(self._chunk, self._places.get(line, ()))
 
-    def origins_at(self, place: Place) -> list[Operation]:
+    def origins_at(self, place: DumpRow) -> list[Operation]:
         """For the op that starts at a place."""
         snapshot = self.timeline.history.as_dumped(place.dump)
         return self.origins(snapshot, op_starting_on(self.timeline.document(snapshot), place.row))

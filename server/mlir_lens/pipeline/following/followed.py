@@ -13,7 +13,7 @@ from mlir_lens.pipeline.following.runs import Run
 from mlir_lens.pipeline.following.tool import printed_ops
 from mlir_lens.pipeline.renaming import rows_of
 from mlir_lens.programs import Ran
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import name_span, op_at
 from mlir_lens.syntax.splitting import DEFAULT_MARKER
 from mlir_lens.text.buffer import split_lines
@@ -69,6 +69,8 @@ def _scripts_in(module: Operation) -> Iterator[Operation]:
 class Followed:
     """`analysed` has a chunk for each of the source's that got through. The others are `failures`."""
 
+    why_left_out = "not bufferized: with function boundaries on, the pass leaves nested modules alone"
+
     def __init__(self, run: Run, outputs: Mapping[Chunk, Ran]) -> None:
         self.run, self.source, self.plan = run, run.source, run.plan
         self.failures = {chunk: ran for chunk, ran in outputs.items() if ran.status}
@@ -111,6 +113,16 @@ class Followed:
         kept = [row for row in range(len(renamed)) if row not in script]
         self._origins |= {line: starts[row] for line, row in enumerate(kept, first_line) if row in starts}
         return [renamed[row] for row in kept]
+
+    def leaves_out(self, op: Operation) -> bool:
+        """With function boundaries on, One-Shot Bufferize does not enter the modules within its own."""
+        unit, own = unit_of(op), self.plan.pipeline.bufferization
+        chunk = chunk_of(unit)
+        if unit.parent is chunk.module or (own and own.anchors[1:]):
+            return False
+        row = unit.line - chunk.first_line
+        has_tensors = any("tensor<" in line for line in chunk.lines[row : row + unit.height + 1])
+        return has_tensors and self.analysed.choice(chunk).options.bufferize_function_boundaries
 
     def origins(self, op: Operation) -> Sequence[Operation]:
         """The source ops that an analysed op's location names."""

@@ -13,7 +13,8 @@ Origins = Callable[[Operation], Sequence[Operation]]
 
 def in_source_names(printed: Chunk, source: Chunk, origins: Origins) -> list[str]:
     """The lines of `printed`. A new value never takes a name that the source has."""
-    reserved = {group_name(it) for op in source.root.walk() for it in (*op.results, *op.arguments)}
+    payload = (op for op in source.root.walk() if not op.name.startswith("transform."))
+    reserved = {group_name(it) for op in payload for it in (*op.results, *op.arguments)}
     namer = _Namer(dict(_surviving(printed, origins)), reserved)
     namer.name_inside(printed.root.regions[0], set())
     lines = [*printed.lines]

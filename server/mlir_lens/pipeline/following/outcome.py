@@ -23,7 +23,8 @@ class Outcome(Followed):
         """The source ops that copy after the passes, by chunk."""
         found: dict[Chunk, set[Operation]] = {}
         for function in (it for chunk in self.analysed.chunks for it in functions_of(chunk).values()):
-            for origin in (it for op in copying_ops(self.analysed, function) for it in self.origins(op)):
+            ops = () if self.leaves_out(function) else copying_ops(self.analysed, function)
+            for origin in (it for op in ops for it in self.origins(op)):
                 found.setdefault(chunk_of(origin), set()).add(origin)
         return found
 
