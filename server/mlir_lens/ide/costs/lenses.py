@@ -24,7 +24,7 @@ def functions_in(chunk: Chunk) -> Iterator[Operation]:
 def functions_with_costs(document: Document) -> list[Operation]:
     """The functions that may have tensors, which are not read, or that allocate or copy memrefs."""
     found = []
-    for chunk in document.chunks:
+    for chunk in document.chunks_in_sight:
         uses_aliases = any(name.startswith("!") for name in chunk.reader.terms.aliases)
         for function in functions_in(chunk):
             row = chunk.reader.row_of(function)
