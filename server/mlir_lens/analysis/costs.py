@@ -10,13 +10,13 @@ from mlir_lens.analysis.cleanup import is_cleaned_up
 from mlir_lens.analysis.memory.block_order import blocks_on_cycles
 from mlir_lens.analysis.memory.numbers import Evaluation
 from mlir_lens.analysis.memory.rounds import counters_of
-from mlir_lens.analysis.one_shot.facts import MALFORMED
 from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.bufferization_records import Refusal, Transfer, relocation
 from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.ir import layouts
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.remembered import per_shape, rests_on
 from mlir_lens.ir.types import ShapedType
@@ -116,7 +116,7 @@ def transfers_of(analysis: Bufferization, op: Operation) -> list[Transfer]:
     if model is None or not (tensors or any(result.is_tensor for result in op.results)):
         return []
     found: list[Transfer] = []
-    with suppress(Refusal, *MALFORMED):
+    with suppress(Refusal, InvalidIR):
         for operand in tensors:
             found += operand_transfers(analysis, operand)
         found += model.transfers(op, analysis.decisions, analysis.types.view(op))

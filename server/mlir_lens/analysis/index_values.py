@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
+from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.indices import Extent, Formula, IndexFormula, Mixed, Sized, constant
 from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir.affine import AffineExpr, Binary, Dim, combine
@@ -17,7 +18,6 @@ _DEEPEST = 200
 
 class IndexValues:
     def __init__(self) -> None:
-        self.consulted: set[Value] = set()
         self._forms: dict[Value, Linear] = {}
 
     def same_slice(self, first: Slice, second: Slice) -> bool:
@@ -44,7 +44,7 @@ class IndexValues:
                 return static
             sized = shaped.op.interface(Sized) if shaped.defining_op else None
             try:
-                size = sized.size(shaped, dimension) if sized else None
+                size = sized.size(shaped, dimension) if sized and is_well_formed(shaped.op) else None
             except InvalidIR:
                 break
             if isinstance(size, int | Operand):

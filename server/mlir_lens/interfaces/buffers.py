@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
 
@@ -127,7 +128,7 @@ def handovers_of(op: Operation) -> list[Handover]:
             blocks = enumerate(map(op.block.region.block_named, op.shape.successors))
             pairs = [(branch.forwarded(op, number), block.arguments) for number, block in blocks if block]
             return [handover for pair in pairs for handover in pairwise_handovers(*pair)]
-    except LookupError:
+    except InvalidIR:
         return []
     if not op.shape.understood:
         return []

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from mlir_lens.ir.interface import Interface
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 
@@ -49,7 +50,7 @@ def known_effects(op: Operation) -> Sequence[Effect] | None:
     """The op's own effects, or `None` if they are unknown or the op is malformed."""
     try:
         return own_effects(op) if op.shape.understood else None
-    except LookupError:
+    except InvalidIR:
         return None
 
 
