@@ -43,6 +43,7 @@ class _View(Protocol):
     source: Document
     analysed: Document
 
+    def origin(self, op: Operation) -> Operation | None: ...
     def source_line(self, line: int) -> int: ...
     def in_source_lines(self, sentence: str) -> str: ...
     def about_copy(self, op: Operation, sentence: str) -> str: ...
@@ -51,6 +52,9 @@ class _View(Protocol):
 class _AsWritten:
     def __init__(self, document: Document) -> None:
         self.source = self.analysed = document
+
+    def origin(self, op: Operation) -> Operation | None:
+        return op
 
     def source_line(self, line: int) -> int:
         return line
@@ -105,7 +109,10 @@ def _explain(
                 request = document.choice(chunk).request
                 origin = outcome.options_origin if outcome else request.description
                 lines.append(styled(f"{name}: options from {origin}: {request.text or 'none'}", "dim"))
-            lines += _function(view, report, everything, by_loc)
+            if outcome and outcome.leaves_out(report.function):
+                lines += _function_line(view, report.function, outcome.why_left_out)
+            else:
+                lines += _function(view, report, everything, by_loc)
     if request is None and not (outcome and outcome.failures):
         lines.append(styled(f"{name}: no tensors, so nothing to bufferize, and no allocations or copies"))
     findings = all_diagnostics(source)
@@ -123,11 +130,14 @@ def _explain(
     )
 
 
-def _function(view: _View, report: FunctionReport, everything: bool, by_loc: bool) -> Iterator[str]:
-    function = report.function
+def _function_line(view: _View, function: Operation, headline: str) -> Iterator[str]:
     name = function.name if function.symbol is None else shortened(f"@{function.symbol}")
     yield ""
-    yield styled(f"{name} (line {view.source_line(function.line) + 1}): {report.headline}", "bold")
+    yield styled(f"{name} (line {view.source_line(function.line) + 1}): {headline}", "bold")
+
+
+def _function(view: _View, report: FunctionReport, everything: bool, by_loc: bool) -> Iterator[str]:
+    yield from _function_line(view, report.function, report.headline)
     if by_loc:
         yield from _locations(view, report, everything)
     else:
@@ -190,9 +200,13 @@ def _causes(view: _View, title: str, noun: str, groups: list[CauseGroup], everyt
 
 def _locations(view: _View, report: FunctionReport, everything: bool) -> Iterator[str]:
     for title, noun in (("Copies", "copy"), ("Allocations", "allocation")):
-        groups = by_location(
-            view.analysed, [it for it in report.timeline.figures.costs if it.transfer.kind == noun]
-        )
+        # The tool's output has lost the source's own locations.
+        costs = [
+            it._replace(transfer=it.transfer._replace(op=origin))
+            for it in report.timeline.figures.costs
+            if it.transfer.kind == noun and (origin := view.origin(it.transfer.op))
+        ]
+        groups = by_location(view.source, costs)
         if groups:
             yield ""
             yield f"  {title} by location, largest first:"
