@@ -19,7 +19,14 @@ def _faults(document: Document, chunk: Chunk) -> list[Fault]:
 
 
 def error_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
-    for fault in _faults(document, chunk):
+    faults = _faults(document, chunk)
+    if any(fault.code == "syntax" for fault in faults):
+        from mlir_lens.ide.pipeline.notes import instead_of_errors
+
+        if (note := instead_of_errors(document, chunk)) is not None:
+            yield from note
+            return
+    for fault in faults:
         yield diagnostic_for(fault)
         checkpoint()
 
