@@ -4,7 +4,7 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.memory.footprints import viewed_operand, window_of
 from mlir_lens.analysis.memory.numbers import Evaluation
 from mlir_lens.analysis.verify.well_formed import is_well_formed
-from mlir_lens.interfaces.bufferization_records import Transfer
+from mlir_lens.interfaces.bufferization_records import Access, Transfer
 from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.indices import IndexFormula
@@ -56,8 +56,9 @@ def _is_dead_use(analysis: Bufferization, use: Operand, depth: int) -> bool:
     rests_on(op)
     if not is_well_formed(op) or op.has("Terminator"):
         return False
-    # The size of a new buffer is known without it.
-    if op.interface(IndexFormula):
+    # The sizes of a new buffer are known without it.
+    model = analysis.facts.model(op) if use.is_tensor and not any(it.is_tensor for it in op.results) else None
+    if op.interface(IndexFormula) or (model and op.results and analysis.facts.access(use) == Access()):
         return True
     is_view = len(op.results) == 1 and viewed_operand(op.results[0]) is use
     decisions = analysis.decisions
@@ -79,8 +80,20 @@ def _is_all_of(analysis: Bufferization, source: Operand, target: Operand) -> boo
     if source.value is None or target.value is None or not decisions.in_place(target):
         return False
     is_static = isinstance(source.type, ShapedType) and source.type.is_static
-    is_whole = source.type == target.type and (is_static or source.op.interface(Copies) is not None)
-    return is_whole and decisions.representative(source.value) is decisions.representative(target.value)
+    is_whole = source.type == target.type and (is_static or not source.op.interface(Reaches))
+    return is_whole and _whole_buffer_of(analysis, source.value) is _whole_buffer_of(analysis, target.value)
+
+
+def _whole_buffer_of(analysis: Bufferization, value: Value) -> Value:
+    """A slice that is all of a tensor, and that stays in place, folds into that tensor."""
+    decisions = analysis.decisions
+    value = decisions.representative(value)
+    sliced = viewed_operand(value) if value.op.interface(Reaches) else None
+    if sliced and sliced.value and sliced.type == value.type and decisions.in_place(sliced):
+        is_static = isinstance(value.type, ShapedType) and value.type.is_static
+        if is_static or window_of(value, Evaluation({})).is_whole:
+            return decisions.representative(sliced.value)
+    return value
 
 
 def _is_same_view(first: Operand, second: Operand) -> bool:

@@ -22,7 +22,14 @@ from mlir_lens.cli.files import add_options_argument, for_each_file, settings_fr
 from mlir_lens.cli.following import Opt, add_opt_arguments, followed_record, opt_from
 from mlir_lens.cli.terminal import styled
 from mlir_lens.ide.costs.amounts import show_figure, show_size, show_total
-from mlir_lens.ide.costs.explanation import CauseGroup, Explained, FunctionReport, by_location, explain_chunk
+from mlir_lens.ide.costs.explanation import (
+    CauseGroup,
+    Explained,
+    FunctionReport,
+    about_earlier_passes,
+    by_location,
+    explain_chunk,
+)
 from mlir_lens.ide.costs.hints import cost_label
 from mlir_lens.ide.costs.records import function_records
 from mlir_lens.ide.findings.collect import all_diagnostics
@@ -109,6 +116,7 @@ def _explain(
                 request = document.choice(chunk).request
                 origin = outcome.options_origin if outcome else request.description
                 lines.append(styled(f"{name}: options from {origin}: {request.text or 'none'}", "dim"))
+                lines += (styled(f"{name}: {it}", "dim") for it in about_earlier_passes(document, chunk))
             if outcome and outcome.leaves_out(report.function):
                 lines += _function_line(view, report.function, outcome.why_left_out)
             else:

@@ -1,7 +1,7 @@
 """Which elements of a memref or tensor operand an op gets at."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mlir_lens.interfaces.execution import formula_of
 from mlir_lens.interfaces.indices import Formula, Mixed
@@ -82,3 +82,13 @@ class Sweeps(Interface):
 
 def is_masked(op: Operation) -> bool:
     return bool(op.segment("mask")) or op.block.region.op.has("MaskingOpInterface")
+
+
+# "ones" has every bit set.
+Neutral = Literal["zero", "one", "lowest", "highest", "ones"]
+
+
+class Accumulates(Interface):
+    def neutral(self, operand: Operand) -> Neutral | None:
+        """What an output has to start as for the op to give just the combination of its inputs."""
+        raise NotImplementedError

@@ -17,6 +17,7 @@ from mlir_lens.ide.source_locations import named_places
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
+from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document
@@ -60,10 +61,20 @@ class FunctionReport(NamedTuple):
 
 def explain_chunk(document: Document, chunk: Chunk) -> Iterator[FunctionReport]:
     """A report for each function that has tensors, or that allocates or copies memrefs."""
-    analysis = document.analysis(chunk)
     for unit in units_of(chunk.root):
         with confined(unit):
-            yield from _report(analysis, unit) if has_body(unit) else ()
+            yield from _report(*as_handed_over(document, unit)) if has_body(unit) else ()
+
+
+def about_earlier_passes(document: Document, chunk: Chunk) -> Iterator[str]:
+    applied, not_applied = earlier_passes(document, chunk)
+    if applied:
+        yield f"after {', '.join(applied)}, as in the RUN line"
+    if not_applied:
+        yield (
+            f"not applied, though the RUN line runs them first: {', '.join(dict.fromkeys(not_applied))}; "
+            "--opt (tools.mlirOpt in an editor) has your mlir-opt run them"
+        )
 
 
 def _report(analysis: Bufferization, unit: Operation) -> Iterator[FunctionReport]:

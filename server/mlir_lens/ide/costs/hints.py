@@ -13,7 +13,9 @@ from mlir_lens.ide.costs.amounts import show_cost
 from mlir_lens.ide.costs.lowering import slow_copy_note
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.passes.before_bufferization import prepared
 from mlir_lens.pausing import checkpoint
+from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_span, statements_on, value_span
 from mlir_lens.text.display import abridged, shortened
 from mlir_lens.text.positions import Position, Span
@@ -46,11 +48,18 @@ def inlay_hints(document: Document, span: Span) -> list[Hint]:
             analysis = document.analysis_of(op)
             if settings.buffer_type_hints:
                 hints += _type_hints(analysis, op)
-            costs = _shown(costs_of(analysis, op), settings)
+            analysis, costs = _costs_at(document, op)
+            costs = _shown(costs, settings)
             if costs and not is_broken(unit_of(op)):
                 hints += (cost_hint(analysis, cost, name_span(op).end) for cost in costs)
         checkpoint()
     return hints
+
+
+def _costs_at(document: Document, op: Operation) -> tuple[Bufferization, list[Cost]]:
+    ready = prepared(document, chunk_of(op))
+    twin = ready.twin(op)
+    return ready.analysis, costs_of(ready.analysis, twin) if twin else []
 
 
 def cost_hint(analysis: Bufferization, cost: Cost, position: Position) -> Hint:
@@ -88,7 +97,7 @@ def next_copy(document: Document, after: Position) -> Span | None:
     """The next op that copies, going on from the top after the last."""
     for first, last in ((after.line + 1, len(document.buffer.lines)), (0, after.line)):
         for op in ops_starting_in(document, first, last):
-            copies = not op.has("SymbolTable") and real_copies(costs_of(document.analysis_of(op), op))
+            copies = not op.has("SymbolTable") and real_copies(_costs_at(document, op)[1])
             if copies and not rests_on_broken_text(op):
                 return name_span(op)
             checkpoint()

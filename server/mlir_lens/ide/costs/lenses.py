@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from mlir_lens.analysis.bufferization import units_of
 from mlir_lens.analysis.costs import written_transfers
-from mlir_lens.analysis.figures import figures_of
+from mlir_lens.analysis.figures import Figures, figures_of
 from mlir_lens.analysis.lifetimes import Timeline, timeline_of
 from mlir_lens.analysis.memory.calls import callees_of
 from mlir_lens.ide.costs.amounts import summary
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
-from mlir_lens.syntax.chunk import Chunk
+from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
+from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.text.display import counted
 from mlir_lens.workspace.document import Document
 
 
@@ -44,8 +46,15 @@ def _allocates(function: Operation) -> bool:
 
 
 def timeline_for(document: Document, function: Operation) -> Timeline:
-    return timeline_of(document.analysis_of(function), function)
+    return timeline_of(*as_handed_over(document, function))
+
+
+def figures_for(document: Document, function: Operation) -> Figures:
+    return figures_of(*as_handed_over(document, function))
 
 
 def cost_headline(document: Document, function: Operation) -> str:
-    return summary(figures_of(document.analysis_of(function), function))
+    text, passes = summary(figures_for(document, function)), earlier_passes(document, chunk_of(function))
+    skipped = [*dict.fromkeys(passes.not_applied)]
+    names = ", ".join(skipped) if len(skipped) < 3 else counted(len(skipped), "pass")
+    return f"{text} · without {names}" if skipped else text

@@ -10,6 +10,8 @@ from mlir_lens.ide.costs.lenses import functions_in
 from mlir_lens.ide.costs.lowering import notes_on
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
+from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.workspace.document import Document
 
 Record = dict[str, Any]
@@ -23,7 +25,8 @@ def function_records(document: Document) -> Iterator[Record]:
 
 def function_record(document: Document, function: Operation) -> Record:
     """A figure that would rest on broken text is left out."""
-    analysis = document.analysis_of(function)
+    skipped = earlier_passes(document, chunk_of(function)).not_applied
+    analysis, function = as_handed_over(document, function)
     timeline = timeline_of(analysis, function)
     figures = timeline.figures
     record: Record = {"name": function.symbol, "line": function.line + 1}
@@ -32,6 +35,7 @@ def function_record(document: Document, function: Operation) -> Record:
     numbers = ("allocations", "copies", "copied_bytes", "live_bytes", "peak_bytes")
     record |= {name: getattr(figures, name) for name in numbers}
     record["at_least"] = [*figures.at_least]
+    record |= {"passes_not_applied": [*skipped]} if skipped else {}
     record["costs"] = [_cost_record(analysis, cost) for cost in figures.costs]
     record["live_at_peak"] = [
         {"value": it.name, "line": it.op.line + 1, "last_use_line": it.last_use.line + 1}

@@ -23,7 +23,18 @@ from mlir_lens.rewrite.names import derived
 from mlir_lens.rewrite.rewriter import Rewriter
 
 _ADDRESS = "memref.extract_aligned_pointer_as_index"
+_METADATA = "memref.extract_strided_metadata"
 Frees = Sequence[tuple[Value, Flag]]
+
+
+def erase_dealloc(rewriter: Rewriter, dealloc: Operation) -> None:
+    """What only served it goes too: the op that found its buffer, and a condition that is left empty."""
+    parent, freed = dealloc.block.region.op, dealloc.operands[0].value
+    rewriter.erase(dealloc)
+    if freed and freed.op.name == _METADATA and not any(it.uses for it in freed.op.results):
+        rewriter.erase(freed.op)
+    if is_choice(parent) and not parent.results and all(op.has("Terminator") for op in parent.children):
+        rewriter.erase(parent)
 
 
 class Emission:
@@ -78,7 +89,7 @@ class Emission:
             for op in [*self._additions]:
                 self._extend(op, ())
             for op in self._unplaced:
-                self._drop(op)
+                erase_dealloc(rewriter, op)
 
     @property
     def _entry(self) -> Block:
@@ -192,16 +203,7 @@ class Emission:
         if not type_.ranked or strided(type_) is None:
             raise Declined(f"{owner.name} may be a view, and has no strides that would lead to its buffer.")
         types = [MemRefType((), type_.element, None, type_.space), *[INDEX] * (1 + 2 * type_.rank)]
-        return builder.create(
-            "memref.extract_strided_metadata", [owner], types, name=derived(owner, "base")
-        ).results[0]
-
-    def _drop(self, dealloc: Operation) -> None:
-        parent = dealloc.block.region.op
-        self._rewriter.erase(dealloc)
-        is_empty = not parent.results and all(op.has("Terminator") for op in parent.children)
-        if is_empty and is_choice(parent):
-            self._rewriter.erase(parent)
+        return builder.create(_METADATA, [owner], types, name=derived(owner, "base")).results[0]
 
     def _value(self, builder: Builder, flag: Flag) -> Value:
         verdict = verdict_of(flag)

@@ -1,0 +1,1 @@
+"""Fixes for memory bugs, and ways to hold less memory."""
