@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.miscompile.records import Miscompile
-from mlir_lens.analysis.miscompile.search import pending_miscompiles
+from mlir_lens.analysis.miscompile.search import miscompiles_in
 from mlir_lens.analysis.one_shot.decisions import unit_of
+from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.ir.nodes import Operand, Operation
@@ -25,7 +26,9 @@ def avoid_miscompiles(
     """For valid functions. Returns what it has steered round, and raises Declined if anything is left."""
     avoided: list[Miscompile] = []
     for _ in range(_MOST_ROUNDS):
-        found = {unit: it for unit in units if (it := pending_miscompiles(analysis, unit))}
+        found = {unit: it for unit in units if (it := miscompiles_in(analysis, unit))}
+        # Where the pass stops, it gives no wrong program.
+        found = {unit: it for unit, it in found.items() if not analysis.survey(unit, refusals_at)}
         if not found:
             return avoided
         # A copy in a callee may put its callers right.

@@ -41,7 +41,7 @@ def eliminate_empty_tensors(rewriter: Rewriter, target: Operation) -> list[Opera
         for _, (source, place) in found
         if source.is_tensor and analysis.decisions.in_place(source)
     ]
-    served = {}
+    served: dict[Operation, None] = {}
     with rewriter.together():
         for source, place, uses in insertions:
             checkpoint()

@@ -27,12 +27,12 @@ After:
 from collections.abc import Iterator
 from functools import partial
 
-from mlir_lens.analysis.miscompile.search import pending_miscompiles
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.avoid_miscompiles import steer_round
 from mlir_lens.refactor.action import Offer
 from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.miscompiles import miscompiles_of
 
 # One miscompile may hide another, which is then reported in its turn.
 TOLERATES = ("miscompile",)
@@ -46,7 +46,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if not applies_to(op):
         return
     analysis = document.analysis_of(op)
-    if here := [found for found in pending_miscompiles(analysis, unit_of(op)) if found.at.op is op]:
+    if here := [found for found in miscompiles_of(document, unit_of(op)) if found.at.op is op]:
         names = " and ".join(dict.fromkeys(found.copy.name for found in here))
         rewrite = partial(steer_round, analysis=analysis, miscompiles=here)
         yield Offer(f"Copy {names} first, to avoid the miscompile", rewrite)

@@ -51,6 +51,27 @@ def test_the_order_inside_an_unregistered_op_counts():
     assert "the ops inside acme.task" in message
 
 
+@pytest.mark.needs_mlir
+def test_a_nested_module_gets_no_copies_unless_the_pass_runs_on_it():
+    body = """func.func @main() {
+      %i = arith.constant 0 : index
+      %one = arith.constant 1 : i32
+      %two = arith.constant 2 : i32
+      %t = tensor.splat %one : tensor<4xi32>
+      %u = tensor.insert %two into %t[%i] : tensor<4xi32>
+      %old = tensor.extract %t[%i] : tensor<4xi32>
+      vector.print %old : i32
+      return
+    }"""
+    text = f"module {{ module {{\n{body}\n}} }}"
+    (compiled,) = bufferized_by_mlir([text], "")
+    assert "memref.copy" not in compiled
+    assert "memref.copy" in bufferized_by_mlir([body], "")[0]
+    assert ["nested module" in message for message in warnings(text, "")] == [True]
+    nested = "// RUN: mlir-opt %s -pass-pipeline='builtin.module(builtin.module(one-shot-bufferize))'\n"
+    assert warnings(body, "") == warnings(nested + text, None) == []
+
+
 def test_copy_before_write_loses_the_other_lanes_too():
     assert warnings(RIGHT["mask in place"], f"{OPTIONS} copy-before-write")
 

@@ -21,7 +21,6 @@ from mlir_lens.analysis.miscompile.records import Miscompile, Origin
 from mlir_lens.analysis.one_shot.conflicts import Conflict
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.one_shot.windows import Windows
-from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.functions import is_parameter
@@ -36,12 +35,6 @@ from mlir_lens.pausing import checkpoint
 def miscompiles_in(analysis: Bufferization, unit: Operation) -> list[Miscompile]:
     """All of them in a function, or in another op that stands directly in a module."""
     return _miscompiles_in(unit, analysis)
-
-
-def pending_miscompiles(analysis: Bufferization, unit: Operation) -> list[Miscompile]:
-    """Where the pass stops, it gives no wrong program."""
-    found = miscompiles_in(analysis, unit)
-    return [] if found and analysis.survey(unit, refusals_at) else found
 
 
 @per_function
