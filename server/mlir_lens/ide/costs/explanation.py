@@ -10,6 +10,7 @@ from mlir_lens.analysis.figures import measurement_of
 from mlir_lens.analysis.lifetimes import Timeline, timeline_of
 from mlir_lens.analysis.memory.levels import gap_causes
 from mlir_lens.ide.costs.amounts import headline
+from mlir_lens.ide.costs.earlier_passes import as_handed_over, earlier_passes
 from mlir_lens.ide.costs.hints import without_copied_allocations
 from mlir_lens.ide.costs.lowering import Note, notes_on
 from mlir_lens.ide.costs.reasons import Reason, Root, reason_for
@@ -17,7 +18,6 @@ from mlir_lens.ide.source_locations import named_places
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
-from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.text.positions import Position, Span
 from mlir_lens.workspace.document import Document

@@ -10,10 +10,10 @@ from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import show_cost
+from mlir_lens.ide.costs.earlier_passes import prepared
 from mlir_lens.ide.costs.lowering import slow_copy_note
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.passes.before_bufferization import prepared
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_span, statements_on, value_span

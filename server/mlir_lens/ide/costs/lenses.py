@@ -8,9 +8,9 @@ from mlir_lens.analysis.figures import Figures, figures_of
 from mlir_lens.analysis.lifetimes import Timeline, timeline_of
 from mlir_lens.analysis.memory.calls import callees_of
 from mlir_lens.ide.costs.amounts import summary
+from mlir_lens.ide.costs.earlier_passes import as_handed_over, earlier_passes
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
-from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.text.display import counted
 from mlir_lens.workspace.document import Document

@@ -6,11 +6,11 @@ from typing import Any
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost
 from mlir_lens.analysis.lifetimes import timeline_of
+from mlir_lens.ide.costs.earlier_passes import as_handed_over, earlier_passes
 from mlir_lens.ide.costs.lenses import functions_in
 from mlir_lens.ide.costs.lowering import notes_on
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.passes.before_bufferization import as_handed_over, earlier_passes
 from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.workspace.document import Document
 

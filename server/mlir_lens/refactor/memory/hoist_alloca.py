@@ -30,9 +30,9 @@ from collections.abc import Iterator
 
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.loops.allocations import is_allocation
-from mlir_lens.passes.memory_fixes import faults_around
 from mlir_lens.refactor import hoist_allocation
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.memory.fixes import faults_around
 from mlir_lens.workspace.document import Document
 
 

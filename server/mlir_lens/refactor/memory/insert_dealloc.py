@@ -35,8 +35,8 @@ from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.passes.dealloc import insert_deallocs
 from mlir_lens.passes.dealloc.owners import allocates_on_heap
-from mlir_lens.passes.memory_fixes import faults_around, function_around
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.memory.fixes import faults_around, function_around
 from mlir_lens.refactor.memory.gains import with_gain
 from mlir_lens.rewrite.declined import Declined
 from mlir_lens.rewrite.rewriter import Rewriter

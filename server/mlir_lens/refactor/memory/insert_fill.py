@@ -27,8 +27,8 @@ from functools import partial
 
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import ShapedType
-from mlir_lens.passes.memory_fixes import faults_around, insert_fill, neutral_for
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.memory.fixes import faults_around, insert_fill, neutral_for
 from mlir_lens.workspace.document import Document
 
 _WORDS = {"lowest": "the lowest value", "highest": "the highest value", "ones": "all bits set"}

@@ -36,8 +36,8 @@ from mlir_lens.ir.nodes import Operand, Operation
 from mlir_lens.passes.dealloc import insert_deallocs
 from mlir_lens.passes.dealloc.emission import erase_dealloc
 from mlir_lens.passes.dealloc.owners import DEALLOC
-from mlir_lens.passes.memory_fixes import faults_around, function_around, move_to_end
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.memory.fixes import faults_around, function_around, move_to_end
 from mlir_lens.refactor.memory.gains import with_gain
 from mlir_lens.rewrite.declined import Declined
 from mlir_lens.rewrite.rewriter import Rewriter

@@ -22,8 +22,8 @@ from collections.abc import Iterator
 
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.passes.memory_fixes import faults_around
 from mlir_lens.refactor.action import Offer
+from mlir_lens.refactor.memory.fixes import faults_around
 from mlir_lens.workspace.document import Document
 
 
