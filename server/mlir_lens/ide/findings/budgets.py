@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from mlir_lens.analysis.figures import figures_of
-from mlir_lens.ide.costs.lenses import functions_in
+from mlir_lens.ide.costs.lenses import figures_for, functions_in
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span
@@ -23,7 +22,7 @@ _LIMITS = (
 def budget_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
     limits = [(*limit, most) for limit in _LIMITS if (most := _allowed(document, limit[0])) is not None]
     for function in functions_in(chunk) if limits else ():
-        figures = figures_of(document.analysis_of(function), function)
+        figures = figures_for(document, function)
         for setting, figure, kind, most in () if figures.is_broken else limits:
             amount, is_bound = getattr(figures, figure), figure in figures.at_least
             said = f"@{function.symbol} {_stated(figure, amount, is_bound)}"
