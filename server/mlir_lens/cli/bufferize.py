@@ -30,6 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     add_options_argument(parser)
     parser.add_argument("--dealloc", action="store_true", help="free each buffer after its last use")
+    add_copy_op_argument(parser)
+
+
+def add_copy_op_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--copy-op",
         choices=get_args(CopyOp),
@@ -37,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _report(name: str, severity: str, remark: Remark) -> None:
+def report(name: str, severity: str, remark: Remark) -> None:
     (line, column), message, _ = remark
     print(printable(f"{name}:{line + 1}:{column + 1}: {severity}: {message}"), file=sys.stderr)
 
@@ -48,14 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
     outcomes = [bufferize_chunk(rewriter, document, chunk) for chunk in document.chunks]
     obstacles = dict.fromkeys(outcome.obstacle for outcome in outcomes if outcome.obstacle)
     for obstacle in obstacles:
-        _report(arguments.file, "error", obstacle)
+        report(arguments.file, "error", obstacle)
     if obstacles:
         return 1
     for note in (note for outcome in outcomes for note in outcome.notes):
-        _report(arguments.file, "note", note)
+        report(arguments.file, "note", note)
     for chunk in document.chunks if arguments.dealloc else ():
         for value, reason in insert_deallocs(rewriter, chunk.module):
             remark = Remark(Position(value.op.line, value.op.column), f"{value.name} is not freed: {reason}")
-            _report(arguments.file, "warning", remark)
+            report(arguments.file, "warning", remark)
     write_source(rewritten_pieces(rewriter))
     return 0
