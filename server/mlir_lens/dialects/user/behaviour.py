@@ -10,6 +10,7 @@ from mlir_lens.interfaces.buffers import Handover, HandsOver
 from mlir_lens.interfaces.effects import Effect, MemoryEffects
 from mlir_lens.interfaces.standard_models import Allocating
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.types import MemRefType
 
 # The name that ODS gives to operands or results, or a number, which counts from the end if negative.
@@ -53,7 +54,9 @@ class Behaviour(NamedTuple):
             results = op.results if result is None else _results(op, result)
             tensors = [it for it in operands_named(op, operand) if it.is_tensor]
             for source, value in zip(tensors, results, strict=False):
-                yield Link(source, value, is_whole)
+                # Which result goes with which destination is a guess, which other types prove wrong.
+                if result is not None or not surely_differ(source.type, value.type):
+                    yield Link(source, value, is_whole)
 
 
 def _numbered(items: Sequence[_Item], number: int) -> Sequence[_Item]:

@@ -6,6 +6,7 @@ from mlir_lens.dialects.table import Entry, TableError, define
 from mlir_lens.dialects.user.behaviour import Behaviour, BehaviourEffects, BehaviourHandovers, BehaviourModel
 from mlir_lens.dialects.user.conventions import with_conventions
 from mlir_lens.dialects.user.regions import RunsOnce, ThroughRegions, Yield
+from mlir_lens.dialects.user.rewriting import InDestinations, OnTensors
 from mlir_lens.interfaces.effects import MemoryEffects
 from mlir_lens.ir.definitions import BOUNDARY, IMPORTED, OpDefinition
 from mlir_lens.ir.interface import attach
@@ -44,6 +45,7 @@ def _attach_models(
     model = behaviour and BehaviourModel(behaviour)
     if behaviour and model:
         attach(model, interfaces)
+        attach(InDestinations(), interfaces)
         if stated or MemoryEffects not in interfaces:
             seen = bool(stated) or "MemoryEffectsOpInterface" in definition.traits
             attach(BehaviourEffects(behaviour, seen), interfaces)
@@ -52,6 +54,7 @@ def _attach_models(
     if "arguments" in entry or "yields" in entry:
         entering = entry.get("arguments", ())
         attach(ThroughRegions(entering, entry.get("yields", ""), model), interfaces)
+        attach(OnTensors(), interfaces)
         # Another operand may be a condition on which the region runs.
         if entering or not definition.operands:
             attach(RunsOnce(entering), interfaces)
@@ -63,3 +66,4 @@ def _attach_models(
         attach_function_models(definition)
     elif "yield" in roles:
         attach(Yield(), interfaces)
+        attach(OnTensors(), interfaces)

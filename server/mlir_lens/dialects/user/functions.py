@@ -1,17 +1,37 @@
 """A project's functions, calls and returns, which behave as those of the func dialect."""
 
 from mlir_lens.dialects import func
-from mlir_lens.dialects.common.functions import FunctionBody
-from mlir_lens.interfaces.bufferizable import Decisions
+from mlir_lens.dialects.common.functions import FunctionBody, print_function
+from mlir_lens.interfaces.bufferizable import Decisions, Facts, TypeView
+from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.rewriting import Writer
 from mlir_lens.interfaces.verification import SymbolUse, Types
 from mlir_lens.ir.definitions import OpDefinition
 from mlir_lens.ir.interface import attach
-from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.ir.nodes import Operand, Operation, Region
+from mlir_lens.ir.types import MemRefType
+from mlir_lens.rewrite.printing.printer import Printing
 
 
 class _Function(func.Function):
     def verify(self, op: Operation, decisions: Decisions) -> None:
         """It has a terminator of its own."""
+
+
+class _Return(func.Return):
+    """It may also end the regions of ops that are no functions."""
+
+    def required_type(self, operand: Operand, view: TypeView) -> MemRefType | None:
+        return super().required_type(operand, view) if _ends_function(operand.op, view.facts) else None
+
+    def write(self, op: Operation, out: Writer) -> None:
+        super().write(op, out) if _ends_function(op, out.facts) else out.leave()
+
+
+def _ends_function(op: Operation, facts: Facts) -> bool:
+    parent = op.block.region.op
+    is_function = parent.has("FunctionOpInterface") and facts.model(parent) is not None
+    return is_function and len(signature_of(parent).results) == len(op.operands)
 
 
 class _Body(FunctionBody):
@@ -37,8 +57,9 @@ def attach_function_models(definition: OpDefinition) -> None:
     if "FunctionOpInterface" in definition.traits:
         attach(_Function(), interfaces)
         attach(_Body(), interfaces)
+        attach(Printing(print_function), interfaces)
     elif "CallOpInterface" not in definition.traits:
-        attach(func.Return(), interfaces)
+        attach(_Return(), interfaces)
     elif len(definition.operands) == 1 and any(it.name == "callee" for it in definition.attributes):
         attach(func.Call(), interfaces)
         # C++ decides what it may call, and how well the types have to agree.
