@@ -18,6 +18,7 @@ _COMMANDS = {
     "analyze": "print every fact about each op as JSON",
     "check": "print errors, warnings and hints for files and folders",
     "bufferize": "print the file with memrefs in place of tensors",
+    "optimize": "print the memref program with the least copying and memory, and its deallocs",
     "refactor": "apply a code action in batch: print a diff, or edit the file",
     "passes": "list what each pass of a dump changed and cost",
     "diff": "show the ops and costs that differ between two files, whatever the values are called",
