@@ -45,7 +45,7 @@ class Global(Bufferizable, Rewrite):
         assert tensor and op.symbol is not None
         visibility = keyword_of(op.attributes.get("sym_visibility")) or "public"
         type_, is_constant = layouts.identity(tensor, None), not is_true(op.attributes.get("is_mutable"))
-        ops.global_buffer(out.builder, op.symbol, type_, op.attributes["value"], visibility, is_constant)
+        ops.global_buffer(out.builder, op.symbol, type_, op.attribute("value"), visibility, is_constant)
 
 
 @implements("ml_program.global_load")
@@ -58,7 +58,7 @@ class GlobalLoad(Bufferizable, LoadsGlobal, Rewrite):
 
     def write(self, op: Operation, out: Writer) -> None:
         result = op.results[0]
-        out.bind(result, get_global(op.attributes["global"], out.type_of(result), out.name_for(result), out))
+        out.bind(result, get_global(op.attribute("global"), out.type_of(result), out.name_for(result), out))
 
 
 @implements("ml_program.global_store")
@@ -72,7 +72,7 @@ class GlobalStore(Bufferizable, StoresGlobal, Rewrite):
     def write(self, op: Operation, out: Writer) -> None:
         stored = value_of(op.operands[0])
         target = get_global(
-            op.attributes["global"], layouts.identity(tensor_type(stored), None), "global", out
+            op.attribute("global"), layouts.identity(tensor_type(stored), None), "global", out
         )
         out.copy(out.buffer(op.operands[0]), target)
 

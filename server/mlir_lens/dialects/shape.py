@@ -8,8 +8,9 @@ from mlir_lens.interfaces.bufferizable import Bufferizable, Facts
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.rewriting import Rewrite
 from mlir_lens.interfaces.standard_models import Yielding
+from mlir_lens.interfaces.verification import RegionContract
 from mlir_lens.ir.interface import implements
-from mlir_lens.ir.nodes import Value
+from mlir_lens.ir.nodes import Region, Value
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.parser import OpParser, syntax
 
@@ -25,7 +26,10 @@ def read_assuming(parser: OpParser) -> None:
 
 
 @implements("shape.assuming")
-class Assuming(Bufferizable, Rewrite):
+class Assuming(Bufferizable, RegionContract, Rewrite):
+    def terminator(self, region: Region) -> str:
+        return "shape.assuming_yield"
+
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
         return [Link(value.op.regions[0].blocks[0].ops[-1].operands[value.index], value)]
 

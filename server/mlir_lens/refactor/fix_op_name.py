@@ -22,13 +22,12 @@ from collections.abc import Iterator
 from mlir_lens.analysis.verify.ops import unknown_op_faults
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.refactor.action import Offer
-from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.workspace.document import Document
 
 DESPITE_ERRORS = True
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    faults = () if op.shape.definition else unknown_op_faults(op, None, chunk_of(op))
+    faults = () if op.shape.definition else unknown_op_faults(op)
     if name := next((fault.replacement for fault in faults), ""):
         yield Offer(f"Change to '{name}'", lambda rewriter: rewriter.update(op, name=name))

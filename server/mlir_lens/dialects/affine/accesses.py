@@ -103,5 +103,5 @@ def read_dma_wait(parser: OpParser) -> None:
 
 @checks("affine.load", "affine.store", "affine.vector_load", "affine.vector_store", "affine.prefetch")
 def check_subscripts(op: Operation) -> Iterator[str]:
-    if isinstance(subscripts := op.attributes["map"], AffineMapAttr):
+    if isinstance(subscripts := op.attribute("map"), AffineMapAttr):
         yield from index_count(len(subscripts.results), ranked(op.operand("memref")))

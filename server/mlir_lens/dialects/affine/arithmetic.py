@@ -47,5 +47,5 @@ class Minimum(AtMost):
 
 @checks("affine.apply")
 def check_one_result(op: Operation) -> Iterator[str]:
-    if isinstance(applied := op.attributes["map"], AffineMapAttr) and len(applied.results) != 1:
+    if isinstance(applied := op.attribute("map"), AffineMapAttr) and len(applied.results) != 1:
         yield f"needs a map with one result, not {len(applied.results)}"

@@ -112,7 +112,7 @@ def check_collapse(op: Operation) -> Iterator[str]:
 def check_expansion(op: Operation) -> Iterator[str]:
     result = ranked(op.results[0])
     yield from _regrouping_faults(op, ranked(op.operands[0]), result)
-    if (given := len(integers(op.attributes["static_output_shape"]))) != result.rank:
+    if (given := len(integers(op.attribute("static_output_shape")))) != result.rank:
         yield f"has {counted(given, 'size')} in its output_shape, but {result} has rank {result.rank}"
 
 

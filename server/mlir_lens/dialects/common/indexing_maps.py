@@ -35,7 +35,7 @@ def check_loop_attributes(op: Operation) -> Iterator[str]:
     for name in ("indexing_maps", "iterator_types"):
         if name not in op.attributes:
             yield f"needs the attribute '{name}'"
-    iterators = op.attributes["iterator_types"]
+    iterators = op.attribute("iterator_types")
     for kind in map(keyword_of, iterators.items if isinstance(iterators, ArrayAttr) else ()):
         if kind and kind not in _ITERATOR_TYPES:
             yield f'has the iterator type "{kind[:40]}", but each is "parallel" or "reduction"'
@@ -43,7 +43,7 @@ def check_loop_attributes(op: Operation) -> Iterator[str]:
 
 def map_faults(op: Operation, shapes: Sequence[Sizes]) -> Iterator[str]:
     """For an op with the attribute `indexing_maps`."""
-    listed = op.attributes["indexing_maps"]
+    listed = op.attribute("indexing_maps")
     maps = (
         [it for it in listed.items if isinstance(it, AffineMapAttr)] if isinstance(listed, ArrayAttr) else []
     )

@@ -41,7 +41,7 @@ class SliceSizes(Sized):
 
 def reassociation(op: Operation) -> list[list[int]]:
     """For each dimension on the collapsed side of a reshape, those on the expanded side."""
-    groups = op.attributes["reassociation"]
+    groups = op.attribute("reassociation")
     if not isinstance(groups, ArrayAttr):
         raise InvalidIR("the groups are not known")
     return [*map(integers, groups.items)]

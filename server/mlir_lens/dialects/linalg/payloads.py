@@ -46,7 +46,7 @@ def print_generic(out: OpPrinter) -> str:
 @implements("linalg.generic")
 class Generic(Elementwise):
     def is_elementwise(self, read: Operand, write: Operand) -> bool:
-        loops = read.op.attributes["iterator_types"]
+        loops = read.op.attribute("iterator_types")
         parallel = isinstance(loops, ArrayAttr) and all(
             keyword_of(loop) == "parallel" for loop in loops.items
         )
@@ -151,6 +151,6 @@ def check_in_payload(op: Operation) -> Iterator[str]:
     parent = op.block.region.op
     if parent.shape.understood and parent.shape.definition and not parent.has("LinalgStructuredInterface"):
         yield f"belongs directly in the payload of a linalg op, not in '{parent.name}'"
-    loops, wanted = parent.attributes["iterator_types"], op.attributes["dim"]
+    loops, wanted = parent.attributes.get("iterator_types"), op.attributes.get("dim")
     if isinstance(loops, ArrayAttr) and isinstance(wanted, IntegerAttr) and wanted.value >= len(loops.items):
         yield f"asks for loop {wanted.value}, but '{parent.name}' has {counted(len(loops.items), 'loop')}"

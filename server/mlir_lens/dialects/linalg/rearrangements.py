@@ -42,9 +42,9 @@ class Rearrangement(Elementwise):
 
 @checks("linalg.transpose")
 def check_transpose(op: Operation) -> Iterator[str]:
-    source, init = map(ranked, op.operands)
+    source, init = ranked(op.operand("input")), ranked(op.operand("init"))
     yield from same_elements(source, init)
-    yield from permutation_faults(integers(op.attributes["permutation"]), source, init)
+    yield from permutation_faults(integers(op.attribute("permutation")), source, init)
 
 
 @checks("linalg.broadcast")

@@ -113,7 +113,7 @@ def check_results(op: Operation) -> Iterator[str]:
 
 
 def dimension_faults(op: Operation, larger: ShapedType, smaller: ShapedType) -> Iterator[str]:
-    listed = integers(op.attributes["dimensions"])
+    listed = integers(op.attribute("dimensions"))
     rest = tuple(size for at, size in enumerate(larger.shape) if at not in listed)
     if len(rest) + len(listed) != larger.rank or rest != smaller.shape:
         yield f"needs {larger} without the dimensions {show_sizes(listed)} to have the shape of {smaller}"

@@ -51,6 +51,6 @@ class GetGlobal(NamesGlobal, SymbolUse):
         return referent(op, self.attribute)
 
     def mismatches(self, op: Operation, target: Operation) -> Iterator[str]:
-        declared = target.attributes["type"]
+        declared = target.attribute("type")
         if isinstance(declared, TypeAttr) and surely_differ(op.results[0].type, declared.value):
             yield f"states the type {op.results[0].type}, but the global has {declared}"

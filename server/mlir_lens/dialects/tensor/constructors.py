@@ -104,7 +104,7 @@ def _sum(terms: Sequence[Index], result: Value, suffix: str, out: Writer) -> Ind
 @implements("tensor.concat")
 class Concat(Allocating, CombinesSizes, Rewrite):
     def combined(self, result: Value, dimension: int) -> Combination:
-        is_joined = result.op.attributes["dim"] == IntegerAttr(dimension)
+        is_joined = result.op.attribute("dim") == IntegerAttr(dimension)
         return "arith.addi", [
             Extent(use, dimension) for use in result.op.operands[: None if is_joined else 1]
         ]
@@ -117,7 +117,7 @@ class Concat(Allocating, CombinesSizes, Rewrite):
         ]
 
     def write(self, op: Operation, out: Writer) -> None:
-        result, stated = op.results[0], op.attributes["dim"]
+        result, stated = op.results[0], op.attribute("dim")
         assert isinstance(stated, IntegerAttr)
         axis, shape = stated.value, tensor_type(result).shape
         parts = [*map(out.sizes, op.operands)]
@@ -133,7 +133,7 @@ class Concat(Allocating, CombinesSizes, Rewrite):
 
 @checks("tensor.concat")
 def check_concat(op: Operation) -> Iterator[str]:
-    inputs, result, along = [*map(ranked, op.operands)], ranked(op.results[0]), op.attributes["dim"]
+    inputs, result, along = [*map(ranked, op.operands)], ranked(op.results[0]), op.attribute("dim")
     if not isinstance(along, IntegerAttr):
         return
     if along.value >= result.rank:

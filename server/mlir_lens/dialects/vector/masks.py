@@ -10,6 +10,7 @@ from mlir_lens.interfaces.rewriting import Rewrite, Writer
 from mlir_lens.interfaces.standard_models import Yielding
 from mlir_lens.interfaces.verification import checks
 from mlir_lens.ir.interface import implements
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation, Value, implicit_terminator
 from mlir_lens.syntax.parser import OpParser, syntax
 from mlir_lens.text.display import counted
@@ -36,7 +37,9 @@ class Mask(Bufferizable, RegionFlow, Rewrite):
         return implicit_terminator("vector.yield", blocks[0], blocks[0].ops[0].results)
 
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
-        end = facts.implicit_terminator(value.op) or value.op.regions[0].blocks[0].ops[-1]
+        end = facts.implicit_terminator(value.op) or next(reversed(value.op.children), None)
+        if end is None or len(end.operands) != len(value.op.results):
+            raise InvalidIR("the masked op does not give these results")
         return [Link(end.operands[value.index], value)]
 
     def verify(self, op: Operation, decisions: Decisions) -> None:

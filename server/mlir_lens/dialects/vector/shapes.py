@@ -28,5 +28,5 @@ def check_shape_cast(op: Operation) -> Iterator[str]:
 @checks("vector.transpose")
 def check_transpose(op: Operation) -> Iterator[str]:
     return permutation_faults(
-        integers(op.attributes["permutation"]), ranked(op.operands[0]), ranked(op.results[0])
+        integers(op.attribute("permutation")), ranked(op.operands[0]), ranked(op.results[0])
     )

@@ -39,7 +39,7 @@ def annotate(rewriter: Rewriter, analysis: Bufferization, units: Sequence[Operat
                 raise refusal
         if analysis.options.print_conflicts:
             bottom_up = analysis.options.analysis_heuristic != "top-down"
-            for op in sorted(ops, key=analysis.decisions.places.end, reverse=bottom_up):
+            for op in sorted(ops, key=analysis.decisions.ordering.end, reverse=bottom_up):
                 _mark_causes(analysis, op, marks, conflicts, unwritable)
         is_function = unit.has("FunctionOpInterface") and analysis.facts.model(unit)
         if is_function and (callee := analysis.as_callee(unit)) and callee.summary:

@@ -40,7 +40,7 @@ def read_first(document: Document, operand: Operand) -> Fix | None:
 def _late_reads(analysis: Bufferization, operand: Operand, conflict: Conflict) -> Iterator[Operand]:
     """The analysis names one read, and the copy stays until all have moved."""
     facts, decisions = analysis.facts, analysis.decisions
-    rules = ConflictRules(facts, decisions.places)
+    rules = ConflictRules(facts, decisions.ordering)
     yield conflict.read
     for alias in {*decisions.aliases(value_of(operand)), *decisions.aliases(value_of(conflict.read))}:
         for use in alias.uses:
