@@ -19,6 +19,7 @@ from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.cli.files import add_options_argument, open_document, settings_from, write_output
 from mlir_lens.cli.main import UsageError
 from mlir_lens.cli.terminal import styled, write_source
+from mlir_lens.ide.lit.sections import has_checks
 from mlir_lens.ir.nodes import Operation, walk
 from mlir_lens.refactor.batch import Batch, Outcome, callees_first
 from mlir_lens.refactor.catalog import REFACTORINGS, kind_named
@@ -140,6 +141,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{name}: in {request.description}, {message}; correct it, or give --options")
     ops, functions = _targets(document, arguments.function)
     ops = [op for op in ops if arguments.line in (None, op.line + 1)]
+    checked = {unit for unit in dict.fromkeys(map(unit_of, ops)) if has_checks(document, unit)}
     gate = Gate(document)
     placed = sorted(_apply(gate, ops, kind, arguments.variant), key=lambda pair: pair[0])
     notes = [f":{at.line + 1}:{at.column + 1}: {it.title}: {it.reason}" for at, it in placed if it.reason]
@@ -150,6 +152,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(name + note), file=sys.stderr)
     if untouched:
         return 1
+    if any(unit_of(outcome.op) in checked for outcome in outcomes if not outcome.reason):
+        print(printable(f"{name}: this may outdate the CHECK lines of what it changes"), file=sys.stderr)
     try:
         before, edits = _with_mark(document, text_edits(gate.rewriter))
         if arguments.write:
