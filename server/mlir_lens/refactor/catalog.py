@@ -27,6 +27,12 @@ REFACTORINGS: dict[str, str] = {
     "quickfix.avoidMiscompile": "avoid_miscompile",
     "quickfix.removeCopy": "remove_copy",
     "quickfix.materializeYield": "materialize_yield",
+    "quickfix.insertDealloc": "memory.insert_dealloc",
+    "quickfix.moveDealloc": "memory.move_dealloc",
+    "quickfix.insertFill": "memory.insert_fill",
+    "quickfix.removeDeadWrite": "memory.remove_dead_write",
+    "quickfix.hoistAlloca": "memory.hoist_alloca",
+    "quickfix.addRestrict": "memory.add_restrict",
     "refactor.rewrite.eliminateEmpty": "eliminate_empty",
     "refactor.rewrite.emptyToAllocTensor": "empty_to_alloc_tensor",
     "refactor.rewrite.hoistAllocation": "hoist_allocation",
@@ -34,6 +40,7 @@ REFACTORINGS: dict[str, str] = {
     "refactor.rewrite.addIterArg": "add_iter_arg",
     "refactor.rewrite.outParams": "out_params",
     "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
+    "refactor.rewrite.arena": "memory.arena",
     "refactor.rewrite.bufferize": "bufferize.action",
 }
 # The most lines that are analysed again while actions are only listed.
