@@ -4,11 +4,15 @@ One-Shot Bufferize does not look at memrefs, so its decisions settle what such a
 """
 
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.memory.program import visible_callee
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.interfaces.buffers import is_memref
+from mlir_lens.interfaces.functions import is_parameter
+from mlir_lens.ir.dominance import is_before
+from mlir_lens.ir.nodes import Operand, Operation, Value, walk
 
 
 class Exposure(NamedTuple):
@@ -26,7 +30,7 @@ class Exposure(NamedTuple):
 def exposures_in(analysis: Bufferization, unit: Operation) -> Iterator[Exposure]:
     callees: dict[Operation, bool] = {}
     for op in unit.walk():
-        if _exposes(op, callees) and analysis.facts.model(op):
+        if _exposes(op, callees) and analysis.facts.model(op) and not _is_replaced_unseen(analysis, op):
             items: list[Operand | Value] = [*op.operands, *op.results]
             for number, item in enumerate(it for it in items if it.is_tensor):
                 yield Exposure(op, number, frozenset(_writers(analysis, item)))
@@ -40,6 +44,27 @@ def _exposes(op: Operation, callees: dict[Operation, bool]) -> bool:
         callees[callee] = False
         callees[callee] = any(_exposes(inner, callees) for inner in callee.walk())
     return bool(callee and callees[callee])
+
+
+def _is_replaced_unseen(analysis: Bufferization, op: Operation) -> bool:
+    """Whether a writable tensor's memref is only overwritten, after the last write to the tensor."""
+    memref = op.operands[0].value if op.name == "bufferization.to_tensor" else None
+    if memref is None or not is_parameter(memref) or "writable" not in op.attributes:
+        return False
+    others = [use.op for use in memref.uses if use.op is not op]
+    if [other.name for other in others] != ["bufferization.materialize_in_destination"]:
+        return False
+    (store,) = others
+    writers = map(op.block.ancestor_of, _writers(analysis, op.results[0]))
+    is_last = store.block is op.block and all(writer and is_before(writer, store) for writer in writers)
+    between = takewhile(
+        lambda other: other is not store, dropwhile(lambda other: other is not op, op.block.ops)
+    )
+    # Another argument may be the same memory.
+    return is_last and not any(
+        inner.name != op.name and (inner.has("CallOpInterface") or any(map(is_memref, inner.operands)))
+        for inner in walk(between)
+    )
 
 
 def _writers(analysis: Bufferization, tensor: Operand | Value) -> Iterator[Operation]:

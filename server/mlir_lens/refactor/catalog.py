@@ -35,6 +35,10 @@ REFACTORINGS: dict[str, str] = {
     "quickfix.addRestrict": "memory.add_restrict",
     "refactor.rewrite.eliminateEmpty": "eliminate_empty",
     "refactor.rewrite.emptyToAllocTensor": "empty_to_alloc_tensor",
+    "refactor.rewrite.ownDestination": "optimize.own_destination",
+    "refactor.rewrite.writeOverInput": "optimize.write_over_input",
+    "refactor.rewrite.readThroughMaps": "optimize.read_through_maps",
+    "refactor.rewrite.lowerPeak": "optimize.reorder",
     "refactor.rewrite.hoistAllocation": "hoist_allocation",
     "refactor.rewrite.hoistToIterArgs": "hoist_to_iter_args",
     "refactor.rewrite.addIterArg": "add_iter_arg",
@@ -42,6 +46,7 @@ REFACTORINGS: dict[str, str] = {
     "refactor.rewrite.dropEquivalentResults": "drop_equivalent_results",
     "refactor.rewrite.arena": "memory.arena",
     "refactor.rewrite.bufferize": "bufferize.action",
+    "refactor.rewrite.optimize": "optimize.action",
 }
 # The most lines that are analysed again while actions are only listed.
 _QUICK_LINES = 120

@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 
 from mlir_lens.analysis.exposures import Exposure, exposures_in
 from mlir_lens.analysis.memory.faults import memory_faults
-from mlir_lens.analysis.miscompile.search import miscompiles_in
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.analysis.symbol_users import ops_naming
@@ -23,6 +22,7 @@ from mlir_lens.rewrite.declined import Declined, described
 from mlir_lens.rewrite.rewriter import Rewriter
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.workspace.document import Document
+from mlir_lens.workspace.miscompiles import miscompiles_of
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -129,7 +129,7 @@ class Gate:
             for refusal in analysis.survey(unit, refusals_at):
                 reason = f"One-Shot Bufferize would then stop: {refusal.message}."
                 found.append(_Finding(f"bufferization-failed {refusal.rule}", refusal.op, reason))
-            for wrong in miscompiles_in(analysis, unit):
+            for wrong in miscompiles_of(self.document, unit):
                 reason = f"One-Shot Bufferize would then miscompile the program: {wrong.message}."
                 found.append(_Finding("miscompile", wrong.at.op, reason))
             for fault in memory_faults(unit) if unit.has("FunctionOpInterface") and has_body(unit) else ():

@@ -3,7 +3,10 @@
 Offered on an op that copies, once for each way that removes the copy. It gives an op its own `linalg.fill` or
 `tensor.empty`, moves the late reads in front of the write, slices a loop's own argument where no other
 iteration can have changed that slice, or eliminates the `tensor.empty` in which an inserted tensor is
-computed. A fix is made only if the function and its callers then copy fewer bytes, and the title counts their
+computed. It also computes a tensor straight into the slice, the middle of the pad or the part of the concat
+that it is copied to, through any reshapes.
+
+A fix is made only if the function and its callers then copy fewer bytes, and the title counts their
 copies. In a function of more than 120 lines it counts the one copy, and the rest is checked when you pick it.
 
 Before:
@@ -88,6 +91,11 @@ from mlir_lens.passes.copies.fix import Fix
 from mlir_lens.passes.copies.late_reads import read_first
 from mlir_lens.passes.copies.own_destinations import own_destination, own_destination_for_writer
 from mlir_lens.passes.copies.redirection import compute_in_place
+from mlir_lens.passes.optimize.copy_fixes import (
+    compute_all_in_place,
+    compute_in_enclosure,
+    compute_last_in_place,
+)
 from mlir_lens.refactor.action import Bulk, Offer
 from mlir_lens.refactor.catalog import is_quick_to_try
 from mlir_lens.refactor.gate import with_callers
@@ -106,7 +114,13 @@ _FOR_OUT_OF_PLACE: dict[str, _Way] = {
     "destination": own_destination,
     "writer": own_destination_for_writer,
 }
-_FOR_OTHER_COPIES: dict[str, _Way] = {"argument": slice_the_argument, "empty": compute_in_place}
+_FOR_OTHER_COPIES: dict[str, _Way] = {
+    "argument": slice_the_argument,
+    "empty": compute_in_place,
+    "all": compute_all_in_place,
+    "last": compute_last_in_place,
+    "enclosure": compute_in_enclosure,
+}
 _SAME_AS: dict[_Way, str] = {compute_in_place: "refactor.rewrite.eliminateEmpty"}
 _NO_GAIN = "The edits that would be safe here do not lead to fewer bytes copied."
 

@@ -48,12 +48,17 @@ def errors_in(document: Document, chunk: Chunk) -> list[Remark]:
     return sorted(Remark(locate(it.place or it.op).start, it.message) for it in faults if it.is_error)
 
 
+def obstacle_in(document: Document, chunk: Chunk) -> Remark | None:
+    """Options that cannot be read, or the first error."""
+    for request, message in document.choice(chunk).rejected:
+        return Remark(Position(request.line or 0, 0), f"in {request.description}, {message}")
+    return next(iter(errors_in(document, chunk)), None)
+
+
 def bufferize_chunk(rewriter: Rewriter, document: Document, chunk: Chunk) -> Outcome:
-    options, _, rejected = document.choice(chunk)
-    for request, message in rejected:
-        return Outcome(Remark(Position(request.line or 0, 0), f"in {request.description}, {message}"))
-    if errors := errors_in(document, chunk):
-        return Outcome(errors[0])
+    if obstacle := obstacle_in(document, chunk):
+        return Outcome(obstacle)
+    options = document.choice(chunk).options
 
     def place_of(op: Operation) -> Position:
         return op.span.start if op.is_root or rewriter.is_new(op) else name_span(op).start
