@@ -241,7 +241,8 @@ class OpWriter:
                 self._draft.rebound[use] = tensor
             else:
                 self._draft.rebound[use] = self._values.unchanged(use)
-        self._values.tensors.update((result, result) for result in self._op.results)
+        self._values.tensors.update((value, value) for value in (*self._op.results, *self._op.arguments))
+        self._arguments = {block: block.arguments for region in self._op.regions for block in region.blocks}
         self._stay()
 
     def rename(self, inner: Operation, name: str) -> None:
