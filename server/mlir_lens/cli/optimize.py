@@ -22,6 +22,7 @@ from mlir_lens.refactor.bufferize.files import Remark, obstacle_in
 from mlir_lens.refactor.gate import Gate
 from mlir_lens.refactor.optimize.program import Report, Request, optimize
 from mlir_lens.refactor.optimize.report import changes, remarks
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.rewrite.edits import rewritten_pieces
 from mlir_lens.text.display import printable
 from mlir_lens.text.positions import Position
@@ -66,6 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
             reports.append(optimize(gate, chunk.module, request))
         except Refusal as refusal:
             obstacles.append(Remark(Position(refusal.op.line, refusal.op.column), refusal.message))
+        except Declined as refusal:
+            obstacles.append(Remark(Position(chunk.first_line, 0), str(refusal)))
     for obstacle in dict.fromkeys(obstacles):
         report(arguments.file, "error", obstacle)
     if obstacles:

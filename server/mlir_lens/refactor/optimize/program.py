@@ -1,6 +1,6 @@
 """All the steps, for a module or a function: on tensors, then bufferization, then on memrefs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple
@@ -14,8 +14,8 @@ from mlir_lens.dialects.scf.loops import YIELD_NOT_EQUIVALENT
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.functions import has_body
 from mlir_lens.interfaces.options import Options
-from mlir_lens.ir.nodes import Operation
-from mlir_lens.passes.arena import pack_into_arenas
+from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.passes.arena import Arena, layout_of, pack_into_arenas
 from mlir_lens.passes.bufferize import engine
 from mlir_lens.passes.dealloc import Unfreed, insert_deallocs
 from mlir_lens.passes.loops.allocations import hoist, is_allocation, is_loop, loop_hoists
@@ -48,12 +48,15 @@ class Report(NamedTuple):
     figures: dict[Operation, tuple[Figures, Figures]]
     copies: list[Leftover]
     unfreed: list[Unfreed]
+    arenas: dict[Operation, Sequence[Arena]]
+    # Why each of these buffers is in no arena.
+    unpacked: dict[Value, str]
 
 
 def optimize(
     gate: Gate, target: Operation, request: Request, bufferize: Callable[[], object] | None = None
 ) -> Report:
-    """For a valid function or module. Raises Refusal if One-Shot Bufferize would stop.
+    """For a valid function or module. Raises Refusal if One-Shot Bufferize would stop, or else Declined.
 
     `bufferize` stands in for that step, and may take along other functions.
     """
@@ -67,7 +70,8 @@ def optimize(
         if any(map(has_tensor_semantics, tensor_ops(function)))
         for found in optimize_tensors(gate, function, survives_cse and request.stops_at_tensors)
     ]
-    unfreed = []
+    unfreed: list[Unfreed] = []
+    arenas, unpacked = {}, dict[Value, str]()
     if not request.stops_at_tensors:
         mark = rewriter.mark
         (bufferize or partial(_bufferize, gate, target))()
@@ -80,9 +84,10 @@ def optimize(
             _hoist(gate, function)
         unfreed = [it for scope in [target, *along] for it in insert_deallocs(rewriter, scope)]
         for function in callees_first(functions) if request.arena else ():
-            pack_into_arenas(rewriter, function, from_caller=request.arena == "caller")
+            unpacked.update(layout_of(function).left_out)
+            arenas[function] = pack_into_arenas(rewriter, function, from_caller=request.arena == "caller")
     figures = {it: (before[it], figures_of(document.analysis_of(it), it)) for it in functions}
-    return Report(figures, left, unfreed)
+    return Report(figures, left, unfreed, arenas, unpacked)
 
 
 def _bufferize(gate: Gate, target: Operation) -> None:

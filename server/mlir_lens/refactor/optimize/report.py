@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mlir_lens.analysis.figures import Figures
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.refactor.optimize.program import Leftover, Report
 from mlir_lens.text.display import counted, show_bytes
 
@@ -53,10 +53,23 @@ def remarks(report: Report) -> Iterator[tuple[Operation, str, str]]:
     for (copy, reason), *others in alike.values():
         transfer, size = copy.transfer, copy.size.bytes
         amount = "" if size is None else f" of {show_bytes(size)}"
-        more = (
-            f" There {'is' if len(others) == 1 else 'are'} {counted(len(others), 'other')} like it."
-            * bool(others)
+        yield (
+            transfer.op,
+            "note",
+            f"a copy{amount} is left: {reason.removesuffix('.')}{_and_others(len(others))}",
         )
-        yield transfer.op, "note", f"A copy{amount} is left. {reason}{more}"
+    for function, arenas in report.arenas.items():
+        for arena in arenas:
+            sizes = f"{show_bytes(arena.size)}, of which at most {show_bytes(arena.live)} is live"
+            yield function, "note", f"{counted(len(arena.slots), 'buffer')} in an arena of {sizes}"
+    by_reason: dict[str, list[Value]] = {}
+    for value, reason in report.unpacked.items():
+        by_reason.setdefault(reason, []).append(value)
+    for reason, (value, *rest) in by_reason.items():
+        yield value.op, "note", f"{value.name} is in no arena: {reason}{_and_others(len(rest))}"
     for value, reason in report.unfreed:
         yield value.op, "warning", f"{value.name} is not freed: {reason}"
+
+
+def _and_others(count: int) -> str:
+    return f" (and {count:,} more like it)" if count else ""
