@@ -8,6 +8,7 @@ from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import show_cost
+from mlir_lens.ide.costs.earlier_passes import as_handed_over
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.interfaces.bufferization_records import Refusal
@@ -37,8 +38,9 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
                 continue
             for refusal in _distinct(analysis.survey(unit, refusals_at)):
                 yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
-            for cost in real_copies(analysis.survey(unit, costs_of)):
-                yield _copy_diagnostic(analysis, cost)
+            later, twin = as_handed_over(document, unit)
+            for cost in real_copies(later.survey(twin, costs_of)):
+                yield _copy_diagnostic(later, cost)
                 checkpoint()
 
 
