@@ -9,7 +9,7 @@ from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.bufferization_records import Access, Callee, Link, unknown_access
 from mlir_lens.interfaces.control_flow import incoming
 from mlir_lens.interfaces.options import Options
-from mlir_lens.ir.definitions import BOUNDARY
+from mlir_lens.ir.definitions import BOUNDARY, IMPORTED
 from mlir_lens.ir.dependencies import Memo, Table, context, reading_for
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -43,6 +43,9 @@ class TensorFacts:
     def model(self, op: Operation) -> Bufferizable | None:
         """The op's model, unless it has none or the options leave the op out."""
         model: Any = op.shape.interfaces.get(Bufferizable)
+        # What we say of a project's op is a guess, so one that does not fit it is merely unknown.
+        if model and IMPORTED in op.shape.traits and not self.is_well_formed(op):
+            return None
         return model if model is None or self._allows(op.name, BOUNDARY in op.shape.traits) else None
 
     def checked_model(self, op: Operation) -> Bufferizable | None:
