@@ -7,10 +7,11 @@ from xml.etree import ElementTree
 import pytest
 
 from mlir_lens.ide.costs.lenses import timeline_for
+from mlir_lens.ide.picture.arena import packing_of
 from mlir_lens.ide.picture.canvas import PALETTE
 from mlir_lens.ide.picture.drawing import View, draw, function_near, functions_of, locator, why_not_drawn
 from mlir_lens.ide.picture.layout import stack, steps_of
-from mlir_lens.text.positions import Position
+from mlir_lens.text.positions import Position, span_on_line
 from mlir_lens.workspace.document import Document
 from support import ROOT
 
@@ -138,6 +139,24 @@ def test_a_dynamic_size_is_named_and_the_total_is_a_bound():
 )
 def test_the_function_at_or_after_the_cursor(line, name):
     assert function_near(Document(TOUR.read_text()), Position(line, 0)).symbol == name
+
+
+def test_an_arena_reuses_the_place_of_a_dead_buffer():
+    document = Document(allocating([64, 128, 64], 1))
+    packing = packing_of(document, next(functions_of(document)))
+    offsets = {buffer.name: offset for buffer, offset in packing.offsets.items()}
+    assert (packing.size, offsets["%b0"]) == (192, offsets["%b2"])
+
+
+def test_the_arena_of_tensors_names_the_lines_of_the_source():
+    square = "tensor<64x64xf32>"
+    total = f"%t = linalg.add ins(%ab, %ba : {square}, {square}) outs(%a : {square}) -> {square}"
+    document = Document(TOUR.read_text().replace("return %ab, %ba", f"{total}\n  return %t, %b"))
+    for line in (9, 10):
+        svg = ElementTree.fromstring(draw(document, next(functions_of(document)), View(arena=True)).svg)
+        assert any(it.startswith("2 buffers in 1 arena of 32 KiB") for it in words(svg))
+        assert any(title.startswith("%") and at == line - 1 for title, at, _ in groups(svg, "buffer"))
+        document.edit(span_on_line(0, 0, 0), "// A comment.\n")
 
 
 def test_a_function_with_a_typo_is_not_drawn():

@@ -17,6 +17,8 @@ from mlir_lens.cli.main import UsageError
 from mlir_lens.ide.costs.lenses import timeline_for
 from mlir_lens.ide.picture.canvas import page
 from mlir_lens.ide.picture.drawing import View, draw, functions_of, view_of_lines, why_not_drawn
+from mlir_lens.ir.nodes import Operation
+from mlir_lens.rewrite.declined import Declined
 from mlir_lens.text.display import printable, shortened
 
 
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--function", metavar="NAME", help="the function to draw, with or without its @")
     parser.add_argument("--lines", type=_lines, metavar="FIRST:LAST", help="zoom in on these lines")
+    parser.add_argument("--arena", action="store_true", help="place each buffer as one arena would")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="a file ending in .svg or .html")
     add_options_argument(parser)
 
@@ -40,6 +43,16 @@ def _tell(message: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    try:
+        return _write_picture(arguments)
+    except Declined as refusal:
+        _tell(f"{arguments.file}: {refusal}")
+        return 1
+
+
+def _write_picture(arguments: argparse.Namespace) -> int:
+    if arguments.arena and arguments.lines is not None:
+        raise UsageError("--arena shows the whole function, so it cannot go with --lines")
     output: Path | None = arguments.output
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"{output}: the name must end in .svg or .html")
@@ -51,13 +64,13 @@ def run(arguments: argparse.Namespace) -> int:
         functions = [function for function in functions if function.symbol == name]
         if not functions:
             raise UsageError(printable(f"{arguments.file} defines no function @{name}; it has {others}"))
-    views = {}
+    views: dict[Operation, View] = {}
     for function in functions:
         if not why_not_drawn(document, function):
             view = (
                 view_of_lines(document, function, arguments.lines)
                 if arguments.lines is not None
-                else View(first=0)
+                else View(first=0, arena=arguments.arena)
             )
             views |= {function: view} if view else {}
     if not views:

@@ -27,7 +27,8 @@ _NARROWEST, _WIDEST = 320, 8000
 def _view(given: Any) -> "View":
     from mlir_lens.ide.picture.drawing import View
 
-    view = View(**{field: int(value) for field, value in given.items() if value is not None})
+    numbers: dict[str, Any] = {field: int(value) for field, value in given.items() if value is not None}
+    view = View(**numbers)
     return view._replace(width=min(max(view.width, _NARROWEST), _WIDEST), height=min(view.height, _WIDEST))
 
 
@@ -50,6 +51,15 @@ def _picture(opened: OpenDocument, position: Position, view: "View") -> Json:
     return {"title": title, "svg": svg}
 
 
+def _picture_or_reason(opened: OpenDocument, position: Position, view: "View") -> Json:
+    from mlir_lens.rewrite.declined import Declined
+
+    try:
+        return _picture(opened, position, view)
+    except Declined as refusal:
+        return {"error": str(refusal)}
+
+
 def register(server: LensServer) -> None:
     @server.command(_PICTURE)
     async def memory_picture(argument: Any) -> Json:
@@ -60,7 +70,7 @@ def register(server: LensServer) -> None:
             )
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
             raise JsonRpcInvalidParams(f"{_PICTURE} takes one argument, {{uri, position, view}}") from None
-        return await server.run(opened, lambda: _picture(opened, position, view))
+        return await server.run(opened, lambda: _picture_or_reason(opened, position, view))
 
     @server.document_command("mlir-lens.bufferized")
     def bufferized_text(opened: OpenDocument, _: Position) -> Json:

@@ -125,6 +125,7 @@ function page(ownFiles: string, styleSheet: string, script: string): string {
     <button id="in" aria-label="Zoom in">+</button>
     <button id="all">All</button>
     <button id="peak">Peak</button>
+    <button id="arena" title="Place each buffer as one arena would">Arena</button>
     <p id="note" role="status">Analysing…</p>
   </header>
   <main id="picture"></main>

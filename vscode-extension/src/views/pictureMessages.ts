@@ -3,7 +3,7 @@
 /** What to show, in steps. What is left out, the server chooses around the peak. */
 export interface Sight {
   first?: number;
-  count?: number;
+  steps?: number;
   /** The step whose buffers are listed. */
   chosen?: number;
   arena?: boolean;

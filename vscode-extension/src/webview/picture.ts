@@ -26,6 +26,7 @@ let drag: { x: number; first: number; moved: boolean; inOverview: boolean } | un
 
 function look(next: Sight): void {
   sight = next;
+  element("arena").ariaPressed = String(Boolean(sight.arena));
   panel.setState({ subject, sight });
   // A scroll bar may come and go, and must not change the width that is asked for.
   const room = { width: innerWidth - 16, height: picture.clientHeight };
@@ -35,7 +36,7 @@ function look(next: Sight): void {
 function show(first: number, count: number): void {
   count = Math.min(Math.max(count, FEWEST_STEPS), steps.total);
   steps = { ...steps, count, first: Math.min(Math.max(first, 0), steps.total - count) };
-  look({ ...sight, first: Math.round(steps.first), count: Math.round(count) });
+  look({ ...sight, first: Math.round(steps.first), steps: Math.round(count) });
 }
 
 /** The step at `share` of the chart's width stays where it is. */
@@ -135,6 +136,7 @@ const BUTTONS = {
   out: () => zoom(2),
   all: () => show(0, steps.total),
   peak: () => look({ arena: sight.arena }),
+  arena: () => look({ arena: !sight.arena }),
 };
 for (const [id, press] of Object.entries(BUTTONS)) element(id).addEventListener("click", press);
 

@@ -1,11 +1,11 @@
 """The memory picture: a chart of a function's buffers, and a list of those that are live at one op."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from math import ceil
 from operator import attrgetter
 from textwrap import wrap
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mlir_lens.analysis.lifetimes import Lifetime
 from mlir_lens.ide.costs.amounts import headline, show_size
@@ -13,13 +13,16 @@ from mlir_lens.ide.costs.lenses import functions_in, timeline_for
 from mlir_lens.ide.picture import canvas
 from mlir_lens.ide.picture.canvas import area, box, fitted, line, mark, text, width_of
 from mlir_lens.ide.picture.chart import LANE_HEIGHT, Chart, Plot
-from mlir_lens.ide.picture.layout import peak_of, sampled, stack
+from mlir_lens.ide.picture.layout import in_arena, peak_of, sampled, stack
 from mlir_lens.ide.picture.subject import Locator, Subject, name_of
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.display import counted, shortened, show_bytes
 from mlir_lens.text.positions import Encoding, Position, column_to_units
 from mlir_lens.workspace.document import Document
+
+if TYPE_CHECKING:
+    from mlir_lens.ide.picture.arena import Packing
 
 _MARGIN, _LEFT = 10, 68
 _ROW_HEIGHT = 18
@@ -34,15 +37,17 @@ _MARK_NAMES = {"copy": "copy", "read": "read", "write": "write", "free": "deallo
 class View(NamedTuple):
     """The room in pixels, and what to show in it.
 
-    The chart has `count` steps, or all, from `first` on. With no `first`, it has as many around `chosen` as
-    can be read. The list has the buffers at the step `chosen`, or else at the peak.
+    The chart has so many `steps`, or all, from `first` on. With no `first`, it has as many around `chosen` as
+    can be read. The list has the buffers at the step `chosen`, or else at the peak. With `arena`, each buffer
+    stands at the offset that it would have in one.
     """
 
     width: int = 1200
     height: int = 800
     first: int | None = None
-    count: int = 0
+    steps: int = 0
     chosen: int | None = None
+    arena: bool = False
 
 
 class Picture(NamedTuple):
@@ -87,7 +92,7 @@ def view_of_lines(document: Document, function: Operation, lines: range) -> View
     if not within:
         return None
     fullest = max(within, key=lambda step: subject.timeline.usage[subject.steps[step]])
-    return View(first=within[0], count=within[-1] + 1 - within[0], chosen=fullest)
+    return View(first=within[0], steps=within[-1] + 1 - within[0], chosen=fullest)
 
 
 def draw(
@@ -96,16 +101,28 @@ def draw(
     view: View = View(),  # noqa: B008 (immutable)
     locate: Locator | None = None,
 ) -> Picture:
-    """`locate` gives the place to name for each op, which may be in the file that this one was made from."""
-    name = shortened(f"@{function.symbol}", 60)
-    subject = Subject(timeline_for(document, function), locate or locator(document))
-    return Picture(f"Memory of {name}", _Painter(subject, view).paint(name))
+    """`locate` gives the place to name for each op, which may be in the file that this one was made from.
+
+    Raises Declined if there is no arena to show.
+    """
+    name, place_of = shortened(f"@{function.symbol}", 60), locate or locator(document)
+    if view.arena:
+        from mlir_lens.ide.picture.arena import packing_of
+
+        packing = packing_of(document, function)
+        subject = Subject(packing.timeline, lambda op: place_of(packing.sources.get(op, op)))
+        svg = _Painter(subject, view, packing).paint(name, packing.summary)
+    else:
+        subject = Subject(timeline_for(document, function), place_of)
+        svg = _Painter(subject, view, None).paint(name, headline(subject.timeline))
+    return Picture(f"Memory of {name}", svg)
 
 
 class _Painter:
     """Paints from the top down; `_y` is how far it has got."""
 
-    def __init__(self, subject: Subject, view: View) -> None:
+    def __init__(self, subject: Subject, view: View, packing: "Packing | None") -> None:
+        self._packing = packing
         self._subject = subject
         self._timeline = timeline = subject.timeline
         self._view = view
@@ -117,7 +134,7 @@ class _Painter:
         self._chosen = self._peak if view.chosen is None else min(max(view.chosen, 0), total - 1)
         comfortable = (self._right - _LEFT) // _COMFORTABLE_PITCH
         self._is_long = total > comfortable
-        count = min(max(comfortable if view.first is None else view.count or total, 1), total)
+        count = min(max(comfortable if view.first is None else view.steps or total, 1), total)
         first = min(max(self._chosen - count // 2 if view.first is None else view.first, 0), total - count)
         self._window = range(first, first + count)
         self._place = subject.steps[self._chosen]
@@ -127,8 +144,8 @@ class _Painter:
             timeline.live_at_peak if is_at_peak else live, key=lambda buffer: -(buffer.size.bytes or 0)
         )
 
-    def paint(self, name: str) -> str:
-        summary, width = headline(self._timeline), self._right - _MARGIN
+    def paint(self, name: str, summary: str) -> str:
+        width = self._right - _MARGIN
         title = text("label", _MARGIN, self._y + 7, fitted(name, width / 1.15), bold=True)
         self._shapes.append(self._subject.of_op(self._timeline.ops[0], title))
         self._y += _ROW_HEIGHT
@@ -148,10 +165,12 @@ class _Painter:
             self._shapes.append(text("muted", _MARGIN, self._y + 7, row))
             self._y += 16
 
-    def _surface(self, plot: Plot, **data: float) -> str:
+    def _surface(self, plot: Plot, part: str) -> str:
         """It tells the page which steps lie under the mouse."""
         height = plot.bottom - plot.top
-        return canvas.group(box("background", plot.left, plot.top, plot.right - plot.left, height), **data)
+        return canvas.group(
+            box("background", plot.left, plot.top, plot.right - plot.left, height), "", **{part: 1}
+        )
 
     def _overview(self) -> None:
         """What all of the function needs and holds, with a frame around the part that the chart shows."""
@@ -162,7 +181,7 @@ class _Painter:
         scale = (plot.right - _LEFT) / len(steps)
         width = max(len(self._window) * scale, 3)
         self._shapes += [
-            self._surface(plot, overview=1),
+            self._surface(plot, "overview"),
             area("rest", plot.staircase([held[place] for place in places]) + floor),
             area("usage", plot.staircase([usage[place] for place in places]) + floor),
             line("axis", (_LEFT, plot.bottom), (plot.right, plot.bottom)),
@@ -181,11 +200,14 @@ class _Painter:
         in_window = subject.steps[self._window.start : self._window.stop]
         places = sampled(in_window, timeline.usage, (self._right - _LEFT) // _NARROWEST_PITCH, self._place)
         height = min(max(self._view.height * 2 // 5, 120), 48 * (len(timeline.lifetimes) - len(given)))
-        stacks = stack(timeline, places, height)
+        packing = self._packing
+        stacks = (
+            in_arena(packing.offsets, packing.size, places) if packing else stack(timeline, places, height)
+        )
         plot = Plot(_LEFT, self._right, top, top + height, places, max(stacks.totals))
         ranks = {buffer: rank for rank, buffer in enumerate(self._live[:_MOST_ROWS], 1)}
         chart = Chart(subject, plot, self._place, ranks)
-        self._shapes += [self._surface(plot, chart=1), *(chart.bands(stacks) if allocates else ())]
+        self._shapes += [self._surface(plot, "chart"), *(chart.bands(stacks) if allocates else ())]
         self._y = plot.bottom + 4
         self._shapes += chart.lanes(lanes, self._y)
         self._y += len(lanes) * LANE_HEIGHT + 8
@@ -194,7 +216,7 @@ class _Painter:
         drawn = [band.buffer for band in stacks.bands] + lanes
         self._legend({event.kind for buffer in drawn for event in buffer.events} & {*chart.marked_kinds})
 
-    def _legend(self, kinds: set[str]) -> None:
+    def _legend(self, kinds: Container[str]) -> None:
         x = float(_LEFT)
         for kind, words in _MARK_NAMES.items():
             if kind in kinds:
@@ -224,6 +246,11 @@ class _Painter:
             self._paragraph(f"And {counted(len(rest), 'smaller buffer')}, {size} in all.")
         if (others := self._timeline.usage[self._place] - sum(it.size.bytes or 0 for it in self._live)) > 0:
             self._paragraph(f"Callees, and earlier rounds of loops, need {show_bytes(others)} more.")
+        if self._packing:
+            self._paragraph(
+                "Each buffer stands at the offset that an arena would give it, with no other change."
+            )
+            return
         self._paragraph(
             "Height is bytes, as if each buffer were freed after its last use. Arguments and constants are "
             "not counted." + " A dashed buffer has a dynamic size, and is not to scale." * is_bound
