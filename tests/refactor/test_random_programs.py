@@ -19,7 +19,7 @@ from mlir_lens.workspace.settings import Settings
 from support import LONG
 from support.compiled import OPTIONS, bufferized_by_mlir, through_mlir
 from support.interpreter import run
-from support.programs import functions, loops, mixed, patterns
+from support.programs import functions, loops, mixed, models, patterns
 
 pytestmark = pytest.mark.needs_mlir
 
@@ -37,6 +37,7 @@ FAMILIES = {
     "stores": (patterns.patterns("store", "insert"), 4, "eliminateEmpty"),
     "mixed": (partial(mixed.mixed_program, size=5), 8, "bufferize"),
     "peeking": (partial(mixed.mixed_program, size=5, peeks=True), 4, "bufferize"),
+    "models": (models.model_program, 3, "optimize ownDestination writeOverInput readThroughMaps"),
     "memref functions": (functions.memref_functions, 6, "outParams"),
     "tensor functions": (functions.tensor_functions, 6, "dropEquivalentResults"),
     "memref loops": (loops.memref_loop, 20, "hoistToIterArgs"),

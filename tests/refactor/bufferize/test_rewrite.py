@@ -402,6 +402,26 @@ def test_what_mlir_would_miscompile_gets_a_copy_and_a_note():
     assert re.findall(r"memref.copy (\S+), (\S+)", after) == [("%one", "%one_copy"), ("%one_copy", "%global")]
 
 
+@pytest.mark.needs_mlir
+def test_a_view_keeps_the_type_that_was_guessed_for_a_loops_argument():
+    after = rewritten(
+        """
+        func.func @f(%t: tensor<4xf32>, %n: index, %x: f32) -> (tensor<4xf32>, tensor<4xf32>) {
+          %r = scf.for %i = %n to %n step %n iter_args(%a = %t) -> tensor<4xf32> {
+            %part = tensor.extract_slice %a[%i] [2] [1] : tensor<4xf32> to tensor<2xf32>
+            %y = tensor.extract %part[%i] : tensor<2xf32>
+            %new = tensor.splat %y : tensor<4xf32>
+            scf.yield %new : tensor<4xf32>
+          }
+          return %r, %t : tensor<4xf32>, tensor<4xf32>
+        }
+        """,
+        f"{BOUNDARIES} allow-return-allocs-from-loops",
+    )
+    assert "memref.subview %a_cast[%i]" in after
+    check_verifies(after)
+
+
 def test_a_function_whose_value_is_taken_is_refused():
     text = "func.func private @f(tensor<f32>)\nfunc.func @g() {\n%p = func.constant @f : (tensor<f32>) -> ()\nreturn\n}"
     assert "func.constant would go on giving @f the type" in view(text).failure

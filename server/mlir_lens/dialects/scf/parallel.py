@@ -44,7 +44,7 @@ def read_forall(parser: OpParser) -> None:
 @prints("scf.forall")
 def print_forall(out: OpPrinter) -> str:
     lower, upper, steps = (index_list(out, f"dynamic{bound}", f"static{bound}") for bound in _BOUNDS)
-    counters = [out.argument() for _ in integers(out.op.attribute("staticStep"))]
+    counters = [out.argument() for _ in integers(out.op.attributes["staticStep"])]
     is_normalized = {*lower.split(", ")} <= {"0", ""} and {*steps.split(", ")} <= {"1", ""}
     bounds = f"in ({upper})" if is_normalized else f"= ({lower}) to ({upper}) step ({steps})"
     shared = f" shared_outs{out.bindings('outputs')}" if out.op.results else ""

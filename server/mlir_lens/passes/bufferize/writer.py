@@ -75,7 +75,7 @@ class OpWriter:
         return bool(op.regions) and self._enter_regions()
 
     def _prepare(self, operand: Operand, moves: list[Transfer]) -> None:
-        required = self._analysis.types.required(operand)
+        required = self._analysis.types.required(operand) or self._predicted(operand, moves)
         if not moves and not required:
             return
         value, self._owed = value_of(operand), moves
@@ -99,6 +99,19 @@ class OpWriter:
         if required and buffer.type != required:
             buffer = self.cast(buffer, required, self.name_for(result) if result else derived(value, "cast"))
         self._handed[operand] = buffer
+
+    def _predicted(self, operand: Operand, moves: list[Transfer]) -> MemRefType | None:
+        """The pass comes to a loop's body before the loop, and may guess a looser type for its argument."""
+        value, types = value_of(operand), self._analysis.types
+        if (
+            moves
+            or not value.is_argument
+            or not self.facts.access(operand).links
+            or not self.facts.model(value.op)
+        ):
+            return None
+        predicted = types.view(self._op).of_value(value)
+        return None if predicted == types.of_value(value) else predicted
 
     def _copy_view(self, result: Value) -> None:
         self._owed = self._copied[result]

@@ -63,7 +63,7 @@ class RewritingInterpreter(Interpreter):
 
         self._gate.each([*empties_in(target)], eliminate, alone)
 
-    def _for_each(self, targets: Handle, act: Callable[[Operation], None]) -> Handle:
+    def _for_each(self, targets: Handle, act: Callable[[Operation], object]) -> Handle:
         """Acts on each op that the changes before have left, and gives those that are left in the end."""
         targets = [*targets]
         with self._following_handles():
