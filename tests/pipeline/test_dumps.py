@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.pipeline.dumps.blame import hop_forward, lineage, op_at
 from mlir_lens.pipeline.dumps.reading import dumps_in_tree
 from mlir_lens.pipeline.dumps.timeline import Timeline
@@ -146,3 +147,12 @@ def test_blame(flags):
     while hop.after:
         hop = hop_forward(found, hop.after)
     assert found.name(hop.step) == "cse"
+
+
+@pytest.mark.needs_mlir
+def test_what_cannot_be_parsed_gets_one_error():
+    pretty = log(AFTER, "--mlir-print-debuginfo", "--mlir-pretty-debuginfo")
+    stamped = re.sub("(?m)^", "12:00:01 ", log(AFTER))
+    for text, cause in ((pretty, "--mlir-pretty-debuginfo"), (stamped, "timestamps")):
+        errors = [it.message for it in all_diagnostics(Document(text)) if it.severity == "error"]
+        assert len(errors) == 1 and cause in errors[0]
