@@ -1,6 +1,5 @@
 """Chooses where each op puts its result: over an input that dies there, or in a tensor of its own."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from mlir_lens.analysis.costs import size_of
@@ -29,15 +28,19 @@ class Destinations:
         self._is_fresh: dict[Value, bool] = {}
         self._work_before: dict[Block, dict[Operation, int]] = {}
 
-    def of_all(self, ops: list[Operation]) -> Iterator[Improvement]:
-        """For ops in the order of the text."""
+    def of_all(self, ops: list[Operation]) -> list[Improvement]:
+        """For ops in the order of the text. A tensor's first writer is served last, and so keeps it."""
+        firsts: dict[Value, Improvement] = {}
+        others = []
         for op in ops:
             checkpoint()
             if op.results and op.results[0].is_tensor and self._is_made_for_writers(op.results[0]):
                 continue
             for use in self.replaceable(op):
-                if found := self.over_input(use) or self.own(use):
-                    yield found
+                found = self.over_input(use) or self.own(use)
+                if found and firsts.setdefault(value_of(use), found) is not found:
+                    others.append(found)
+        return [*others, *reversed(firsts.values())]
 
     def replaceable(self, op: Operation) -> list[Operand]:
         """The op's destinations that are new tensors, blank or filled."""

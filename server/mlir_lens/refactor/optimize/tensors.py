@@ -152,7 +152,7 @@ def _enclosures(facts: TensorFacts, function: Operation) -> list[Improvement]:
 
 
 def _destinations(survives_cse: bool, facts: TensorFacts, function: Operation) -> list[Improvement]:
-    return [*Destinations(facts, survives_cse).of_all(tensor_ops(function))]
+    return Destinations(facts, survives_cse).of_all(tensor_ops(function))
 
 
 def _reorderings(facts: TensorFacts, function: Operation) -> list[Improvement]:
