@@ -16,11 +16,12 @@ from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.type_conversion import unknown_buffer_type
 from mlir_lens.ir import layouts
-from mlir_lens.ir.dependencies import context
+from mlir_lens.ir.dependencies import context, under_way
 from mlir_lens.ir.dominance import reverse_postorder
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import MemRefType
+from mlir_lens.pausing import checkpoint
 
 # A type, or the refusal or malformed op that stands in its way.
 _Outcome = MemRefType | Exception
@@ -88,13 +89,16 @@ class BufferTypes:
 
     def prepare_blocks(self, region: Region) -> None:
         """Predict the arguments of many blocks from the first on, so that recursion stays shallow."""
-        if len(region.blocks) > _MANY_BLOCKS and region not in self._prepared:
-            self._prepared[region] = None
-            view = self.view(region.op)
+        if len(region.blocks) <= _MANY_BLOCKS or region in self._prepared or region in context.under_way:
+            return
+        view = self.view(region.op)
+        with under_way(region):
             for block in reverse_postorder(region.blocks[0]):
+                checkpoint()
                 for argument in (argument for argument in block.arguments if argument.is_tensor):
                     with suppress(Refusal, InvalidIR):
                         view.made(argument)
+        self._prepared[region] = None
 
     def of_value(self, value: Value) -> MemRefType:
         """The type that the value's uses have."""
@@ -205,14 +209,9 @@ class RewriteView:
         if key not in known:
             if key in context.under_way:
                 return False
-            context.under_way.add(key)
-            try:
+            with under_way(key), suppress(InvalidIR):
                 known[key] = decisions.work_out(argument, lambda _: self._leads_back(yielded, argument))
-            except InvalidIR:
-                known[key] = False
-            finally:
-                context.under_way.discard(key)
-        return known[key]  # type: ignore[no-any-return]
+        return known.setdefault(key, False)  # type: ignore[no-any-return]
 
     def _leads_back(self, yielded: Operand, argument: Value) -> bool:
         decisions, seen = self._types.decisions, set()

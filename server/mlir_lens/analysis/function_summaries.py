@@ -8,6 +8,7 @@ from mlir_lens.ir.attributes import keyword_of
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.types import MemRefType, TensorType
+from mlir_lens.pausing import checkpoint
 
 
 def describe_callee(function: Operation, types: BufferTypes, summarize: bool, infer: bool) -> Callee | None:
@@ -48,6 +49,7 @@ def _summary(function: Operation, decisions: OneShotDecisions) -> Summary:
     arguments = function.regions[0].arguments if function.regions else ()
     read, written = set(), set()
     for number in inputs:
+        checkpoint()
         stated = keyword_of(argument_attributes(function, number).get("bufferization.access"))
         if "read" in stated if stated else not arguments or decisions.facts.is_read(arguments[number]):
             read.add(number)
@@ -58,16 +60,18 @@ def _summary(function: Operation, decisions: OneShotDecisions) -> Summary:
             frozenset(read), frozenset(written), tuple((i, o) for i in inputs for o in outputs), ()
         )
     aliasing, equivalent = [], []
-    for output in outputs:
+    # The members of an alias set are one list, so its first stands for it.
+    sharing: dict[Value, list[int]] = {}
+    for number in filter(lambda n: _is_ranked(arguments[n]), inputs):
+        sharing.setdefault(decisions.aliases(arguments[number])[0], []).append(number)
+    for output in outputs if sharing else ():
         returned = [
             value for op in returns_of(function) if _is_ranked(value := op.operands[output].value) and value
         ]
-        for number in filter(lambda n: _is_ranked(arguments[n]), inputs):
-            shared = set(decisions.aliases(arguments[number]))
-            if not shared.isdisjoint(returned):
-                aliasing.append((number, output))
-                if all(decisions.representative(value) is arguments[number] for value in returned):
-                    equivalent.append((number, output))
+        for number in sorted({n for value in returned for n in sharing.get(decisions.aliases(value)[0], ())}):
+            aliasing.append((number, output))
+            if all(decisions.representative(value) is arguments[number] for value in returned):
+                equivalent.append((number, output))
     return Summary(frozenset(read), frozenset(written), tuple(aliasing), tuple(equivalent))
 
 

@@ -11,6 +11,7 @@ from mlir_lens.interfaces.required import tensor_type
 from mlir_lens.ir.definitions import BOUNDARY
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.pausing import checkpoint
 
 
 def refusal_of(analysis: Bufferization, op: Operation) -> Refusal | None:
@@ -44,6 +45,7 @@ def _refusals(analysis: Bufferization, op: Operation) -> Iterator[Refusal]:
         return
     for operand in op.operands:
         if operand.value and operand.is_tensor:
+            checkpoint()
             if decisions.is_analysed(op) and (
                 cause := decisions.group(operand.value).unavoidable.get(operand)
             ):

@@ -12,6 +12,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from mlir_lens.pausing import checkpoint
+
 _Key = TypeVar("_Key", bound=Hashable)
 _Value = TypeVar("_Value")
 
@@ -73,11 +75,22 @@ def reading_for(reader: Reader | None) -> Iterator[None]:
         context.reader = outer
 
 
-def drop(results: Iterable[Reader]) -> None:
+@contextmanager
+def under_way(key: Hashable) -> Iterator[None]:
+    context.under_way.add(key)
+    try:
+        yield
+    finally:
+        context.under_way.discard(key)
+
+
+def drop(results: Iterable[Reader], may_pause: bool = False) -> None:
     pending = [*results]
     while pending:
         table, key = pending.pop()
         pending += table.forget(key)
+        if may_pause:
+            checkpoint()
 
 
 class Memo(Table[_Key, _Value]):

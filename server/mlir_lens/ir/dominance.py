@@ -1,6 +1,6 @@
 """Which ops and blocks always run before which."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
 from mlir_lens.ir.remembered import per_region
@@ -14,7 +14,13 @@ def is_before(first: Operation, second: Operation) -> bool:
 
 
 def reverse_postorder(entry: Block) -> list[Block]:
-    order, seen = [], {entry}
+    return _postorder(entry, set())[::-1]
+
+
+def _postorder(entry: Block, seen: set[Block]) -> list[Block]:
+    """Of the blocks that are not yet `seen`."""
+    order = []
+    seen.add(entry)
     stack = [(entry, iter(entry.successors))]
     while stack:
         _, successors = stack[-1]
@@ -24,7 +30,7 @@ def reverse_postorder(entry: Block) -> list[Block]:
             stack.append((following, iter(following.successors)))
         else:
             order.append(stack.pop()[0])
-    return order[::-1]
+    return order
 
 
 @per_region
@@ -113,6 +119,45 @@ def is_available(value: Value, op: Operation) -> bool:
         return properly_dominates(value.owner, op)
     beside = _ancestor_in(value.owner.region, op)
     return beside is not None and (beside.block is value.owner or block_dominates(value.owner, beside.block))
+
+
+def _cycles(blocks: Sequence[Block], without: Block | None) -> dict[Block, list[Block]]:
+    """Kosaraju's components: for each block on a cycle among these, all that are on one with it."""
+    left = set(blocks) - {without}
+    seen = {other for block in left for other in block.successors if other not in left}
+    finished = [
+        done for block in blocks if block in left and block not in seen for done in _postorder(block, seen)
+    ]
+    cycles: dict[Block, list[Block]] = {}
+    for block in (block for block in reversed(finished) if block in left):
+        left.remove(block)
+        members = [block]
+        for member in members:
+            found = left.intersection(predecessors(member))
+            left -= found
+            members += found
+        if members[1:] or block in block.successors:
+            cycles.update(dict.fromkeys(members, members))
+    return cycles
+
+
+@per_region
+def _cycles_without(region: Region) -> dict[Block | None, dict[Block, list[Block]]]:
+    """It starts with those of the whole region, and is filled in as it is asked."""
+    return {None: _cycles(region.blocks, None)}
+
+
+def share_a_cycle(first: Block, second: Block, avoiding: Block) -> bool:
+    """Whether branches lead from each of two blocks to the other, without passing a third."""
+    known = _cycles_without(first.region)
+    cycle = known[None].get(first)
+    if cycle is None or known[None].get(second) is not cycle:
+        return False
+    if known[None].get(avoiding) is not cycle:
+        return True
+    if avoiding not in known:
+        known[avoiding] = _cycles(cycle, avoiding)
+    return first in known[avoiding] and known[avoiding][first] is known[avoiding].get(second)
 
 
 def reaches(start: Block, goal: Block, avoiding: Collection[Block] = ()) -> bool:

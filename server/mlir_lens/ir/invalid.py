@@ -1,4 +1,5 @@
 """The one exception that blames the user's file. Any other is a fault of ours, and is logged as that."""
 
-# It becomes a class of its own once every model raises it by this name.
-InvalidIR = LookupError
+
+class InvalidIR(Exception):
+    """The IR lacks something that all valid IR has, as is common while the user types."""

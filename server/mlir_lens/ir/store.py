@@ -14,6 +14,8 @@ from mlir_lens.ir.nodes import Block, Operation, Region, Value, walk
 from mlir_lens.ir.scopes import Relinked, base_name, outermost_scope
 from mlir_lens.pausing import checkpoint
 
+_MOST_FOLLOWED = 2000
+
 _Item = TypeVar("_Item")
 _Table = TypeVar("_Table", bound=Table[Any, Any])
 _Dict = TypeVar("_Dict", bound=dict[Any, Any])
@@ -148,28 +150,37 @@ class Store:
         return surveyed.surveys[key]
 
     def apply(self, block: Block, links: Relinked) -> None:
-        """Some ops of `block` were replaced."""
+        """Some ops of `block` were replaced. This may pause, as a job changes only a tree of its own."""
         for table in self._by_revision:
             table.clear()
         stale = [reader for follow in self.followers for reader in follow(links)]
+        if len(links.removed) + len(links.added) > _MOST_FOLLOWED:
+            stale += self._end_surveys(block.region.op)
         stale += self._follow_members(links)
         regions = [block.region, *(region for op in links.added if op.is_read for region in op.regions)]
         stale += [(kept, key) for region in regions if (kept := region.remembered) for key in kept]
         stale += [(self.ops, op) for op in self._near(block, links)]
         stale += self._readers_around(block.region.op)
         for value in links.values:
+            checkpoint()
             stale += [
                 (table, value) for table in (self._by_use if value.uses else self._by_use + self._by_part)
             ]
             stale += self._surveys_of(value.op)
         for value in _defined_by(links.removed + links.added) if self.names.readers else ():
             stale.append((self.names, (outermost_scope(value.block.region), base_name(value.name))))
-        self.drop(stale)
+        self.drop(stale, may_pause=True)
 
-    def drop(self, results: Iterable[Reader]) -> None:
-        drop(results)
+    def drop(self, results: Iterable[Reader], may_pause: bool = False) -> None:
+        drop(results, may_pause)
         self._changed.clear()
         self._holders.clear()
+
+    def _end_surveys(self, op: Operation) -> Iterator[Reader]:
+        """Beginning again is quicker than following a large change."""
+        for outer in (op, *op.ancestors()):
+            if surveyed := self._surveyed.pop(outer, None):
+                yield from ((survey, outer) for survey in surveyed.surveys.values())
 
     def _follow_members(self, links: Relinked) -> Iterator[Reader]:
         added = set(links.added)
@@ -199,6 +210,7 @@ class Store:
         yield from links.rebound
         yield from self._with_kept_regions(links.added)
         for op in links.added:
+            checkpoint()
             # The op may have moved, and its users have kept their links.
             yield from (use.op for result in op.results for use in result.uses)
             if op.block is block and (before := op.previous) and before.is_read and before.has("Terminator"):

@@ -8,7 +8,7 @@ from mlir_lens.analysis.one_shot.ordering import Ordering, exclude_each_other, h
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.subsets import Subset, SubsetExtraction, SubsetInsertion
 from mlir_lens.ir.definitions import IMPORTED
-from mlir_lens.ir.dominance import reaches
+from mlir_lens.ir.dominance import share_a_cycle
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
@@ -94,7 +94,7 @@ class ConflictRules:
         here, there = read.op.block, writer.block
         if here.region is not there.region or len(here.region.blocks) == 1:
             return False
-        return any(reaches(here, there, [v.block]) and reaches(there, here, [v.block]) for v in definitions)
+        return any(share_a_cycle(here, there, value.block) for value in definitions)
 
     def _overwrites(self, write: Operand, definition: Value) -> bool:
         writer, owner = write.op, definition.owner

@@ -15,6 +15,7 @@ from mlir_lens.interfaces.subsets import Slice
 from mlir_lens.ir.dependencies import Reader, Table, context
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.pausing import checkpoint
 
 _Result = TypeVar("_Result")
 
@@ -41,7 +42,7 @@ class OneShotDecisions:
 
     def __init__(self, facts: TensorFacts) -> None:
         self.facts = facts
-        self.ordering = self.places = Ordering(facts)
+        self.ordering = Ordering(facts)
         self.groups_solved = 0
         self._all_analysed = not (facts.options.copy_before_write or facts.options.no_analysis_func_filter)
         self._groups = facts.store.until_uses_change(_Groups())
@@ -112,6 +113,7 @@ class OneShotDecisions:
         if (compute, value) in context.under_way:
             return on_cycle(value)
         for current in self.lineage(value, known):
+            checkpoint()
             if current not in known and (compute, current) not in context.under_way:
                 known[current] = self.work_out(current, compute)
         return known[value]

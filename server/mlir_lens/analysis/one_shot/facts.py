@@ -15,8 +15,7 @@ from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.store import Store
 from mlir_lens.ir.types import TensorType
-
-MALFORMED = (InvalidIR,)
+from mlir_lens.pausing import checkpoint
 
 
 class TensorFacts:
@@ -34,6 +33,10 @@ class TensorFacts:
         self.sources: Callable[[Value], Sequence[Link]] = local(Memo(self._ask_sources)).__getitem__
         self.read_only_reason: Callable[[Value], str | None] = local(Memo(self._ask_read_only)).__getitem__
         self.is_well_formed: Callable[[Operation], bool] = local(Memo(is_well_formed)).__getitem__
+        self._links_by_value = local(Memo(self._gather_links))
+        self.yielded_links: Callable[[Operation], dict[Operand, list[Link]]] = local(
+            Memo(self._gather_yielded)
+        ).__getitem__
         self._callees = local(Memo(self._ask_callee))
         self._terminators = local(Memo(self._ask_terminator))
         self._defines: Table[Value, bool] = local(Table())
@@ -89,6 +92,25 @@ class TensorFacts:
         type_ = operand.type
         # MLIR cannot copy a tensor of unknown rank.
         return access._replace(pinned=True) if isinstance(type_, TensorType) and not type_.ranked else access
+
+    def links_to(self, value: Value) -> Sequence[Link]:
+        return self._links_by_value[value.op].get(value, ())
+
+    def _gather_links(self, op: Operation) -> dict[Value, list[Link]]:
+        links: dict[Value, list[Link]] = {}
+        for operand in op.operands:
+            checkpoint()
+            for link in self.access(operand).links if operand.is_tensor else ():
+                links.setdefault(link.value, []).append(link)
+        return links
+
+    def _gather_yielded(self, op: Operation) -> dict[Operand, list[Link]]:
+        """The links to the op's results, by the operand that they come from."""
+        links: dict[Operand, list[Link]] = {}
+        for result in op.results:
+            for link in self.sources(result) if result.is_tensor else ():
+                links.setdefault(link.operand, []).append(link)
+        return links
 
     def _ask_sources(self, value: Value) -> Sequence[Link]:
         model = self.model(value.op)

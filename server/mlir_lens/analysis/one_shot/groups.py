@@ -54,8 +54,7 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
         for use in value.uses or facts.uses(value):
             links = access(use).links
             if not links and "Terminator" in use.op.shape.traits:
-                results = [result for result in use.op.block.region.op.results if result.is_tensor]
-                links = [link for result in results for link in sources(result) if link.operand is use]
+                links = facts.yielded_links(use.op.block.region.op).get(use, ())
             for link in links:
                 if link.value not in seen:
                     seen.add(link.value)

@@ -15,6 +15,7 @@ from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.analysis.one_shot.ordering import BEFORE_ALL, Order, Ordering
 from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.nodes import Operand, Region, Value
+from mlir_lens.pausing import checkpoint
 
 
 class _Window(NamedTuple):
@@ -70,6 +71,7 @@ class Windows:
 
     def first_conflict(self, reads: int, writes: int) -> Conflict | None:
         for write in _bits(writes):
+            checkpoint()
             skipped = bisect_right(self._stops, write)
             for number in _bits(reads >> skipped):
                 if self._earliest_from[skipped + number] > write:
@@ -83,6 +85,7 @@ class Windows:
 
     def _window(self, read: Operand) -> _Window | None:
         assert read.value
+        checkpoint()
         definitions = self._facts.definitions(read.value)
         if not definitions:
             return None

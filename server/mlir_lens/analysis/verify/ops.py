@@ -115,7 +115,7 @@ def _verdict_on_name(op: Operation, default_dialect: str) -> Verdict | None:
     return judge_name(chunk_of(op).catalog, op.shape.spelling, default_dialect)
 
 
-def unknown_op_faults(op: Operation, *_: object) -> Iterator[Fault]:
+def unknown_op_faults(op: Operation) -> Iterator[Fault]:
     """For a statement that is broken, or that we have no definition for."""
     shape, region = op.shape, op.block.region
     if shape.alias and not region.op.is_root:

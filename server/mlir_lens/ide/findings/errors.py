@@ -37,9 +37,3 @@ def diagnostic_for(fault: Fault) -> Diagnostic:
         "error" if fault.is_error else "hint" if fault.code == "outdated-op" else "information"
     )
     return Diagnostic(locate(fault.place or fault.op), severity, fault.code, fault.message, related)
-
-
-def runs_unsplit(document: Document) -> bool:
-    """Whether the lines of dashes only decorate a test that MLIR reads as a whole."""
-    commands = [line for line in document.chunks[0].lines[:100] if "RUN:" in line[:20]]
-    return bool(commands) and not any("split-input-file" in line for line in commands)
