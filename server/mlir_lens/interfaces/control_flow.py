@@ -20,6 +20,10 @@ class RegionFlow(Interface):
     def repeats(self, op: Operation) -> bool:
         return False
 
+    def entering(self, op: Operation) -> Sequence[Operand]:
+        """The operands that become the arguments of a region that runs once."""
+        return ()
+
     def is_parallel(self, op: Operation) -> bool:
         """Whether several runs of the region may be under way at once."""
         return False

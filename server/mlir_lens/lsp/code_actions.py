@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from mlir_lens.lsp import records
 from mlir_lens.lsp.applying import FILE_CHANGED, apply_edits
+from mlir_lens.lsp.lit.updating import with_check_actions
 from mlir_lens.lsp.open_document import Json, OpenDocument
 from mlir_lens.lsp.server import LensServer, RequestFailed
 from mlir_lens.lsp.work import Outdated
@@ -98,7 +99,7 @@ def _listed(
             item["command"] = command
         if shows_near_misses or not action.reason:
             listed.append(item if client.has_action_literals else command)
-    return listed
+    return with_check_actions(opened, cursor, context.only, listed) if client.has_action_literals else listed
 
 
 def register(server: LensServer) -> None:

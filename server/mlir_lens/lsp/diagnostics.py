@@ -8,6 +8,7 @@ from lsprotocol import types
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.findings.verified import verifier_findings
 from mlir_lens.lsp import records
+from mlir_lens.lsp.lit.running import failure_diagnostics
 from mlir_lens.lsp.mlir_opt import SaveVerifier
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.server import LensServer
@@ -92,6 +93,7 @@ class _Publisher:
 
         opened = self._opened
         found = [*diagnose(opened.document), *self._verifier.findings(opened)]
+        found += failure_diagnostics(self._server, opened)
         if opened.overlay:
             found = opened.overlay.diagnostics(found)
         quick = {diagnostic[:3] for diagnostic in verifier_findings(opened.document)}

@@ -21,6 +21,7 @@ _FEATURES = (
     "semantic_tokens",
     "completion",
     "dialects",
+    "lit",
     "warm_up",
 )
 

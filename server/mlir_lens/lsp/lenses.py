@@ -6,6 +6,8 @@ from lsprotocol import types
 
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
 from mlir_lens.lsp import records
+from mlir_lens.lsp.lit.running import run_lenses
+from mlir_lens.lsp.lit.updating import update_lenses
 from mlir_lens.lsp.open_document import OpenDocument
 from mlir_lens.lsp.pipeline.lenses import pipeline_lenses
 from mlir_lens.lsp.server import LensServer
@@ -33,6 +35,7 @@ def register(server: LensServer) -> None:
             {"range": opened.to_range(name_span(function)), "data": data} for function in functions
         ]
         costs += pipeline_lenses(server, opened)
+        costs += [*run_lenses(server, opened), *update_lenses(opened)] if document.settings.test_lens else []
         return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
 
     @server.feature(types.CODE_LENS_RESOLVE)

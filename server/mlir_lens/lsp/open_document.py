@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.lsp import records
 from mlir_lens.pausing import checkpoint
 from mlir_lens.text.buffer import LineChange, TextBuffer, line_length
@@ -53,6 +54,8 @@ class OpenDocument:
         self.document = document
         self.encoding = encoding
         self.is_closed = False
+        # The revision at which it was last run as a test, and where that failed.
+        self.last_test: tuple[int, list[Diagnostic]] = -1, []
         # Whether an edit of ours is on its way to the client.
         self.is_being_edited = False
         # Requests wait for `ready`, which is not set for a moment while the file's project loads.

@@ -8,7 +8,7 @@ from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.refusals import refusals_at
 from mlir_lens.analysis.verify.broken import rests_on_broken_text
 from mlir_lens.ide.costs.amounts import show_cost
-from mlir_lens.ide.costs.earlier_passes import as_handed_over
+from mlir_lens.ide.costs.earlier_passes import as_handed_over, earlier_passes
 from mlir_lens.ide.costs.reasons import reason_for
 from mlir_lens.ide.findings.diagnostic import Diagnostic, Related, Severity
 from mlir_lens.interfaces.bufferization_records import Refusal
@@ -30,15 +30,17 @@ def bufferization_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diag
             yield Diagnostic(span, "warning", "bad-option", text)
     severity: Severity = "information" if choice.request.origin == "default" else "warning"
     module = chunk.module
+    # A pass that we do not have may well remove the cause of a refusal.
+    is_as_handed_over = not earlier_passes(document, chunk).not_applied
     for unit in units_of(module):
         # With function boundaries on, the pass analyses only the module's own functions.
         in_reach = not analysis.options.bufferize_function_boundaries or unit.parent is module
         with confined(unit):
             if rests_on_broken_text(unit):
                 continue
-            for refusal in _distinct(analysis.survey(unit, refusals_at)):
-                yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
             later, twin = as_handed_over(document, unit)
+            for refusal in _distinct(later.survey(twin, refusals_at)) if is_as_handed_over else ():
+                yield _refusal_diagnostic(refusal, severity if in_reach else "information", in_reach)
             for cost in real_copies(later.survey(twin, costs_of)):
                 yield _copy_diagnostic(later, cost)
                 checkpoint()

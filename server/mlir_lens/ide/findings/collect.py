@@ -16,6 +16,7 @@ from mlir_lens.ide.findings.verified import (
     shortened_diagnostic,
     verifier_diagnostics,
 )
+from mlir_lens.ide.lit.stale import stale_checks
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.workspace.document import Document
 
@@ -31,11 +32,17 @@ _ONLY_FOR_VALID_IR = ("miscompile",)
 
 def diagnose(document: Document) -> Iterator[Diagnostic]:
     """For an editor, which has only `chunks_in_sight` looked at."""
-    return in_document(document, document.chunks_in_sight, chunk_diagnostics)
+    return _about(document, document.chunks_in_sight)
 
 
 def all_diagnostics(document: Document) -> list[Diagnostic]:
-    return sorted(in_document(document, document.chunks, chunk_diagnostics), key=lambda found: found.span)
+    return sorted(_about(document, document.chunks), key=lambda found: found.span)
+
+
+def _about(document: Document, chunks: list[Chunk]) -> Iterator[Diagnostic]:
+    yield from in_document(document, chunks, chunk_diagnostics)
+    if not document.is_disabled("stale-check"):
+        yield from map(shortened_diagnostic, stale_checks(document))
 
 
 def chunk_diagnostics(document: Document, chunk: Chunk) -> Iterator[Diagnostic]:
