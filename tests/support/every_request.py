@@ -21,6 +21,7 @@ RICH_CLIENT = {
 _REQUEST_FAILED = -32803
 _NOT_ABOUT_A_POSITION = (
     "applyAction", "bytecode", "checkOptions", "diff", "followOp", "openTimeline", "passDiff", "timelineEntries",
+    "runTest", "testParts",
 )  # fmt: skip
 
 
