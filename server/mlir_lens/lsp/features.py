@@ -11,6 +11,7 @@ _FEATURES = (
     "costs",
     "lenses",
     "views",
+    "optimization",
     "transforms",
     "pipeline",
     "code_actions",

@@ -5,10 +5,12 @@ from typing import Any
 from lsprotocol import types
 
 from mlir_lens.ide.costs.lenses import cost_headline, functions_with_costs
+from mlir_lens.ide.optimization import may_gain
 from mlir_lens.lsp import records
 from mlir_lens.lsp.lit.running import run_lenses
 from mlir_lens.lsp.lit.updating import update_lenses
 from mlir_lens.lsp.open_document import OpenDocument
+from mlir_lens.lsp.optimization import optimization_command
 from mlir_lens.lsp.pipeline.lenses import pipeline_lenses
 from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.transforms import transform_lenses
@@ -34,6 +36,11 @@ def register(server: LensServer) -> None:
         costs: list[Any] = [
             {"range": opened.to_range(name_span(function)), "data": data} for function in functions
         ]
+        costs += [
+            {"range": opened.to_range(name_span(function)), "data": {**data, "optimizes": True}}
+            for function in functions
+            if server.client.has_views and may_gain(function)
+        ]
         costs += pipeline_lenses(server, opened)
         costs += [*run_lenses(server, opened), *update_lenses(opened)] if document.settings.test_lens else []
         return costs + (transform_lenses(server, opened) if document.settings.transform_lens else [])
@@ -47,6 +54,9 @@ def register(server: LensServer) -> None:
         if data.get("revision") != opened.document.revision:
             raise Outdated
         span = opened.span(lens.range)
+        if data.get("optimizes"):
+            command = await optimization_command(server, opened, span.start)
+            return {"range": opened.to_range(span), "command": command}
         document = opened.document
         title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
         if opened.overlay and opened.overlay.outcome:
