@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Operation, Region, Value
@@ -69,7 +69,11 @@ class Names:
     def is_repeated_within(self, value: Value) -> bool:
         """Whether a region that can see the value defines its name again."""
         name, home = base_name(value.name), value.block.region
-        for region in self._regions.get(name, ()):
+        regions = self._regions.get(name, [])
+        # Each of a thousand small loops may use the name, so the shorter of the two lists is searched.
+        if len(regions) > 2 and len(within := [*islice(home.op.walk(), len(regions))]) < len(regions):
+            regions = [region for op in within for region in op.regions]
+        for region in regions:
             if region is not home and name in region.names and home.contains(region.op):
                 beside = next(op for op in (region.op, *region.op.ancestors()) if op.block.region is home)
                 if _is_defined_before(value, beside):

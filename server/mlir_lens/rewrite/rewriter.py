@@ -312,6 +312,7 @@ class Rewriter:
             pending, tree.unnamed = tree.unnamed, {}
             # Of two that clash, a new op gives way.
             for value, is_outermost in sorted(pending.items(), key=lambda entry: entry[0].owner in tree.new):
+                checkpoint()
                 if _starts_a_name(value) and not self._define(value, is_outermost):
                     self.rename(value, stem_of(value, "value"))
         for use in uses:
