@@ -22,6 +22,9 @@ class Facts(Protocol):
 
     def access(self, operand: Operand, /) -> Access: ...
 
+    def links_to(self, value: Value) -> Sequence[Link]:
+        """Those from the operands of the value's own op."""
+
     def is_read(self, value: Value) -> bool: ...
 
     def callee(self, call: Operation) -> Callee | None: ...
@@ -90,8 +93,7 @@ class Bufferizable(Interface):
 
     def sources(self, value: Value, facts: Facts) -> Sequence[Link]:
         """The links that lead to one of the op's results or block arguments."""
-        uses = [operand for operand in value.op.operands if operand.is_tensor]
-        return [link for use in uses for link in facts.access(use).links if link.value is value]
+        return facts.links_to(value)
 
     def defines_contents(self, result: Value) -> bool | None:
         """Whether a result counts as written here. `None` leaves that to follow from its sources."""
