@@ -6,6 +6,7 @@ from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.ir.nodes import Operand, Value
+from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.layout import operand_span, value_span
 from mlir_lens.text.positions import Span
 from mlir_lens.workspace.document import Document
@@ -18,6 +19,7 @@ def shared_buffer(document: Document, value: Value) -> list[tuple[Span, Highligh
     aliases = analysis.decisions.aliases(value) if value.is_tensor else memory_of(value.op).sharing(value)
     found: dict[Span, HighlightKind] = {value_span(alias): "text" for alias in aliases if alias.name}
     for use in (use for alias in aliases for use in alias.uses):
+        checkpoint()
         found[operand_span(use)] = _of_tensor(analysis, use) if use.is_tensor else _of_memref(use)
     return sorted(found.items())
 

@@ -1,6 +1,6 @@
 """Verifies a function. A survey keeps its few suspect ops, and only those are looked at after a change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from mlir_lens.analysis.verify.values import ValueLedger, earlier_definition, is
 from mlir_lens.dialects.releases.outdated import outdated
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Block, Operation
-from mlir_lens.ir.remembered import per_function, survey
+from mlir_lens.ir.remembered import per_function, per_shape, survey
+from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.symbols import resolve
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.chunk import chunk_of
@@ -62,13 +63,36 @@ def _if_suspect(op: Operation) -> Sequence[Operation]:
                     return (op,)
     if "Terminator" in shape.traits and op is not block.ops[-1]:
         return (op,)
-    if not (op.regions or shape.aliases_used) and ops.profile_of(op).is_plain:
+    profile = ops.profile_of(op)
+    if profile.is_plain and not (op.regions or shape.aliases_used):
         return ()
+    outline = None if "SymbolTable" in shape.traits else ops.outline_of(op)
+    known = _sound_outlines(shape)
+    if outline in known:
+        return (op,) if any(_alias_users(op)) else ()
+    if _may_be_at_fault(op):
+        return (op,)
+    # A fault further in may have kept one here from being reported.
+    if outline and not any(map(_may_hide_faults, op.children)):
+        known.add(outline)
+    return (op,) if any(_alias_users(op)) else ()
+
+
+def _may_hide_faults(op: Operation) -> bool:
+    return op.has("Terminator") and (op is not op.block.ops[-1] or regions.is_faulty(op))
+
+
+@per_shape
+def _sound_outlines(_: Shape) -> set[Hashable]:
+    """A model repeats a few ops with their bodies thousands of times."""
+    return set()
+
+
+def _may_be_at_fault(op: Operation) -> bool:
+    shape = op.shape
     # What is said of a bare word, or of a missing symbol or block, depends on the ops around it.
-    is_doubtful = (
-        is_opaque(op) or (shape.definition is None and "." not in shape.spelling) or not _resolves(op)
-    )
-    return (op,) if is_doubtful or any(_faults_of(op, False)) or any(_alias_users(op)) else ()
+    is_bare_word = shape.definition is None and "." not in shape.spelling
+    return is_opaque(op) or is_bare_word or not _resolves(op) or any(_faults_of(op, False))
 
 
 def _resolves(op: Operation) -> bool:

@@ -1,6 +1,6 @@
 """What is wrong with one statement, apart from its names and its regions."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import per_shape
+from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.syntax.chunk import chunk_of
 
@@ -26,6 +27,8 @@ class Profile(NamedTuple):
     violation: Violation | None
     flaw: str | None
     names_symbols: bool
+    # Whether it is known, states all its types, and names no symbol or block.
+    is_local: bool
 
 
 @per_shape
@@ -44,7 +47,25 @@ def profile_of(op: Operation) -> Profile:
         or shape.successors
     )
     is_plain = not (is_special or broken or violation or flaw or names_symbols)
-    return Profile(is_plain, broken, violation, flaw, names_symbols)
+    types = [*(named.type for named in shape.operands), *shape.result_types]
+    is_local = is_known(op) and all(types) and not (names_symbols or shape.successors or broken)
+    return Profile(is_plain, broken, violation, flaw, names_symbols, is_local)
+
+
+def outline_of(op: Operation) -> Hashable:
+    """The shapes that decide whether the op's regions and its place are right, or `None` if more does."""
+    profile, parent = profile_of(op), op.block.region.op
+    if not profile.is_local:
+        return None
+    outline: list[Shape | None] = [parent.shape]
+    for region in op.regions:
+        if len(region.blocks) != 1 or not (block := region.blocks[0]).ops:
+            return None
+        last = block.ops[-1]
+        if not (last.is_read and profile_of(last).is_local and "Terminator" in last.shape.traits):
+            return None
+        outline += (block.label.shape if block.label else None, last.shape)
+    return tuple(outline)
 
 
 def has_mistyped_operand(op: Operation) -> bool:

@@ -5,7 +5,7 @@ The verifier keeps quiet about a fault that follows from another. This has to no
 
 from collections.abc import Sequence
 
-from mlir_lens.analysis.verify.ops import has_mistyped_operand, own_fault
+from mlir_lens.analysis.verify.ops import has_mistyped_operand, own_fault, profile_of
 from mlir_lens.analysis.verify.regions import entry_fault, inserts_terminator
 from mlir_lens.interfaces.control_flow import Branch
 from mlir_lens.interfaces.functions import signature_of
@@ -20,9 +20,13 @@ def is_well_formed(op: Operation) -> bool:
     shape = op.shape
     if shape.definition is None or not shape.understood:
         return shape.understood
+    if has_mistyped_operand(op):
+        return False
+    if not op.regions and "Terminator" not in shape.traits and profile_of(op).is_plain:
+        return True
     try:
         return (
-            not (has_mistyped_operand(op) or own_fault(op))
+            not own_fault(op)
             and (not shape.successors or _suits_its_successors(op))
             and ("Terminator" not in shape.traits or _suits_its_parent(op))
             and all(map(_suits_its_op, op.regions))
