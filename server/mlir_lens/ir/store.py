@@ -149,10 +149,13 @@ class Store:
             surveyed.surveys[key] = Survey(surveyed.ops, ask)
         return surveyed.surveys[key]
 
-    def apply(self, block: Block, links: Relinked) -> None:
-        """Some ops of `block` were replaced. This may pause, as a job changes only a tree of its own."""
+    def apply(self, changes: Iterable[tuple[Block, Relinked]]) -> None:
+        """Some ops of each block were replaced. This may pause, as a job changes only a tree of its own."""
         for table in self._by_revision:
             table.clear()
+        self.drop([reader for change in changes for reader in self._stale_after(*change)], may_pause=True)
+
+    def _stale_after(self, block: Block, links: Relinked) -> list[Reader]:
         stale = [reader for follow in self.followers for reader in follow(links)]
         if len(links.removed) + len(links.added) > _MOST_FOLLOWED:
             stale += self._end_surveys(block.region.op)
@@ -169,7 +172,7 @@ class Store:
             stale += self._surveys_of(value.op)
         for value in _defined_by(links.removed + links.added) if self.names.readers else ():
             stale.append((self.names, (outermost_scope(value.block.region), base_name(value.name))))
-        self.drop(stale, may_pause=True)
+        return stale
 
     def drop(self, results: Iterable[Reader], may_pause: bool = False) -> None:
         drop(results, may_pause)

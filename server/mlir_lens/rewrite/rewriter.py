@@ -39,7 +39,7 @@ _RANK_STEP = 1 << 32
 class Rewriter:
     """`notify` is told of each change to the tree that was read from `buffer`."""
 
-    def __init__(self, buffer: TextBuffer, notify: Callable[[TreeChange], None]) -> None:
+    def __init__(self, buffer: TextBuffer, notify: Callable[[Sequence[TreeChange]], None]) -> None:
         self.buffer = buffer
         self.tree = EditedTree()
         self._notify = notify
@@ -297,8 +297,7 @@ class Rewriter:
                 self.is_erased(value.op) or value not in (*value.op.results, *value.op.arguments)
             ):
                 raise AssertionError(f"{value.name} is gone, but {value.uses[0].op!r} still uses it")
-        for change in self.tree.take_changes():
-            self._notify(change)
+        self._notify([*self.tree.take_changes()])
         checkpoint()
 
     def _settle_names(self) -> None:
@@ -351,8 +350,7 @@ class Rewriter:
         pending, self.tree.unnamed = self.tree.unnamed, {}
         for value in filter(_starts_a_name, pending):
             value.block.region.names.setdefault(base_name(value.name), value)
-        for change in self.tree.take_changes():
-            self._notify(change)
+        self._notify([*self.tree.take_changes()])
 
 
 def _starts_a_name(value: Value) -> bool:

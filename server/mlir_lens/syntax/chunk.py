@@ -1,5 +1,6 @@
 """One independent part of a file: all of it, or what lies between two `// -----` lines."""
 
+from collections.abc import Sequence
 from math import inf
 
 from mlir_lens.ir.definitions import Catalog
@@ -151,10 +152,10 @@ class Chunk:
         if any(not op.name and op.shape.alias for op in links.removed + links.added):
             _follow_aliases(reader, is_edit=True)
 
-    def rewritten(self, change: TreeChange) -> None:
+    def rewritten(self, changes: Sequence[TreeChange]) -> None:
         """The tree was changed, and the text was not."""
         self.revision += 1
-        _follow(change)
+        self.root.store.apply(changes)
 
     def _mended_lines(self) -> list[str]:
         lines, self._brace_faults = mend_braces(self.lines, self._balance)
@@ -170,7 +171,7 @@ def _balances(lines: list[str]) -> list[int]:
 
 
 def _follow(change: TreeChange) -> Relinked:
-    root_of(change.block.region.op).store.apply(*change)
+    root_of(change.block.region.op).store.apply([change])
     return change.links
 
 

@@ -1,6 +1,7 @@
 """A file that is open: its text and tree, the options that apply, and its cached analyses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from mlir_lens.analysis.bufferization import Bufferization, bufferization_of
@@ -106,10 +107,11 @@ class Document:
         self._choices, self._file_requests = {}, FileRequests(self.source)
         return lines
 
-    def rewritten(self, change: TreeChange) -> None:
+    def rewritten(self, changes: Sequence[TreeChange]) -> None:
         """A rewrite changed the tree, and left the text as it was."""
-        self.revision += 1
-        chunk_of(change.block.region.op).rewritten(change)
+        for chunk, own in groupby(changes, lambda change: chunk_of(change.block.region.op)):
+            self.revision += 1
+            chunk.rewritten([*own])
 
     def configure(self, settings: Settings, project: Project) -> None:
         self.settings, self.project, self._choices = settings, project, {}
