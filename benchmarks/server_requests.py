@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, sleep
 
 from inputs import TRANSFORM_SCRIPT
 
@@ -82,6 +83,9 @@ def _requests(client: StdioClient, lines: list[str]) -> Iterator[tuple[str, str,
     yield "workspace/symbol", "workspace/symbol", {"query": "a"}
     for command in ("options", "nextCopy", "memoryPicture", "bufferized"):
         yield f"mlir-lens.{command}", *_command(command, op["position"])
+    method, params = _command("memoryPicture", op["position"])
+    params["arguments"][0]["view"] = {"width": 600, "height": 600}
+    yield "mlir-lens.memoryPicture, fitted", method, params
 
 
 def _command(name: str, place: dict) -> tuple[str, dict]:
@@ -91,6 +95,14 @@ def _command(name: str, place: dict) -> tuple[str, dict]:
     }
 
 
+def _wait_until_idle(client: StdioClient) -> None:
+    """The later findings are published only if they changed, so this watches the server's CPU time."""
+    stat, before = Path(f"/proc/{client.process.pid}/stat"), None
+    while (used := stat.read_text().split()[13:15]) != before:
+        before = used
+        sleep(0.3)
+
+
 def time_requests(text: str) -> dict[str, float]:
     """The first answer after an edit has been analysed, or the median of five if that is slower."""
     lines = text.split("\n")
@@ -98,10 +110,12 @@ def time_requests(text: str) -> dict[str, float]:
     with StdioClient() as client:
         client.initialize(CAPABILITIES)
         times = {"open to diagnostics": milliseconds(lambda: client.diagnostics(client.open(text)))}
-        edited = (middle(lines, r"outs\(")[0], 0)
-        times["edit to diagnostics"] = milliseconds(
-            lambda: client.diagnostics(client.edit(edited, edited, " "))
-        )
+        _wait_until_idle(client)
+        line, column = middle(lines, r"(?<=outs\()%")
+        for name, end_column, typed in (("error", column, "typo"), ("all clear", column + 4, "")):
+            edit = partial(client.edit, (line, column), (line, end_column), typed)
+            times[f"edit to {name}"] = milliseconds(lambda edit=edit: client.diagnostics(edit()))
+        _wait_until_idle(client)
         for name, method, params in _requests(client, lines):
             samples = [milliseconds(partial(client.request, method, params)) for _ in range(_REPEATS)]
             times[name] = max(samples[0], median(samples))
@@ -120,7 +134,7 @@ def time_edits(text: str) -> dict[str, float]:
 
         def facts(change: Callable[[], object], line: int) -> None:
             change()
-            assert "memref<" in client.hover(line, 3)
+            assert "memref<" in client.facts(line, 3)
 
         opening = milliseconds(partial(facts, partial(client.open, text), sites[len(sites) // 2]))
         edits = []

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -141,6 +142,12 @@ class StdioClient:
         """The hover's text, or `None`."""
         found = self.request("textDocument/hover", at(line, character, uri))
         return found and found["contents"]["value"]
+
+    def facts(self, line, character, uri=URI):
+        """The hover's text once its function is analysed."""
+        while "still being analysed" in (text := self.hover(line, character, uri)):
+            time.sleep(0.002)
+        return text
 
     def diagnostics(self, version):
         published = self.notification(
