@@ -64,6 +64,8 @@ def check(text, options):
                 if answer["first_line"] <= found.span.start.line + 1 <= answer["last_line"]
             ]
             codes = {found.code for found in own if found.severity in ("error", "warning")}
+            # These are about valid programs, which MLIR accepts.
+            codes -= {"miscompile", "uninitialized-read"}
             assert codes == (set() if answer["reached"] == "bufferized" else {"bufferization-failed"})
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from mlir_lens.analysis.miscompile.search import miscompiles_around
 from mlir_lens.ide.findings.miscompile import miscompile_diagnostics
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
@@ -78,13 +77,6 @@ def test_copy_before_write_loses_the_other_lanes_too():
 
 def test_a_function_that_is_refused_is_not_miscompiled():
     assert warnings(WRONG["a yielded constant"][1], "bufferize-function-boundaries") == []
-
-
-def test_a_change_to_a_callee_shows_in_its_callers():
-    document = Document(WRONG["one result twice"][1])
-    splat = next(op for op in document.chunks[0].module.walk() if op.name == "tensor.splat")
-    (found,) = miscompiles_around(document.analysis_of(splat), [splat])
-    assert (found.at.name, found.copy.name) == ("%a", "%b")
 
 
 def test_the_warning_follows_an_edit_to_the_callee():

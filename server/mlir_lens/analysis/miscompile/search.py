@@ -4,8 +4,9 @@ Only a few kinds of op are misjudged. The search starts from those, and looks at
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import combinations, takewhile
 
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
 from mlir_lens.analysis.miscompile.accesses import RealBuffers
@@ -18,13 +19,13 @@ from mlir_lens.analysis.miscompile.order import (
     runs_again,
 )
 from mlir_lens.analysis.miscompile.records import Miscompile, Origin
+from mlir_lens.analysis.miscompile.suspects import suspects_at
 from mlir_lens.analysis.one_shot.conflicts import Conflict
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.analysis.one_shot.windows import Windows
 from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.control_flow import RegionFlow
-from mlir_lens.interfaces.functions import is_parameter
-from mlir_lens.interfaces.unseen_accesses import LoadsGlobal, StoresGlobal, WritesPartly
+from mlir_lens.interfaces.unseen_accesses import LoadsGlobal, StoresGlobal
 from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
@@ -40,51 +41,14 @@ def miscompiles_in(analysis: Bufferization, unit: Operation) -> list[Miscompile]
 @per_function
 def _miscompiles_in(unit: Operation, analysis: Bufferization) -> list[Miscompile]:
     suspects: dict[Operation, None] = {}
-    for op in analysis.survey(unit, _suspects):
+    for op in analysis.survey(unit, suspects_at):
         if op not in suspects:
             is_misordered = any(misjudged_order(region, analysis.facts) for region in op.regions)
+            # What a loop does with its operands depends on the ops in it.
+            around = takewhile(lambda outer: outer is not unit and outer not in suspects, op.ancestors())
+            suspects.update(dict.fromkeys([*around][::-1] if op is not unit else ()))
             suspects.update(dict.fromkeys(op.walk() if is_misordered else [op]))
     return _Search(analysis).among(suspects) if suspects else []
-
-
-def _suspects(analysis: Bufferization, op: Operation) -> Sequence[Operation]:
-    """The op, if MLIR may misjudge it or the order of what is in it."""
-    interfaces = op.shape.interfaces
-    if partly := op.interface(WritesPartly):
-        facts = analysis.facts
-        written = [use for use in op.operands if use.is_tensor and facts.access(use).writes]
-        return [op] if written and facts.is_well_formed(op) and any(map(partly.gap, written)) else ()
-    if LoadsGlobal in interfaces or StoresGlobal in interfaces:
-        return [op]
-    if RegionFlow in interfaces or (
-        op.regions and (op.has("FunctionOpInterface") or not op.shape.definition)
-    ):
-        return [op]
-    return [op] if op.has("CallOpInterface") and has_tensor_semantics(op) else ()
-
-
-def miscompiles_around(analysis: Bufferization, ops: Iterable[Operation]) -> list[Miscompile]:
-    """Those that a change to these ops may have brought about, in their function and in its callers.
-
-    It costs about as much as deciding the groups of their tensors.
-    """
-    search, touched = _Search(analysis), dict.fromkeys(ops)
-    exposed: dict[Operation, None] = {}
-    values: set[Value] = set()
-    for op in [*touched]:
-        for value in [*op.results, *op.arguments, *(use.value for use in op.operands)]:
-            if value and value.is_tensor and value not in values:
-                group = analysis.decisions.group(value).values
-                values.update(group)
-                for member in group:
-                    users = [use.op for use in member.uses]
-                    touched.update(dict.fromkeys([member.op, *users]))
-                    ends = [user.block.region.op for user in users if user.has("Terminator")]
-                    touched.update(dict.fromkeys(ends))
-                    if is_parameter(member) or any(end.has("FunctionOpInterface") for end in ends):
-                        exposed[unit_of(member.op)] = None
-    callers = [call for function in exposed for call in search.misled_callers(function)]
-    return search.among([*touched, *callers])
 
 
 class _Search:
@@ -102,37 +66,12 @@ class _Search:
         found: dict[Operand | Value, Miscompile] = {}
         for op in ops:
             checkpoint()
-            if op.is_root or not has_tensor_semantics(op) or not self._facts.model(op):
-                continue
-            if self._disorder[op.block.region] or _suspects(self._analysis, op):
-                try:
+            if has_tensor_semantics(op) and self._facts.model(op):
+                # Where the pass stops, it never gets as far as to miscompile anything.
+                with suppress(Refusal, InvalidIR):
                     for miscompile in self._starting_at(op):
                         found.setdefault(miscompile.copy, miscompile)
-                except (Refusal, InvalidIR):
-                    # The pass never gets as far as to miscompile this.
-                    continue
         return [*found.values()]
-
-    def misled_callers(self, function: Operation) -> list[Operation]:
-        """The calls in the module, if the function does anything that MLIR does not tell its callers."""
-        if not function.has("FunctionOpInterface") or not self._facts.model(function):
-            return []
-        module = function.block.region.op
-        if len(function.block.ops) == 1:
-            return []
-        if not self._misleads(function):
-            return []
-        return [op for op in module.walk() if self._real.callee(op)]
-
-    def _misleads(self, function: Operation) -> bool:
-        callee, real, returned = self._analysis.as_callee(function), self._real, self._real.returned(function)
-        told = callee and callee.summary
-        if not told or returned.shared or returned.read_only or returned.passed_through - set(told.aliasing):
-            return True
-        parameters = [value for value in function.regions[0].arguments if value.is_tensor]
-        read = {value.index for value in parameters if real.is_read(value)}
-        written = {value.index for value in parameters if real.is_written(value)}
-        return not (read <= told.read and written <= told.written) or len(written - read) > 1
 
     def _find_disorder(self, region: Region) -> str | None:
         op = region.op

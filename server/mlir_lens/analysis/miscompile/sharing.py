@@ -28,6 +28,7 @@ class RealSharing:
         self._returned: dict[Operation, Returned] = {}
         self._unseen_origins: dict[Operation, list[Origin]] = {}
         self._handovers = Memo(self._find_handovers)
+        self._carriers = Memo(self._find_carriers)
         self._captures = Memo(self._find_capture)
         self._corners = Memo(self._find_corner)
 
@@ -171,8 +172,14 @@ class RealSharing:
         return self._handovers[use.op.block.region.op].get(use, [])
 
     def _carried_into(self, value: Value) -> list[Operand]:
-        handed = self._handovers[value.op] if value.op.regions else {}
-        return [use for use, values in handed.items() if use.op is not value.op and value in values]
+        return self._carriers[value.op].get(value, []) if value.op.regions else []
+
+    def _find_carriers(self, loop: Operation) -> dict[Value, list[Operand]]:
+        carriers: dict[Value, list[Operand]] = {}
+        for use, values in self._handovers[loop].items():
+            for value in values if use.op is not loop else ():
+                carriers.setdefault(value, []).append(use)
+        return carriers
 
     def _find_capture(self, yielded: Operand) -> bool:
         """Whether the terminator of a loop may pass on a buffer that the body took from outside."""
