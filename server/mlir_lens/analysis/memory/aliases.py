@@ -17,8 +17,9 @@ from mlir_lens.interfaces.control_flow import Branch, RegionFlow
 from mlir_lens.interfaces.effects import Effect, MemoryEffects, known_effects
 from mlir_lens.interfaces.functions import argument_attributes, is_parameter
 from mlir_lens.ir.dominance import predecessors
-from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.nodes import Operand, Operation, Region, Value
 from mlir_lens.ir.types import ComplexType, FloatType, IndexType, IntegerType, MemRefType, VectorType
+from mlir_lens.pausing import checkpoint
 
 _STACK = "AutomaticAllocationScopeResource"
 _PLAIN_DATA = (IntegerType, FloatType, IndexType, ComplexType, VectorType)
@@ -66,6 +67,8 @@ class Aliases:
         self.callee_of = callee_of
         self._handovers: dict[Operation, _Handovers] = {}
         self._origins: dict[Value, frozenset[Origin]] = {}
+        # By the region of the value that was asked about: those from which no buffer is lost track of.
+        self._followed: dict[Region, set[Value]] = {}
         self._escapes: dict[Value, list[Escape]] = {}
 
     def origins(self, value: Value) -> frozenset[Origin]:
@@ -102,7 +105,23 @@ class Aliases:
         """Whether the buffer can be reached only by the values that `derived` lists."""
         if not origin.is_allocated or not isinstance(origin.source, Value):
             return False
-        return not any(escape.loses_track for escape in self.escapes(origin.source))
+        return not self.loses_track_of(origin.source)
+
+    def loses_track_of(self, value: Value) -> bool:
+        """Whether one of its `escapes` does. What is found to be safe is not searched again."""
+        region = value.block.region
+        safe = self._followed.setdefault(region, set())
+        found, seen = [value] * (value not in safe), {value}
+        for reached in found:
+            checkpoint()
+            for use in reached.uses:
+                if (escape := self._escape(use, value)) and escape.loses_track:
+                    return True
+                following = {it.value for it in self._outgoing(use) if it.value not in safe} - seen
+                found += following
+                seen |= following
+        safe.update(found)
+        return False
 
     def incoming(self, value: Value) -> list[Handover]:
         """The handovers that lead straight to the value."""
@@ -122,11 +141,12 @@ class Aliases:
             value = incoming[0].operand.value or value
         return value
 
-    def derived(self, value: Value) -> list[Value]:
-        """The value, and all in its function that it may flow to."""
-        found = [value]
-        seen = {value}
+    def derived(self, *values: Value) -> list[Value]:
+        """The values, and all in their function that they may flow to."""
+        found = [*dict.fromkeys(values)]
+        seen = {*values}
         for reached in found:
+            checkpoint()
             for handover in (handover for use in reached.uses for handover in self._outgoing(use)):
                 if handover.value not in seen:
                     seen.add(handover.value)
@@ -142,7 +162,7 @@ class Aliases:
             roots += [
                 root for root in filter(is_memref, results) if not origins.isdisjoint(self.origins(root))
             ]
-        return [*dict.fromkeys(alias for root in [value, *roots] for alias in self.derived(root))]
+        return self.derived(value, *roots)
 
     def escapes(self, value: Value) -> list[Escape]:
         """How the value, or one derived from it, gets out of the region that defines it."""

@@ -1,5 +1,6 @@
 """Bugs in what buffers hold: reads of what nothing wrote, and writes that nothing reads."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from mlir_lens.analysis.memory.certainty import certainty
@@ -8,7 +9,7 @@ from mlir_lens.analysis.memory.fault import MemoryFault, Site, where_from
 from mlir_lens.analysis.memory.footprints import footprint_of, reach_of
 from mlir_lens.analysis.memory.numbers import added, number_in
 from mlir_lens.analysis.memory.rounds import Interval, Ranges
-from mlir_lens.analysis.memory.trace import Buffer, Step, Trace
+from mlir_lens.analysis.memory.trace import Buffer, Step, Trace, may_run
 from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.reach import Sweeps
 from mlir_lens.ir.nodes import Operand, Operation
@@ -47,6 +48,11 @@ class Initialization:
         # Only the buffers that may have unwritten parts are listed.
         self._written: dict[Buffer, list[tuple[Condition, Box]]] = {}
         self._copied: dict[Buffer, list[tuple[Site, str]]] = {}
+        self._reset: set[Buffer] = set()
+        self._writes: dict[Buffer, list[int]] = {}
+        for time, step in enumerate(trace.steps):
+            for target in step.targets if step.kind in ("write", "escape") else ():
+                self._writes.setdefault(target.buffer, []).append(time)
         self.first_reads: dict[Buffer, Step] = {}
         self.faults: list[MemoryFault] = []
         self._check()
@@ -59,32 +65,30 @@ class Initialization:
             checkpoint()
             if step.kind == "allocate":
                 written[step.targets[0].buffer] = []
-            elif not any(target.buffer in written for target in step.targets):
-                continue
             elif step.kind in ("escape", "doubt"):
                 for target in step.targets:
                     written.pop(target.buffer, None)
             elif step.kind == "write":
-                self._write(step, _copied_by(steps, time))
+                self._write(step, time)
             elif (
-                step.kind == "read" and step.use and step.sure is not NEVER and not step.op.interface(Copies)
+                step.kind == "read" and any(it.buffer in written for it in step.targets) and _is_telling(step)
             ):
-                if not step.inside and not needs_contents(step.use):
-                    continue
                 if _may_wait_for_later_rounds(step):
                     postponed.append(step)
                 else:
                     self._read(step)
+        for buffer in self._reset:
+            written.pop(buffer, None)
         for step in postponed:
             self._read(step, whichever_path=True)
 
-    def _write(self, step: Step, source: Step | None) -> None:
+    def _write(self, step: Step, time: int) -> None:
+        if self._copies_gaps(step, time):
+            return
         for buffer, when, *_ in step.targets:
             if (boxes := self._written.get(buffer)) is None:
                 continue
-            happens, (box, is_whole, _) = both(step.path, when), self._box(step, buffer)
-            if source and self._copies_gaps(step, source, buffer, is_whole):
-                continue
+            happens, (box, _, _) = both(step.path, when), self._box(step, buffer)
             if box is None and implies(buffer.born, happens):
                 del self._written[buffer]
             elif (happens, box) not in boxes:
@@ -92,22 +96,37 @@ class Initialization:
                 if len(boxes) > _MOST_BOXES:
                     del self._written[buffer]
 
-    def _copies_gaps(self, step: Step, source: Step, buffer: Buffer, is_whole: bool) -> bool:
-        """A copy writes only what had been written to its source."""
-        origin = source.targets[0].buffer if len(source.targets) == 1 else None
-        if origin is None or not origin.origin.is_allocated or (boxes := self._written.get(origin)) is None:
+    def _copies_gaps(self, step: Step, time: int) -> bool:
+        """A copy writes only what had been written to its source, and spoils the rest."""
+        source = _copied_by(self._trace.steps, time)
+        if source is None or len(source.targets) != 1 or len(step.targets) != 1:
             return False
-        # In a loop, the source may have been written by the time of a later round.
-        if step.round and origin.time < step.round.loop.start:
+        origin, buffer = source.targets[0].buffer, step.targets[0].buffer
+        boxes = self._written.get(origin)
+        if (
+            boxes is None
+            or origin is buffer
+            or not (origin.origin.is_allocated and buffer.origin.is_allocated)
+        ):
             return False
+        loops = [it.loop for it in step.round.outwards() if it.loop.start > origin.time] if step.round else []
+        writes = self._writes.get(origin, [])
+        # The source may have been written by the time of a later round.
+        if loops and bisect_left(writes, loops[-1].end) > bisect_left(writes, time):
+            return False
+        _, is_whole, _ = self._box(step, buffer)
         if boxes and not (is_whole and self._box(source, origin)[1]):
             return False
-        self._written[buffer] += [(both(step.path, when), box) for when, box in boxes]
-        story = [
-            (step.op, f"this copies {origin.origin.name}, which has not been written"),
-            where_from(origin.origin),
-        ]
-        self._copied[buffer] = story
+        if is_whole and not buffer.is_lost and step.path == buffer.born and not may_run(step):
+            self._reset.update([buffer] * (self._written.get(buffer) != []))
+            self._written[buffer] = []
+        if buffer in self._written:
+            self._written[buffer] += [(both(step.path, when), box) for when, box in boxes]
+            story = f"this copies {origin.origin.name}, which has not been written"
+            self._copied[buffer] = [
+                (step.op, story),
+                *self._copied.get(origin, [where_from(origin.origin)])[-1:],
+            ]
         return True
 
     def _read(self, step: Step, whichever_path: bool = False) -> None:
@@ -154,6 +173,13 @@ class Initialization:
         corners: list[Box] = [tuple(it and (it[end], it[end]) for it in box) for end in ends]
         is_whole = footprint.is_whole and not footprint.is_regrouped
         return None if footprint.is_whole else tuple(box), is_whole, corners
+
+
+def _is_telling(read: Step) -> bool:
+    """To copy what is undefined is no fault yet, and bufferization often does."""
+    if read.use is None or read.sure is NEVER or read.op.interface(Copies):
+        return False
+    return read.inside is not None or needs_contents(read.use)
 
 
 def _copied_by(steps: Sequence[Step], time: int) -> Step | None:

@@ -8,6 +8,7 @@ from mlir_lens.interfaces.buffers import Prints, is_memref
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import has_body, returns_of
 from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.pausing import checkpoint
 
 
 class Memory(Aliases):
@@ -26,6 +27,7 @@ class Memory(Aliases):
     def accesses(self, op: Operation) -> Iterator[Access]:
         """Those of the op and of all within it, in the order of the text."""
         for inner in op.walk():
+            checkpoint()
             yield from self.own_accesses(inner)
 
     def frees(self, value: Value) -> Iterator[Access]:
@@ -47,6 +49,7 @@ class Memory(Aliases):
         """The sum of `accesses(op)`. A function with no body may do anything."""
         buffers: dict[Origin, frozenset[Touch]] = {}
         at_large: set[Touch] = set()
+        met: dict[Touch, set[Origin]] = {}
         allocated, unknown_ops = [], []
         for access in self.accesses(op):
             if access.kind == "allocate" and access.value:
@@ -55,7 +58,10 @@ class Memory(Aliases):
                 at_large.add(access.kind)
                 if access.kind == "unknown":
                     unknown_ops.append(access.op)
-            for origin in access.origins:
+            seen = met.setdefault(access.kind, set())
+            new = access.origins - seen
+            seen |= new
+            for origin in new:
                 if not (origin.is_allocated and origin.starts_in(op)):
                     buffers[origin] = buffers.get(origin, frozenset()) | {access.kind}
         return InferredEffects(buffers, frozenset(at_large), allocated, unknown_ops)
@@ -68,7 +74,7 @@ class Memory(Aliases):
         captured = [
             argument.index
             for argument in function.regions[0].arguments
-            if not is_memref(argument) or any(escape.loses_track for escape in self.escapes(argument))
+            if not is_memref(argument) or self.loses_track_of(argument)
         ]
 
         def seen_from_outside(origin: Origin) -> Origin:

@@ -16,7 +16,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.remembered import rests_on
 from mlir_lens.ir.types import ShapedType
 
-_LONGEST_CHAIN = 32
+_LONGEST_CHAIN = 200
 
 
 class Span(NamedTuple):
@@ -61,17 +61,15 @@ def viewed_operand(value: Value) -> Operand | None:
     return sources[0] if len(sources) == 1 else None
 
 
-def root_of(value: Value) -> Value:
-    for _ in range(_LONGEST_CHAIN):
-        source = viewed_operand(value)
-        if source is None or source.value is None:
-            break
-        value = source.value
-    return value
-
-
 def window_of(value: Value, evaluation: Evaluation, depth: int = 0) -> Footprint:
     """All that the value gives access to."""
+    if value not in evaluation.windows:
+        evaluation.windows[value] = _window_of(value, evaluation, depth)
+    window: Footprint = evaluation.windows[value]
+    return window
+
+
+def _window_of(value: Value, evaluation: Evaluation, depth: int) -> Footprint:
     source = viewed_operand(value) if depth < _LONGEST_CHAIN else None
     type_ = value.type
     rank = type_.rank if isinstance(type_, ShapedType) and type_.ranked else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from math import prod
+from typing import Any
 
 from mlir_lens.analysis.index_values import IndexValues, Linear
 from mlir_lens.analysis.verify.well_formed import is_well_formed
@@ -41,6 +42,8 @@ class Evaluation(IndexValues):
         self.known = known
         self._loop = loop
         self._computed: dict[Value, Linear] = {}
+        # For `footprints`, which depend on the same numbers.
+        self.windows: dict[Value, Any] = {}
 
     def linear(self, item: Mixed | Extent, depth: int = 0) -> Linear:
         if isinstance(item, int):

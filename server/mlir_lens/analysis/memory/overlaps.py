@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 
 from mlir_lens.analysis.memory.fault import MemoryFault
-from mlir_lens.analysis.memory.footprints import Footprint, root_of, shifts, surely_overlap, window_of
+from mlir_lens.analysis.memory.footprints import Footprint, shifts, surely_overlap, window_of
 from mlir_lens.analysis.memory.numbers import Evaluation
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.effects import known_effects
@@ -13,8 +13,7 @@ from mlir_lens.ir.nodes import Operand, Operation, Value
 
 
 def overlap_in(op: Operation, evaluation: Evaluation) -> MemoryFault | None:
-    roots = [root_of(use.value) for use in op.operands if use.value and is_memref(use)]
-    for source, target in _pairs(op) if len(set(roots)) < len(roots) else ():
+    for source, target in _pairs(op):
         assert source.value and target.value
         if _clash(source, target, window_of(source.value, evaluation), window_of(target.value, evaluation)):
             return overlap_fault(source, target)

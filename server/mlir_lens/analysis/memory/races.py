@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.memory.aliases import origin_starting_at
 from mlir_lens.analysis.memory.fault import MemoryFault, Site
-from mlir_lens.analysis.memory.footprints import Footprint, footprint_of, reach_of, root_of, surely_overlap
+from mlir_lens.analysis.memory.footprints import Footprint, footprint_of, reach_of, surely_overlap, window_of
 from mlir_lens.analysis.memory.numbers import Evaluation
 from mlir_lens.analysis.memory.program import visible_callee
 from mlir_lens.analysis.memory.rounds import Ranges, Witnesses, counters_of
@@ -40,7 +40,7 @@ def races_in(loop: Operation, ranges: Ranges) -> Iterator[MemoryFault]:
         if accesses is None:
             return
         for access in accesses:
-            root = root_of(access.use.value) if access.use.value else None
+            root = window_of(access.use.value, ranges).root if access.use.value else None
             is_private = root and "mapping" in loop.attributes and origin_starting_at(root).kind == "stack"
             if root and not is_private and (root.op is loop or not loop.encloses(root.op)):
                 shared.setdefault(root, []).append(access)

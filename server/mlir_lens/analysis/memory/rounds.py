@@ -111,7 +111,7 @@ class Witnesses:
             way = known.chosen(op)
             if way == rest[-1].block.region.index or (way is None and may_assume):
                 yield from self._within(rest, known, varying)
-        elif (flow and not flow.repeats(op)) or not (varying or self._is_strict):
+        elif (not flow.repeats(op) if flow else op.has("Terminator")) or not (varying or self._is_strict):
             yield from self._within(rest, known, varying)
 
     def _choices(self, counter: Counter, known: Evaluation, may_assume: bool) -> Collection[int | None]:

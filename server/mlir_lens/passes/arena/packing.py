@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from random import Random
 from typing import NamedTuple
 
 from mlir_lens.pausing import checkpoint
 
 # How many pairs of blocks may be compared in the search for a better order.
 _EFFORT = 1_500_000
-_MOST_TRIES = 200
+_MOST_TRIES = 1500
 
 
 class Request(NamedTuple):
@@ -18,6 +19,16 @@ class Request(NamedTuple):
     alignment: int
     first: int
     last: int
+
+
+class _Attempt(NamedTuple):
+    """`excess` sums how far the blocks that are `too_high` stick out."""
+
+    excess: int
+    height: int
+    order: list[int]
+    offsets: list[int]
+    too_high: list[int]
 
 
 def rounded_up(number: int, alignment: int) -> int:
@@ -47,24 +58,41 @@ def packed(requests: Sequence[Request]) -> list[int]:
     ]
     orders = [sorted(range(len(requests)), key=lambda at: key(requests[at])) for key in keys[:tries]]
     # Padding for alignment may keep every order a little above the bound.
-    good_enough = bound + bound // 200
-    best: tuple[int, list[int], list[int]] | None = None
-    order = orders[0]
-    offsets: list[int] = []
-    for attempt in range(tries):
-        if attempt < len(orders):
-            order = orders[attempt]
-        else:
-            assert best
-            order, offsets = best[1:] if attempt == len(orders) else (order, offsets)
-            order = sorted(order, key=lambda at: offsets[at] + requests[at].size <= good_enough)
+    good_enough = bound + bound // 100
+
+    def attempt(order: list[int]) -> _Attempt:
         offsets = _placed(requests, neighbours, order)
-        height = max((offset + it.size for offset, it in zip(offsets, requests, strict=True)), default=0)
-        best = best if best and best[0] <= height else (height, order, offsets)
-        if height <= good_enough:
+        ends = [offset + it.size for offset, it in zip(offsets, requests, strict=True)]
+        too_high = [at for at, end in enumerate(ends) if end > good_enough]
+        excess = sum(ends[at] - good_enough for at in too_high)
+        return _Attempt(excess, max(ends, default=0), order, offsets, too_high)
+
+    best = current = attempt(orders[0])
+    # Seeded, so that a layout is the same in every run.
+    random = Random(0)
+    for number in range(1, tries):
+        if not best.too_high:
             break
-    assert best
-    return best[2]
+        if number < len(orders):
+            found = attempt(orders[number])
+        else:
+            # All at once makes quick progress in a long function, and one at a time finds the last steps.
+            chosen = current.too_high if number % 4 == 0 else [random.choice(current.too_high)]
+            found = attempt(_brought_forward(current.order, chosen, neighbours, random))
+        current = found if found.excess <= current.excess else current
+        best = found if found.height < best.height else best
+    return best.offsets
+
+
+def _brought_forward(
+    order: list[int], chosen: Sequence[int], neighbours: Sequence[Sequence[int]], random: Random
+) -> list[int]:
+    """Each chosen block, or one that is in its way, comes just before one that it meets."""
+    rank: dict[int, float] = {at: number for number, at in enumerate(order)}
+    for at in chosen:
+        moved = random.choice([at, at, *neighbours[at]][: random.choice([2, None])])
+        rank[moved] = rank[random.choice([moved, *neighbours[moved]])] - 0.5
+    return sorted(order, key=rank.__getitem__)
 
 
 def _neighbours(requests: Sequence[Request]) -> list[list[int]]:
