@@ -30,6 +30,8 @@ def test_commands_print_what_is_shown(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = step.partition("\n")
+        if "mlir-opt-22" in command and not shutil.which("mlir-opt-22"):
+            pytest.skip("the rest of this page needs MLIR 22's tools")
         printed = subprocess.check_output(command, shell=True, cwd=tmp_path, env=ENVIRONMENT, text=True)
         assert [line.rstrip() for line in printed.splitlines()] == shown.splitlines(), command
 
