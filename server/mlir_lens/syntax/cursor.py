@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple, NoReturn, TypeVar
 
 from mlir_lens.ir.attributes import Attribute, DictionaryAttr
@@ -29,6 +30,7 @@ _EXTENDED = pattern(rf"[#!]{lexical.SUFFIX}")
 _ANY_TOKEN = pattern(
     rf"{lexical.ANY_STRING}|[%^#!]{lexical.SUFFIX}|@?{lexical.WORD}|{lexical.NUMBER}|->|[\s\S]"
 )
+_PLAIN_TYPE = pattern(r"(?:tensor|memref|vector)<[\w?]++>|(?:[fi]\d++|index)(?![\w$.])")
 _PARAMETRIC_TYPES = (*SHAPED_KEYWORDS, "complex", "tuple")
 _BRACKETED_ATTRIBUTES = (
     "affine_map",
@@ -207,6 +209,12 @@ class Cursor:
         return self.look(_WORD) in keywords or self.look(_NUMBER) is not None or self.at_type()
 
     def type(self) -> Type:
+        # Most types end where a pattern can tell, which is much quicker than skipping their brackets.
+        if plain := _PLAIN_TYPE.match(self.text, self.column):
+            with suppress(ReadError):
+                found = self.terms.type(plain[0])
+                self.move_past(self.row, plain.end(), "type")
+                return found
         return self._term("type", self.skip_type, self.terms.type)
 
     def type_of(self, kind: builtins.type[_Term], what: str) -> _Term:
