@@ -110,6 +110,12 @@ def test_an_op_that_leaves_a_loop_has_moved():
     assert part.counts == (0, 0, 1) and [op.name for op in part.moved] == ["arith.negf"]
 
 
+def test_the_ops_of_merged_blocks_are_the_same_ops():
+    old = function("cf.br ^next(%a : f32)", "^next(%x: f32):", "%y = arith.negf %x : f32")
+    [part] = diff(old, function("%y = arith.negf %a : f32")).parts
+    assert [op.name for op in part.added if not op.has("Terminator")] == []
+
+
 def test_aliases_of_aliases_are_not_spelled_out():
     aliases = "#a0 = 1\n" + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60))
     text = f"{aliases}foo.bar #a60\n"

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from mlir_lens.analysis.figures import figures_of
+from mlir_lens.ide.costs.amounts import summary
 from mlir_lens.ide.costs.hints import Hint, inlay_hints
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.ide.hovers.hover import Hover, hover
@@ -138,6 +140,10 @@ class Overlay:
             (it for function in around for it in self.outcome.descendants(function)) if self.outcome else ()
         )
         return next((it for it in later if it.has("FunctionOpInterface") and it.children), None)
+
+    def as_written(self, function: Operation) -> str:
+        """Without even the passes that we could apply ourselves."""
+        return f"As written: {summary(figures_of(self.document.analysis_of(function), function))}"
 
     def place_of(self, op: Operation) -> Operation:
         """The op of the document that stands for an analysed one, or else the one at its top."""

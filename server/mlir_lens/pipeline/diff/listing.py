@@ -111,6 +111,7 @@ class _Renamer:
 
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
+        self._names: dict[Operation, dict[str, str]] = {}
         self._old_aliases = changes.old.chunk.reader.terms.aliases
         self._new_aliases = changes.new.chunk.reader.terms.aliases
         self._alias_named = {text: name for name, text in self._new_aliases.items()}
@@ -119,15 +120,23 @@ class _Renamer:
         }
 
     def line(self, text: str, ops: list[Operation]) -> str:
-        names = {name: self._alias(name) for name, _ in names_on([text], 0) if name in self._old_aliases}
-        for op in ops:
-            names |= names_of(op, self._value)
+        names = {}
+        for name, _ in names_on([text], 0):
+            found = (self._names_in(op)[name] for op in ops if name in self._names_in(op))
+            names[name] = self._alias(name) if name in self._old_aliases else next(found, name)
+        return with_names(text, names)
+
+    def _names_in(self, op: Operation) -> dict[str, str]:
+        """A function has a line for each of its blocks, so this is kept."""
+        if op not in self._names:
+            names = names_of(op, self._value)
             targets = filter(None, map(op.block.region.block_named, op.shape.successors))
             for block in (*targets, *(block for region in op.regions for block in region.blocks)):
                 if block.label:
                     label = (other := self._changes.partner(block)) and other.label
                     names[block.label.name] = label.name if label else f"^old_{block.label.name[1:]}"
-        return with_names(text, names)
+            self._names[op] = names
+        return self._names[op]
 
     def _value(self, value: Value) -> str:
         if (other := self._changes.counterpart(value)) and other.name:

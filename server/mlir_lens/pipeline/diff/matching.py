@@ -91,6 +91,12 @@ class Matching:
             for old_block, new_block in self._aligned_blocks(old_region, new_region):
                 self._link(old_block, new_block)
                 self._pair_ops(self._free(ops_of(old_block)), self._free(ops_of(new_block)))
+            # Blocks were merged or split, so the ops that are left may be in any of them.
+            if len(old_region.blocks) != len(new_region.blocks):
+                olds, news = (
+                    [op for it in side.blocks for op in it.ops] for side in (old_region, new_region)
+                )
+                self._pair_aligned(self._free(_movable(olds)), self._free(_movable(news)))
 
     def _free(self, ops: Sequence[Operation]) -> list[Operation]:
         return [op for op in ops if op not in self._partners]

@@ -69,7 +69,7 @@ class History:
         self._containers = [it for it in self._moments if it is None or not _is_function(it.op_name)]
         self._by_symbol = {scope.symbol: scope for scope in self._moments if scope}
         self._extents: dict[int, dict[Scope, _Extent]] = {}
-        self._aliases: dict[int, Snapshot] = {}
+        self._alias_rows: dict[int, dict[str, int]] = {}
 
     def lines(self, snapshot: Snapshot) -> list[str]:
         lines: list[str] = []
@@ -106,10 +106,10 @@ class History:
             return None
         if scope is None or self.scopes[source] == scope:
             return (*self._updated(source, self._whole(source), moment, since=source),)
-        if source not in self._aliases:
-            self._aliases[source] = (*self._alias_pieces(source),)
         extent, until = self.extents(source)[scope], source if _is_function(scope.op_name) else moment
-        return *self._aliases[source], *self._updated(source, extent, until, source, -extent.column)
+        return *self._aliases_for(source, extent), *self._updated(
+            source, extent, until, source, -extent.column
+        )
 
     def module_before(self, moment: int) -> Snapshot | None:
         """For a module's first dump: that dump, with each function as its own last dump had it."""
@@ -164,16 +164,20 @@ class History:
     def _whole(self, dump: int) -> _Extent:
         return _Extent(0, len(self.dumps[dump].lines), 0)
 
-    def _alias_pieces(self, dump: int) -> Iterator[Piece]:
-        """Those of locations are many, and bear on nothing."""
-        first = 0
-        for row, line in enumerate(self.dumps[dump].lines):
-            if line.startswith("#loc") or not ALIAS_HEAD.match(line):
-                if first < row:
-                    yield Piece(dump, first, row)
-                if not line.startswith("#loc"):
-                    return
-                first = row + 1
+    def _aliases_for(self, dump: int, extent: _Extent) -> list[Piece]:
+        """The definitions that these rows need. Those of locations bear on nothing."""
+        lines = self.dumps[dump].lines
+        if dump not in self._alias_rows:
+            heads = ((ALIAS_HEAD.match(line), row) for row, line in enumerate(lines) if line[:4] != "#loc")
+            self._alias_rows[dump] = {head[1]: row for head, row in heads if head}
+        defined, needed, pending = self._alias_rows[dump], set(), [*range(extent.first, extent.end)]
+        while pending and defined:
+            row = pending.pop()
+            names = names_on(lines, row) if "#" in lines[row] or "!" in lines[row] else ()
+            further = {defined[name] for name, _ in names if name in defined} - needed
+            needed |= further
+            pending += further
+        return [Piece(dump, row, row + 1) for row in sorted(needed)]
 
     def _updated(
         self, dump: int, extent: _Extent, moment: int, since: int, shift: int = 0
