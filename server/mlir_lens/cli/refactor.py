@@ -25,6 +25,7 @@ from mlir_lens.refactor.batch import Batch, Outcome, callees_first
 from mlir_lens.refactor.catalog import REFACTORINGS, kind_named
 from mlir_lens.refactor.gate import Gate
 from mlir_lens.rewrite.edits import text_edits
+from mlir_lens.syntax.chunk import chunk_of
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.display import printable, shortened
@@ -141,7 +142,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{name}: in {request.description}, {message}; correct it, or give --options")
     ops, functions = _targets(document, arguments.function)
     ops = [op for op in ops if arguments.line in (None, op.line + 1)]
-    checked = {unit for unit in dict.fromkeys(map(unit_of, ops)) if has_checks(document, unit)}
+    checked = {chunk for chunk in document.chunks if has_checks(document, chunk.root)}
+    in_checked = {op for op in ops if checked and chunk_of(op) in checked}
     gate = Gate(document)
     placed = sorted(_apply(gate, ops, kind, arguments.variant), key=lambda pair: pair[0])
     notes = [f":{at.line + 1}:{at.column + 1}: {it.title}: {it.reason}" for at, it in placed if it.reason]
@@ -152,7 +154,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(name + note), file=sys.stderr)
     if untouched:
         return 1
-    if any(unit_of(outcome.op) in checked for outcome in outcomes if not outcome.reason):
+    if any(outcome.op in in_checked for outcome in outcomes if not outcome.reason):
         print(printable(f"{name}: this may outdate the CHECK lines of what it changes"), file=sys.stderr)
     try:
         before, edits = _with_mark(document, text_edits(gate.rewriter))
