@@ -222,6 +222,11 @@ def test_buffers_flow_through_a_region(scope):
     assert codes(in_function(project, f"{body}memref.store %f, %r[%i] : {M}")) == ["use-after-free"]
 
 
+def test_a_buffer_that_leaves_in_a_wrapper_is_no_leak(project):
+    body = f"%r = shop.scope() {{\n%a = memref.alloc() : {M}\nshop.yield %a : {M}\n}} -> !shop.bits\nshop.store %r, %r"
+    assert codes(in_function(project, body)) == []
+
+
 def test_coverage_ranks_what_is_left_and_its_declarations_load(folder):
     set_up_dialects(folder, None)
     body = "shop.add %f, %f\nshop.store %f to %m\nshop.store %f to %m\nother.op %f"

@@ -173,6 +173,14 @@ def test_mistakes_are_reported_and_cost_only_themselves(folder, toml, problem):
     assert project.catalog.lookup("their.fill")
 
 
+def test_a_released_project_file_loads_whole(folder):
+    toml = (folder / "released.toml").read_text()
+    project = load(folder, toml)
+    assert (project.settings.copy_op, project.settings.disabled_rules) == ("linalg.copy", ("buffer-copy",))
+    assert column(check(folder, toml, "their.fill %m into %n"), "effects") == [["read"], ["write"]]
+    assert column(check(folder, toml, f"%r = toy.scale %t : {TENSOR} to {TENSOR}"), "reads") == [True]
+
+
 def test_a_table_of_another_format(folder):
     (folder / "format-1.json").write_text('{"format": 2}')
     [problem] = load(folder, STORED).problems

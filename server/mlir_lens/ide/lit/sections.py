@@ -8,7 +8,7 @@ from mlir_lens.ide.lit.checks import checks_of
 from mlir_lens.ir.attributes import show_name
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.syntax.chunk import Chunk, chunk_of
-from mlir_lens.syntax.filecheck import Directive
+from mlir_lens.syntax.filecheck import Directive, checkers_of, directives_in
 from mlir_lens.syntax.tokens import is_comment
 from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.workspace.document import Document
@@ -95,7 +95,9 @@ def has_checks(document: Document, op: Operation) -> bool:
     """Whether an edit of the op may outdate CHECK lines."""
     if not document.source.script.run_lines:
         return False
-    checks, function = checks_of(document), function_around(op)
+    function = function_around(op)
     if function is None:
-        return bool(within(chunk_of(op), checks.directives))
+        prefixes = {prefix for checker in checkers_of(document.source.script) for prefix in checker.prefixes}
+        return bool(directives_in(chunk_of(op).lines, prefixes))
+    checks = checks_of(document)
     return any(section_of(document, function, checks.seen_by(checker)) for checker in checks.checkers)
