@@ -31,7 +31,7 @@ from mlir_lens.interfaces.control_flow import Branch, RegionFlow
 from mlir_lens.interfaces.execution import Chooses, Counts, RepeatsWhile
 from mlir_lens.interfaces.functions import is_parameter
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
-from mlir_lens.ir.types import I1
+from mlir_lens.ir.types import I1, DialectType
 from mlir_lens.pausing import checkpoint
 
 # How many ops may run again in later rounds: with known counters, and at all.
@@ -128,7 +128,9 @@ class ControlFlow(Bindings):
                 self.escape(self._block_runs[-1].last_op, None, targets)
         for at, value in enumerate(values):
             binding = bindings[at] if len(bindings) == len(values) else None
-            if len(targets := pointer_in(binding)) > MOST_TARGETS:
+            # A project's op may wrap a buffer in a type of its own, in which it is not followed.
+            is_wrapped = isinstance(value.type, DialectType)
+            if len(targets := pointer_in(binding)) > (0 if is_wrapped else MOST_TARGETS):
                 self.escape(value.op, None, targets)
                 binding = None
             elif targets:
@@ -145,7 +147,7 @@ class ControlFlow(Bindings):
         elif flow and flow.branches:
             results = self._branches(op)
         elif flow and not flow.repeats(op) and len(op.regions) == 1:
-            results = self.run_region(op.regions[0], ())
+            results = self.run_region(op.regions[0], self.passed(flow.entering(op)))
         else:
             self.run_unknown_regions(op, finishes_regions(op))
             return False
