@@ -7,6 +7,7 @@ from mlir_lens.analysis.memory.facts import Escape, FunctionSummary, Origin
 from mlir_lens.analysis.one_shot.decisions import unit_of
 from mlir_lens.interfaces.buffers import (
     Handover,
+    Prints,
     RunsLater,
     TakesAddress,
     global_named_by,
@@ -15,6 +16,7 @@ from mlir_lens.interfaces.buffers import (
 )
 from mlir_lens.interfaces.control_flow import Branch, RegionFlow
 from mlir_lens.interfaces.effects import Effect, MemoryEffects, known_effects
+from mlir_lens.interfaces.execution import Comparison, IntegerFunction
 from mlir_lens.interfaces.functions import argument_attributes, is_parameter
 from mlir_lens.ir.dominance import predecessors
 from mlir_lens.ir.nodes import Operand, Operation, Region, Value
@@ -45,6 +47,23 @@ def finishes_regions(op: Operation) -> bool:
     has_token = op.has("GPU_AsyncOpInterface") and bool(op.results)
     is_modelled = op.interface(RegionFlow) or op.interface(MemoryEffects) or op.has("Terminator")
     return op.shape.understood and bool(is_modelled) and not has_token
+
+
+def users_of_address(address: Value) -> list[Operation]:
+    """The ops that use it, or a number that is calculated from it."""
+    found = dict.fromkeys(use.op for use in address.uses)
+    pending = [*found]
+    for op in pending:
+        if op.interface(IntegerFunction) and not op.interface(Comparison):
+            new = {use.op: None for result in op.results for use in result.uses if use.op not in found}
+            pending += new
+            found |= new
+    return [*found]
+
+
+def stays_a_number(address: Value) -> bool:
+    """Whether an address is only calculated with, compared and printed, so that nothing is reached by it."""
+    return all(op.interface(IntegerFunction) or op.interface(Prints) for op in users_of_address(address))
 
 
 class _Handovers:

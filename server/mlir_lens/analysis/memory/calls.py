@@ -31,8 +31,12 @@ def _if_call(op: Operation) -> Sequence[Operation]:
     return (op,) if "CallOpInterface" in op.shape.traits else ()
 
 
+def calls_in(function: Operation) -> list[Operation]:
+    return survey(function, _if_call)
+
+
 def callees_of(function: Operation) -> list[Operation]:
-    return [*dict.fromkeys(filter(None, map(visible_callee, survey(function, _if_call))))]
+    return [*dict.fromkeys(filter(None, map(visible_callee, calls_in(function))))]
 
 
 def takes_any_arguments(function: Operation) -> bool:

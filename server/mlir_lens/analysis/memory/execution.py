@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from mlir_lens.analysis.memory.aliases import escape_at_plain_op, origin_starting_at
+from mlir_lens.analysis.memory.aliases import escape_at_plain_op, origin_starting_at, stays_a_number
 from mlir_lens.analysis.memory.bindings import Binding, guarded, merged
 from mlir_lens.analysis.memory.conditions import (
     ALWAYS,
@@ -33,7 +33,7 @@ from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.buffers import OnlyHints, TakesAddress, handovers_of, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
-from mlir_lens.interfaces.execution import Comparison, Counts
+from mlir_lens.interfaces.execution import Counts
 from mlir_lens.interfaces.reach import Reaches, is_masked
 from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
@@ -249,8 +249,7 @@ class Execution(ControlFlow):
 
     def _escaping_operands(self, op: Operation) -> Sequence[int]:
         if op.interface(TakesAddress):
-            is_compared = all(use.op.interface(Comparison) for use in op.results[0].uses)
-            return () if is_compared else (0,)
+            return () if stays_a_number(op.results[0]) else (0,)
         return _escaping(op)
 
     def _access(self, kind: str, op: Operation, use: Operand, sure: Condition) -> None:

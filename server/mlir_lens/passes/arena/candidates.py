@@ -22,6 +22,8 @@ from mlir_lens.rewrite.declined import described
 
 # A buffer of which the threads of parallel loops need more than this in all stays an allocation.
 _MOST_FOR_THREADS = 64 * 1024**2
+# So much may be set aside for a buffer that a run may not need.
+_SMALL = 1024**2
 
 
 class Candidate(NamedTuple):
@@ -68,6 +70,8 @@ class Candidates:
         self._spans: dict[Value, Operation] = {}
         for op in sorted(self._crossing, key=self.first.__getitem__, reverse=True):
             self._spans.update(dict.fromkeys(self._givers_within(op, self._crossing[op]), op))
+        sure = (it for it in filter(allocates_on_heap, flow.values) if self._is_always_made(it.op))
+        self._largest = max([_SMALL, *(Evaluation({}).bytes_of(it) or 0 for it in sure)])
         for group in connected(flow):
             self._consider(group)
         self.found.sort(key=lambda it: self.first[it.value.op])
@@ -159,6 +163,8 @@ class Candidates:
             return reason
         if (size := Evaluation({}).bytes_of(value)) is None:
             return "its size is not static"
+        if size > self._largest:
+            return "it is large, and a run may not need it at all"
         if type_.layout:
             return "it has a layout"
         for outer in self._around(op):
@@ -169,6 +175,19 @@ class Candidates:
         threads = prod(len(it) for loop in filter(_is_parallel, self._around(op)) for it in threads_of(loop))
         is_too_much = threads > 1 and threads * size > _MOST_FOR_THREADS
         return f"each of {threads:,} threads would need a place for it" if is_too_much else ""
+
+    def _is_always_made(self, op: Operation) -> bool:
+        for outer in (*self._around(op), self._function):
+            flow = outer.interface(RegionFlow)
+            if op.block is not op.block.region.blocks[0]:
+                return False
+            if flow and (
+                flow.branches
+                or (flow.trip_count(outer) == 0 or (flow.repeats(outer) and not flow.trip_count(outer)))
+            ):
+                return False
+            op = outer
+        return True
 
     def _around(self, op: Operation) -> Iterator[Operation]:
         while (op := op.block.region.op) is not self._function:

@@ -7,11 +7,17 @@ argument through which ownership may pass, or something from outside.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mlir_lens.analysis.memory.aliases import escape_at_plain_op, finishes_regions, leaves_region
+from mlir_lens.analysis.memory.aliases import (
+    escape_at_plain_op,
+    finishes_regions,
+    leaves_region,
+    stays_a_number,
+    users_of_address,
+)
 from mlir_lens.interfaces.buffers import HandsOver, TakesAddress, exits_of, handovers_of, is_memref
 from mlir_lens.interfaces.control_flow import Branch, RegionFlow, incoming
 from mlir_lens.interfaces.effects import known_effects
-from mlir_lens.interfaces.execution import Comparison, Counts, RepeatsWhile
+from mlir_lens.interfaces.execution import Counts, RepeatsWhile
 from mlir_lens.ir.dominance import predecessors
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.passes.dealloc.flags import Verdict
@@ -46,11 +52,16 @@ class Contract(NamedTuple):
 def is_choice(op: Operation) -> bool:
     """Whether it runs at most one region once, and its results are what that yields."""
     flow = op.interface(RegionFlow)
-    return flow is not None and op.interface(HandsOver) is not None and not flow.repeats(op)
+    return flow is not None and _takes_flags(op) and not flow.repeats(op)
 
 
 def is_loop(op: Operation) -> bool:
-    return op.interface(HandsOver) is not None and bool(op.interface(Counts) or op.interface(RepeatsWhile))
+    return _takes_flags(op) and bool(op.interface(Counts) or op.interface(RepeatsWhile))
+
+
+def _takes_flags(op: Operation) -> bool:
+    """A project's own op may not allow further results."""
+    return op.interface(HandsOver) is not None and op.name.partition(".")[0] in ("scf", "affine", "memref")
 
 
 def memrefs(values: Iterable[Value]) -> list[Value]:
@@ -216,7 +227,7 @@ class Flow:
         op = use.op
         if any(handover.operand is use for handover in handovers_of(op)):
             return ""
-        if op.interface(TakesAddress) and all(it.op.interface(Comparison) for it in op.results[0].uses):
+        if op.interface(TakesAddress) and stays_a_number(op.results[0]):
             return ""
         escape = escape_at_plain_op(use)
         if escape is None or _is_only_looked_at(op):
@@ -319,7 +330,8 @@ def _is_only_looked_at(op: Operation) -> bool:
 
 
 def _users(value: Value) -> Iterator[Operation]:
-    """Those of a tensor that shows the memref count too."""
+    """Those of a tensor that shows it count too, and those of its address, which a free gives away."""
     for use in value.uses:
         yield use.op
+        yield from users_of_address(use.op.results[0]) if use.op.interface(TakesAddress) else ()
         yield from (it.op for result in use.op.results if result.is_tensor for it in result.uses)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from mlir_lens.analysis.memory.calls import callees_of
+from mlir_lens.analysis.memory.calls import calls_in
 from mlir_lens.analysis.memory.faults import memory_faults, uses_memrefs
 from mlir_lens.analysis.memory.program import visible_callee
 from mlir_lens.interfaces.buffers import is_memref
-from mlir_lens.interfaces.functions import returns_of
+from mlir_lens.interfaces.functions import has_body, returns_of
 from mlir_lens.ir.nodes import Operation, Value
+from mlir_lens.ir.symbols import referent
 from mlir_lens.passes.dealloc.flags import agreed
 from mlir_lens.passes.dealloc.flow import Contract, Flow, Result
 from mlir_lens.passes.dealloc.owners import take_charge
@@ -25,7 +26,7 @@ class Planner:
         order = [*_callees_first(functions)]
         callers: dict[Operation, list[Operation]] = {function: [] for function in order}
         for function in order:
-            for callee in callees_of(function):
+            for callee in _callees_of(function):
                 callers[callee].append(function)
         pending = dict.fromkeys(reversed(order))
         while pending:
@@ -38,9 +39,9 @@ class Planner:
             )
 
     def _contract_of(self, call: Operation) -> Contract:
-        callee = visible_callee(call)
-        if callee:
-            return self._contracts.get(callee) or Contract([Result()] * len(call.results))
+        if callee := _callee_of(call):
+            contract = self._contracts.get(callee) or Contract([Result()] * len(call.results))
+            return contract if visible_callee(call) else _after_callee_operand(contract)
         passed = frozenset(use.index for use in call.operands if is_memref(use))
         doubt = f"it is not known who owns the result of {described(call)}"
         results = [Result("varies", passed, doubt=doubt, may_be_view=True)] * len(call.results)
@@ -60,6 +61,30 @@ class Planner:
             frozenset(it.index for it in arguments if it in flow.lent),
             bool(flow.last_unknown_call),
         )
+
+
+def _callee_of(call: Operation) -> Operation | None:
+    """Also that of an indirect call of a constant."""
+    named = call.operands[0].value if call.operands and "callee" not in call.attributes else None
+    function = referent(named.op, "value") if named and named.op.has("ConstantLike") else None
+    is_function = function is not None and function.has("FunctionOpInterface") and has_body(function)
+    return function if is_function else visible_callee(call)
+
+
+def _callees_of(function: Operation) -> list[Operation]:
+    return [*dict.fromkeys(filter(None, map(_callee_of, calls_in(function))))]
+
+
+def _after_callee_operand(contract: Contract) -> Contract:
+    def moved(numbers: Iterable[int]) -> frozenset[int]:
+        return frozenset(number + 1 for number in numbers)
+
+    return contract._replace(
+        results=[it._replace(arguments=moved(it.arguments)) for it in contract.results],
+        lost={number + 1: reason for number, reason in contract.lost.items()},
+        freed=moved(contract.freed),
+        lent=moved(contract.lent),
+    )
 
 
 def _grown(old: Contract | None, new: Contract) -> Contract:
@@ -90,4 +115,4 @@ def _callees_first(functions: Iterable[Operation]) -> Iterator[Operation]:
             yield from [caller] if caller else ()
         elif (callee := waiting.pop()) not in seen:
             seen.add(callee)
-            path.append((callee, callees_of(callee)))
+            path.append((callee, _callees_of(callee)))

@@ -3,8 +3,8 @@
 Replaces the allocations of static size in a function by views on one allocation for each memory space.
 Buffers that are never needed at the same time share their bytes, and each keeps its alignment. In a parallel
 loop each thread gets a place of its own. A buffer stays as it is if it is returned, stored, carried round a
-loop or given to an op that we cannot see into. A second action takes the arena from the caller as a new last
-argument, which has to be aligned as its `llvm.align` says.
+loop or given to an op that we cannot see into, or if it is the largest and is not always allocated. A second
+action takes the arena from the caller as a new last argument, aligned as its `llvm.align` says.
 
 Before:
 
@@ -59,7 +59,8 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
         yield Offer(
             f"Pack the buffers of @{op.symbol} into an arena", partial(_pack, op, False), is_tried=True
         )
-    if count:
+    # A runner calls @main with no arguments.
+    if count and (op.symbol != "main" or op.regions[0].arguments):
         title = f"Take an arena for the buffers of @{op.symbol} from the caller{signature_note(op)}"
         yield Offer(title, partial(_pack, op, True), key="caller", is_tried=True)
 
