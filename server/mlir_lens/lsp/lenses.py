@@ -58,13 +58,11 @@ def register(server: LensServer) -> None:
             command = await optimization_command(server, opened, span.start)
             return {"range": opened.to_range(span), "command": command}
         document = opened.document
-        title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
-        if opened.overlay and opened.overlay.outcome:
+        if (overlay := opened.overlay) and overlay.outcome:
+            title = await server.run(opened, lambda: overlay.as_written(document.op_at(span.start)))
             # The picture is that of the IR after the passes.
-            return {
-                "range": opened.to_range(span),
-                "command": {"title": f"As written: {title}", "command": ""},
-            }
+            return {"range": opened.to_range(span), "command": {"title": title, "command": ""}}
+        title = await server.run(opened, lambda: cost_headline(document, document.op_at(span.start)))
         return {
             "range": opened.to_range(span),
             "command": _command(server, opened, span, title, "showMemoryPicture"),
