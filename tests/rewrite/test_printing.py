@@ -207,3 +207,11 @@ def test_a_new_region_and_a_new_block():
         }}
         """,
     )
+
+
+def test_an_identity_layout_with_a_symbol_is_not_left_out():
+    def free(rewriter, op):
+        ops.dealloc(rewriter.after(op), op.results[0])
+
+    type_ = "memref<4xf32, affine_map<(d0)[s0] -> (d0)>>"
+    assert f"memref.dealloc %m : {type_}" in rewritten(f"%m = $0memref.alloc() : {type_}\n", free)

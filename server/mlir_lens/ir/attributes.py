@@ -190,7 +190,8 @@ class AffineMapAttr(Attribute):
 
     @property
     def is_default(self) -> bool:
-        return self.is_identity
+        """With a symbol it makes another type than no layout does, although MLIR prints the two alike."""
+        return self.is_identity and not self.symbols
 
 
 class IntegerSetAttr(Attribute):

@@ -49,7 +49,9 @@ def check_layout_symbols(op: Operation) -> Iterator[str]:
     if isinstance(layout, StridedLayout):
         wanted = (layout.offset, *layout.strides).count(None)
     else:
-        wanted = layout.symbols if isinstance(layout, AffineMapAttr) else given if layout else 0
+        wanted = given if layout else 0
+        if isinstance(layout, AffineMapAttr):
+            wanted = 0 if layout.is_identity else layout.symbols
     if given != wanted:
         yield f"is given {counted(given, 'symbol')}, but the layout of {result} has {wanted}"
 
