@@ -13,6 +13,7 @@ from mlir_lens.ir.definitions import BOUNDARY, IMPORTED
 from mlir_lens.ir.dependencies import Memo, Table, context, reading_for
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.remembered import rests_on
 from mlir_lens.ir.store import Store
 from mlir_lens.ir.types import TensorType
 from mlir_lens.pausing import checkpoint
@@ -55,6 +56,7 @@ class TensorFacts:
         """As `model`, for a question that only a valid op can answer."""
         model = self.model(op)
         if model and not self.is_well_formed(op):
+            rests_on(op)
             raise InvalidIR(f"{op.name} is not valid")
         return model
 
