@@ -64,8 +64,8 @@ const STEPS: Steps = {
     await code.sees(/%x = linalg\.matmul.*copy 16 KiB ⚠ from cse/);
     await code.lens(/After canonicalize, cse: 2 allocations · 1 copy/).waitFor();
     await code.page.locator(".codelens-decoration", { hasText: "As written: " }).waitFor();
-    await eventually(async () => assert.match(await code.hover(8, 50), /As written/));
     assert.match(await code.hover(8, 50), /%zeros.*There is no copy here before cse/s);
+    await code.editor().locator(".monaco-hover:not(.hidden)", { hasText: "As written" }).waitFor();
     await code.snapshot("pipeline-source");
     await code.press("Escape");
   },
@@ -153,7 +153,7 @@ const STEPS: Steps = {
     await code.openFile("script.mlir");
     await code.moveCursor(15);
     await code.runCommand("MLIR Lens: Show the Payload after This Transform Op");
-    await code.sees(/%x = scf\.for[^]*linalg\.matmul/, 2);
+    await code.sees(/alloc 16 KiB[^]*%x = scf\.for[^]*linalg\.matmul/, 2);
     await code.snapshot("pipeline-payload");
   },
 };

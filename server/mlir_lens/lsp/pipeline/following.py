@@ -198,7 +198,6 @@ def _register_commands(server: LensServer, follower: Follower) -> None:
     async def script(opened: OpenDocument, position: Position) -> Json:
         """After the transform op at the position, or after the whole script if there is none."""
         from mlir_lens.ide.pipeline.findings import failure_sentence
-        from mlir_lens.ide.pipeline.previews import annotated
         from mlir_lens.pipeline.following.followed import Followed
         from mlir_lens.pipeline.following.preview import Preview, script_plan
 
@@ -215,6 +214,6 @@ def _register_commands(server: LensServer, follower: Follower) -> None:
             return {"error": await run_job(lambda: failure_sentence(preview, chunk, ran))}
         followed = await run_job(lambda: Followed(preview, {chunk: ran}))
         return {
-            "text": "".join(await run_job(lambda: annotated(followed))),
+            "text": followed.analysed.buffer.text,
             "sourceLines": followed.source_lines,
         }
