@@ -49,6 +49,11 @@ def kibibytes(body, before=""):
         (f"{FOR} %n {{ {used('%a')} }}", (1, 3, "peak_bytes")),
         (f"scf.if %p {{ {used('%a')} }} else {{ {used('%a')} {used('%b')} }}", (1, 2)),
         (f"{used('%a')} scf.if %p {{ {free('%a')} }}\nscf.if %p {{ {used('%b')} }}", (1, 1)),
+        (
+            f"%flag = memref.alloca() : memref<1024xi1>\n{FOR} 500 {{ {used('%a')}%f = memref.load %flag[%n] : memref<1024xi1>\n"
+            f"scf.if %f {{ {free('%a')} }} }}",
+            (2, 2, "peak_bytes"),
+        ),
         ("%a = memref.alloc(%n) : memref<?xf32>", (0, 0, "live_bytes", "peak_bytes")),
         (
             f"{used('%a')} %r = {FOR} 1000 iter_args(%old = %a) -> {M} {{\n%b = memref.alloc() : {M}\n"

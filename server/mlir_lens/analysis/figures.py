@@ -126,6 +126,7 @@ def _measure(function: Operation, analysis: Bufferization, context: Context, dep
     )
     needed = needed_levels(trace, lives, {time: usage.live for time, usage in called.items()})
     at_least = _lower_bounds(trace).union(*(usage.at_least for usage in called.values()))
+    at_least |= {"peak_bytes"} if execution.assumes_frees else set()
     usage = Usage(max(needed, default=0), max(growth, 0), at_least)
     return Measurement(trace, lives, held, needed, outcome, usage, execution.has_unbufferized_ops)
 

@@ -77,6 +77,10 @@ CASES = {
         "scf.if %owned { memref.dealloc %old : !m }", "scf.yield %a, %true : !m, i1 }",
         "scf.if %r#1 { memref.dealloc %r#0 : !m }",
     ],
+    "the dealloc of ownership-based deallocation": [
+        NEW, "%b = memref.alloc() : !m // leak", "%kept = bufferization.dealloc (%a, %b : !m, !m) if (%true, %true) retain (%b : !m)",
+        "memref.copy %in, %a : !m to !m // use-after-free",
+    ],
     "what the last round drops": [
         f"%r = {FOR} iter_args(%old = %in) -> !m {{", f"{NEW} // leak", "scf.yield %a : !m }", "memref.dealloc %r : !m",
     ],

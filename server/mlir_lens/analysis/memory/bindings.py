@@ -133,7 +133,7 @@ class Bindings:
     def _compared(self, predicate: str, left: Operand, right: Operand) -> Condition:
         addresses = [self._address(left), self._address(right)]
         if addresses[0] or addresses[1]:
-            return self._same_buffer(*addresses) if predicate == "eq" else self.new_unknown(murky=True)
+            return self.same_buffer(*addresses) if predicate == "eq" else self.new_unknown(murky=True)
         sides = [self._identity(left), self._identity(right)]
         key = predicate, *sides
         if key not in self._comparisons:
@@ -157,7 +157,7 @@ class Bindings:
         source = op.operands[0].value if op and op.interface(TakesAddress) else None
         return self.pointers.get(source, ()) if source else ()
 
-    def _same_buffer(self, first: Pointer, second: Pointer) -> Condition:
+    def same_buffer(self, first: Pointer, second: Pointer) -> Condition:
         def cases() -> Iterable[Condition]:
             for ours in first:
                 for theirs in second:

@@ -72,6 +72,16 @@ def implies(first: Condition, second: Condition) -> bool:
     return without(first, second) is NEVER
 
 
+def at_best(condition: Condition) -> Condition:
+    """Whether it holds for some values of its murky unknowns."""
+    while condition.is_murky:
+        same = {number: unknown(number) for number in condition.unknowns}
+        condition = either(
+            *(substituted(condition, same | {condition.unknowns[0]: it}) for it in (ALWAYS, NEVER))
+        )
+    return condition
+
+
 def substituted(condition: Condition, meanings: Mapping[int, Condition]) -> Condition:
     """With what each of its unknowns stands for."""
     unknowns, table = condition

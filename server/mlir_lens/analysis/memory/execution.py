@@ -30,7 +30,7 @@ from mlir_lens.analysis.memory.trace import (
     pointer_in,
 )
 from mlir_lens.analysis.verify.well_formed import is_well_formed
-from mlir_lens.interfaces.buffers import OnlyHints, TakesAddress, handovers_of, is_memref
+from mlir_lens.interfaces.buffers import Copies, OnlyHints, TakesAddress, handovers_of, is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.execution import Counts
@@ -56,6 +56,7 @@ class Execution(ControlFlow):
         self._globals: dict[Origin, Buffer] = {}
         self._calls: dict[int, Call] = {}
         self._returned_buffers: dict[Buffer, Condition] = {}
+        self._result_sizes: list[Sequence[int | None]] = []
         self.is_partial = False
 
     def run(self) -> Trace:
@@ -79,10 +80,19 @@ class Execution(ControlFlow):
                 parameters[flag.unknowns[0]] = value.index
         results = self.run_region(body, arguments)
         return Trace(
-            self._function, self.steps, self.buffers, self.exits, any_of(path for _, path in self.exits),
-            self._returned_buffers, results, self.inputs, parameters, self._calls, self.is_vague,
+            self.steps,
+            self.buffers,
+            self.exits,
+            any_of(path for _, path in self.exits),
+            self._returned_buffers,
+            results,
+            self._result_sizes,
+            self.inputs,
+            parameters,
+            self._calls,
+            self.is_vague,
             self.is_partial,
-        )  # fmt: skip
+        )
 
     def is_followed(self, type_: Type | None) -> bool:
         return isinstance(type_, MemRefType)
@@ -99,7 +109,7 @@ class Execution(ControlFlow):
         )
 
     def changes_buffers(self, op: Operation) -> bool:
-        if op.has("CallOpInterface") or any(_holds_memrefs(use) for use in op.operands):
+        if op.has("CallOpInterface") or _frees_owned(op) or any(_holds_memrefs(use) for use in op.operands):
             return True
         return any(effect.kind in ("allocate", "free") for effect in known_effects(op) or ())
 
@@ -168,6 +178,8 @@ class Execution(ControlFlow):
 
     def leave(self, end: Operation) -> None:
         if end.parent is self._function and end.has("ReturnLike"):
+            sizes = [self.evaluation.sizes(use.value) if use.value else () for use in end.operands]
+            self._result_sizes = sizes if not self.exits or sizes == self._result_sizes else []
             self.exits.append((end, self.path))
             for use in end.operands:
                 if self.is_followed(use.type):
@@ -187,8 +199,28 @@ class Execution(ControlFlow):
             self._call(op)
         elif op.regions:
             self._run_with_regions(op)
+        elif _frees_owned(op):
+            self._free_owned(op)
         else:
             self.run_plain(op)
+
+    def _free_owned(self, op: Operation) -> None:
+        """Each buffer whose condition holds is freed once, unless it is retained and so gets a new owner."""
+        pairs = [*zip(op.segment("memrefs"), map(self.flag, op.segment("conditions")), strict=False)]
+        retained = [*map(self.pointer, op.segment("retained"))]
+        owned = [
+            any_of(both(flag, self.same_buffer(self.pointer(use), it)) for use, flag in pairs)
+            for it in retained
+        ]
+        freed: dict[Buffer, Condition] = {}
+        for use, flag in pairs:
+            is_retained = any_of(self.same_buffer(self.pointer(use), it) for it in retained)
+            targets = []
+            for buffer, when, *_ in guarded(self.pointer(use), without(flag, is_retained)):
+                targets += guarded((Target(buffer, is_base=True),), without(when, freed.get(buffer, NEVER)))
+                freed[buffer] = either(freed.get(buffer, NEVER), when)
+            self.free(op, use, tuple(targets))
+        self.receive(op.results, owned)
 
     def _run_with_regions(self, op: Operation) -> None:
         first = len(self.buffers)
@@ -318,8 +350,16 @@ class Execution(ControlFlow):
     def _starting_at(self, value: Value) -> Pointer:
         origin = origin_starting_at(value)
         if origin.is_allocated:
+            if value.op.interface(Copies) and (source := value.op.operands[0].value):
+                self._bind_sizes(value, self.evaluation.sizes(source))
             return (Target(self.allocate(value.op, origin, self.evaluation.bytes_of(value))),)
         return (Target(self.global_buffer(origin)),) if origin.kind == "global" else self.untraced(value)
+
+    def _bind_sizes(self, value: Value, sizes: Sequence[int | None]) -> None:
+        shape = value.type.shape if isinstance(value.type, ShapedType) else ()
+        for dimension, (static, size) in enumerate(zip(shape, sizes, strict=False)):
+            if static is None:
+                self.bind_number((value, dimension), size)
 
     def global_buffer(self, origin: Origin) -> Buffer:
         if origin not in self._globals:
@@ -352,6 +392,8 @@ class Execution(ControlFlow):
             buffer.is_received = True
             if is_written:
                 self.note("write", op, None, (Target(buffer),))
+        for result, sizes in zip(op.results, outcome.result_sizes or [()] * len(op.results), strict=False):
+            self._bind_sizes(result, sizes or [None] * getattr(result.type, "rank", 0))
         if outcome.kept:
             self.allocate(op, Origin("heap", op), outcome.kept).is_lost = True
         results = [
@@ -442,6 +484,11 @@ def _gives(result: Sequence[Returned] | Condition | int | None, number: int) -> 
 
 def _either_pointer(flag: Condition, then: Pointer, otherwise: Pointer) -> Pointer:
     return pointer_in(merged([(flag, then), (negated(flag), otherwise)]))
+
+
+def _frees_owned(op: Operation) -> bool:
+    """It declares no effects, as what it frees is decided at run time."""
+    return op.name == "bufferization.dealloc"
 
 
 def _holds_memrefs(use: Operand) -> bool:

@@ -57,7 +57,9 @@ def outcome_of(trace: Trace, first_reads: Mapping[Buffer, Step]) -> Outcome:
     arguments = {
         it.origin.source.index: use for it, use in uses.items() if isinstance(it.origin.source, Value)
     }
-    return Outcome(arguments, new_buffers, results, trace.parameters, kept, trace.is_vague)
+    return Outcome(
+        arguments, new_buffers, results, trace.result_sizes, trace.parameters, kept, trace.is_vague
+    )
 
 
 def left_behind(trace: Trace, buffer: Buffer) -> Condition:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, costs_of
-from mlir_lens.analysis.memory.conditions import NEVER, any_of, both
+from mlir_lens.analysis.memory.conditions import NEVER, any_of, at_best, both
 from mlir_lens.analysis.memory.control import MOST_TARGETS
 from mlir_lens.analysis.memory.execution import Callees, Execution
 from mlir_lens.analysis.memory.facts import Origin
@@ -55,7 +55,7 @@ class TensorExecution(Execution):
     ) -> None:
         super().__init__(function, callees, context)
         self._ops = {found.op: found for found in survey(function, _tensor_op, analysis)}
-        self.has_unbufferized_ops = False
+        self.has_unbufferized_ops = self.assumes_frees = False
         self._clones_results = analysis.options.bufferize_function_boundaries
 
     def is_followed(self, type_: Type | None) -> bool:
@@ -90,6 +90,15 @@ class TensorExecution(Execution):
                 self.note("read", op, use, self.pointer(use))
         if op.regions:
             self.run_unknown_regions(op, is_modelled=True)
+
+    def free(self, op: Operation, use: Operand, targets: Pointer, inside: Operation | None = None) -> None:
+        """A free under a flag that we lost track of is taken to happen, which gives a lower bound."""
+        path = self.path
+        if path.is_murky or any(target.when.is_murky for target in targets):
+            self.assumes_frees = True
+            self.path, targets = at_best(path), tuple(it._replace(when=at_best(it.when)) for it in targets)
+        super().free(op, use, targets, inside)
+        self.path = path
 
     def call_unknown(self, op: Operation) -> None:
         """A callee cannot keep a tensor."""

@@ -178,13 +178,13 @@ class Trace(NamedTuple):
     cannot see into.
     """
 
-    function: Operation
     steps: Sequence[Step]
     buffers: Sequence[Buffer]
     exits: Sequence[tuple[Operation, Condition]]
     returns: Condition
     returned: Mapping[Buffer, Condition]
     results: Sequence[Pointer | Condition | int | None]
+    result_sizes: Sequence[Sequence[int | None]]
     inputs: Mapping[int, frozenset[Value]]
     parameters: Mapping[int, int]
     calls: Mapping[int, Call]
@@ -239,6 +239,7 @@ class Outcome(NamedTuple):
     arguments: Mapping[int, ArgumentUse]
     new_buffers: Sequence[NewBuffer]
     results: Sequence[Sequence[Returned] | Condition | int | None]
+    result_sizes: Sequence[Sequence[int | None]]
     parameters: Mapping[int, int]
     kept: int
     is_vague: bool
