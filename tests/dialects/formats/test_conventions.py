@@ -289,3 +289,12 @@ def test_the_body_of_a_region_op_is_bufferized(scope):
 def test_a_projects_functions_are_bufferized(project):
     text = bufferized(Document(FUNCTIONS.partition("\n")[2].removesuffix("}\n"), project=project)).text
     assert ("tensor" in text, text.count("memref.copy")) == (False, 1)
+
+
+def test_a_function_stays_on_tensors_if_a_call_of_it_cannot_be_read(project):
+    source = FUNCTIONS.partition("\n")[2].removesuffix("}\n")
+    tied = f"    %tied = shop.call @set(%r, %f, %i) : ({T}, f32, index) -> %r\n    %old ="
+    text = bufferized(Document(source.replace("    %old =", tied), project=project)).text
+    assert (f"@set(%t: {T}" in text, "memref.store" in text, "@main(%t: memref" in text) == (True, True, True)
+    assert text.count(f": ({T}, f32, index) ->") == 2
+    assert [it for it in all_diagnostics(Document(text, project=project)) if it.severity == "error"] == []

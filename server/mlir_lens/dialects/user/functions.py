@@ -2,13 +2,16 @@
 
 from mlir_lens.dialects import func
 from mlir_lens.dialects.common.functions import FunctionBody, print_function
+from mlir_lens.dialects.user.rewriting import OnTensors
 from mlir_lens.interfaces.bufferizable import Decisions, Facts, TypeView
-from mlir_lens.interfaces.functions import signature_of
+from mlir_lens.interfaces.functions import called_function, signature_of
 from mlir_lens.interfaces.rewriting import Writer
 from mlir_lens.interfaces.verification import SymbolUse, Types
-from mlir_lens.ir.definitions import OpDefinition
+from mlir_lens.ir.definitions import IMPORTED, OpDefinition
 from mlir_lens.ir.interface import attach
 from mlir_lens.ir.nodes import Operand, Operation, Region
+from mlir_lens.ir.remembered import per_chunk
+from mlir_lens.ir.symbols import references_in
 from mlir_lens.ir.types import MemRefType
 from mlir_lens.rewrite.printing.printer import Printing
 
@@ -16,6 +19,27 @@ from mlir_lens.rewrite.printing.printer import Printing
 class _Function(func.Function):
     def verify(self, op: Operation, decisions: Decisions) -> None:
         """It has a terminator of its own."""
+
+    def write(self, op: Operation, out: Writer) -> None:
+        OnTensors().write(op, out) if _stays_on_tensors(op) else super().write(op, out)
+
+
+class _Call(func.Call):
+    def write(self, op: Operation, out: Writer) -> None:
+        callee = called_function(op)
+        OnTensors().write(op, out) if callee and _stays_on_tensors(callee) else super().write(op, out)
+
+
+@per_chunk
+def _loosely_called(root: Operation) -> frozenset[str]:
+    loose = (op for op in root.walk() if op.shape.definition and not op.shape.understood)
+    calls = (op for op in loose if op.shape.definition and "CallOpInterface" in op.shape.definition.traits)
+    return frozenset(reference.path[-1] for call in calls for reference in references_in(call))
+
+
+def _stays_on_tensors(function: Operation) -> bool:
+    """A call that we cannot read would go on passing tensors."""
+    return IMPORTED in function.shape.traits and function.symbol in _loosely_called(function)
 
 
 class _Return(func.Return):
@@ -25,7 +49,8 @@ class _Return(func.Return):
         return super().required_type(operand, view) if _ends_function(operand.op, view.facts) else None
 
     def write(self, op: Operation, out: Writer) -> None:
-        super().write(op, out) if _ends_function(op, out.facts) else out.leave()
+        is_rewritten = _ends_function(op, out.facts) and not _stays_on_tensors(op.block.region.op)
+        super().write(op, out) if is_rewritten else out.leave()
 
 
 def _ends_function(op: Operation, facts: Facts) -> bool:
@@ -61,6 +86,6 @@ def attach_function_models(definition: OpDefinition) -> None:
     elif "CallOpInterface" not in definition.traits:
         attach(_Return(), interfaces)
     elif len(definition.operands) == 1 and any(it.name == "callee" for it in definition.attributes):
-        attach(func.Call(), interfaces)
+        attach(_Call(), interfaces)
         # C++ decides what it may call, and how well the types have to agree.
         del interfaces[SymbolUse]

@@ -115,7 +115,9 @@ class _Scan:
         row, column = next_token(parser.lines, parser.row, parser.column + 1, parser.limit)
         line = parser.lines[row] if row < parser.limit else ""
         if line.startswith("%", column) and not lexical.RESULTS.match(line, column):
-            return "{"
+            # A body stays one while its first statement is half typed.
+            may_be_body = row > parser.row and (self._wants_region() or A_REGION in self._unread.follow)
+            return A_REGION if may_be_body else "{"
         if _ENTRY.match(line, column) or self._previous in ("attributes", "="):
             return A_DICTIONARY
         if row == parser.row and _LAST_ENTRY.match(line, column):
