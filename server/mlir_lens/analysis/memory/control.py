@@ -1,28 +1,20 @@
-"""Runs a function's control flow without its data: both ways of a branch, and a few rounds of a loop.
+"""Runs a function's control flow without its data. Both ways of a branch run, each under its condition."""
 
-Both ways of a branch run one after the other, each under its condition. A loop runs round by round while
-its counters are known and matter, and within a budget. After that a round with unknown counters stands for
-all the rest, and is repeated only if it changed which buffers there are.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice, product
 from math import prod
 from typing import NamedTuple
 
 from mlir_lens.analysis.memory.aliases import finishes_regions
-from mlir_lens.analysis.memory.bindings import Binding, Bindings, merged
+from mlir_lens.analysis.memory.bindings import Binding, merged
 from mlir_lens.analysis.memory.block_order import Cycle, running_order
 from mlir_lens.analysis.memory.conditions import ALWAYS, NEVER, Condition, any_of, both, negated, without
+from mlir_lens.analysis.memory.recorder import Recorder
+from mlir_lens.analysis.memory.repetition import Repetition, without_numbers
 from mlir_lens.analysis.memory.trace import (
     BlockRun,
-    Buffer,
     Footing,
-    Loop,
-    Pointer,
     Round,
-    Step,
-    StepKind,
     Target,
     pointer_in,
 )
@@ -31,15 +23,10 @@ from mlir_lens.interfaces.control_flow import Branch, RegionFlow
 from mlir_lens.interfaces.execution import Chooses, Counts, RepeatsWhile
 from mlir_lens.interfaces.functions import is_parameter
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
-from mlir_lens.ir.types import I1, DialectType
+from mlir_lens.ir.types import I1
 from mlir_lens.pausing import checkpoint
 
-# How many ops may run again in later rounds: with known counters, and at all.
-_EXACT_BUDGET = 6_000
-_BUDGET = 40_000
 _MOST_EXACT_ROUNDS = 64
-# A value that may be more buffers than this is followed no further.
-MOST_TARGETS = 12
 
 Edge = tuple[Condition, Sequence[Binding]]
 
@@ -52,40 +39,12 @@ class Plan(NamedTuple):
     depends_on_numbers: bool
 
 
-class _Repetition:
-    """The state of one run of a loop. `marks` has the number of buffers at the start of each rough round."""
-
-    def __init__(self, loop: Loop, is_exact: bool, first_buffer: int) -> None:
-        self.loop = loop
-        self.is_exact = is_exact
-        self.first_buffer = first_buffer
-        self.rounds = 0
-        self.marks: list[int] = []
-        self.carried: list[Sequence[Binding]] = []
-        self.passed_on: Sequence[Binding] = ()
-        self.is_steady = False
-        self.is_last = False
-        self.footing = Footing.UNKNOWN
-        self.changed_before = 0
-
-
-class ControlFlow(Bindings):
+class ControlFlow(Recorder):
     """A subclass says which ops matter, and runs those that hold no control flow."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.steps: list[Step] = []
-        self.buffers: list[Buffer] = []
         self.exits: list[tuple[Operation, Condition]] = []
-        self.path = ALWAYS
-        self.round: Round | None = None
-        self.is_vague = False
-        # The earliest time of a buffer that was freed, or had a memref stored in it, in this round.
-        self.oldest_changed = 0
-        self._loops: list[Loop] = []
-        self._block_runs: list[BlockRun] = []
-        self._depths: dict[Block, tuple[int, int]] = {}
-        self._spent = 0
 
     def plan(self, block: Block) -> Plan:
         raise NotImplementedError
@@ -93,49 +52,9 @@ class ControlFlow(Bindings):
     def run_op(self, op: Operation) -> None:
         raise NotImplementedError
 
-    def binding(self, use: Operand) -> Binding:
-        raise NotImplementedError
-
     def leave(self, end: Operation) -> None:
         """Called for a terminator that leaves its region, before its operands are passed on."""
         raise NotImplementedError
-
-    def note(
-        self,
-        kind: StepKind,
-        op: Operation,
-        use: Operand | None,
-        targets: Pointer,
-        sure: Condition = ALWAYS,
-        inside: Operation | None = None,
-    ) -> None:
-        loop, scope = None, self._block_runs[-1] if self._block_runs else None
-        if use and use.value and use not in self.pointers and (depths := self._depths.get(use.value.block)):
-            loop = self._loops[depths[0]] if depths[0] < len(self._loops) else None
-            scope = self._block_runs[depths[1]] if depths[1] < len(self._block_runs) else scope
-        self.steps.append(Step(kind, op, use, targets, self.path, self.round, sure, inside, loop, scope))
-
-    def passed(self, uses: Sequence[Operand]) -> list[Binding]:
-        bindings = [*map(self.binding, uses)]
-        for use, binding in zip(uses, bindings, strict=True):
-            if targets := pointer_in(binding):
-                self.note("mention", use.op, use, targets)
-        return bindings
-
-    def receive(self, values: Sequence[Value], bindings: Sequence[Binding]) -> None:
-        for binding in bindings if len(bindings) != len(values) else ():
-            if targets := pointer_in(binding):
-                self.escape(self._block_runs[-1].last_op, None, targets)
-        for at, value in enumerate(values):
-            binding = bindings[at] if len(bindings) == len(values) else None
-            # A project's op may wrap a buffer in a type of its own, in which it is not followed.
-            is_wrapped = isinstance(value.type, DialectType)
-            if len(targets := pointer_in(binding)) > (0 if is_wrapped else MOST_TARGETS):
-                self.escape(value.op, None, targets)
-                binding = None
-            elif targets:
-                self.note("mention", value.op, None, targets)
-            self.bind(value, binding)
 
     def run_regions(self, op: Operation) -> bool:
         """False for an op whose control flow is not known, whose results are left to the caller."""
@@ -178,7 +97,7 @@ class ControlFlow(Bindings):
         part: Block | Cycle,
         edges: dict[Block, list[Edge]],
         leaving: list[Edge],
-        around: tuple[Cycle, _Repetition] | None,
+        around: tuple[Cycle, Repetition] | None,
     ) -> None:
         if isinstance(part, Cycle):
             self._cycle(part, edges, leaving)
@@ -192,14 +111,14 @@ class ControlFlow(Bindings):
         arguments: Sequence[Binding],
         edges: dict[Block, list[Edge]],
         leaving: list[Edge],
-        around: tuple[Cycle, _Repetition] | None,
+        around: tuple[Cycle, Repetition] | None,
     ) -> None:
         end, ops = block.terminator, self.plan(block).ops
         run = BlockRun(block.ops[-1] if block.ops else block.region.op)
-        is_repeat = block in self._depths
-        self._spent += (len(ops) + 1) * is_repeat
-        self._depths[block] = len(self._loops), len(self._block_runs)
-        self._block_runs.append(run)
+        is_repeat = block in self.depths
+        self.spent += (len(ops) + 1) * is_repeat
+        self.depths[block] = len(self.loops), len(self.block_runs)
+        self.block_runs.append(run)
         self.enter(block)
         self.receive(block.arguments, arguments)
         for op in ops:
@@ -213,7 +132,7 @@ class ControlFlow(Bindings):
         else:
             leaving.append((self.path, ()))
         run.end = len(self.steps)
-        self._block_runs.pop()
+        self.block_runs.pop()
 
     def _ways(self, op: Operation, count: int) -> list[Condition]:
         """When the op takes each of its regions or successors."""
@@ -246,7 +165,7 @@ class ControlFlow(Bindings):
         return self._joined(edges)
 
     def _jump(
-        self, op: Operation, edges: dict[Block, list[Edge]], around: tuple[Cycle, _Repetition] | None
+        self, op: Operation, edges: dict[Block, list[Edge]], around: tuple[Cycle, Repetition] | None
     ) -> None:
         blocks = [*map(op.block.region.block_named, op.shape.successors)]
         ways, branch, path = (
@@ -257,7 +176,7 @@ class ControlFlow(Bindings):
         if around:
             cycle, repetition = around
             stays = [block in cycle.members for block in blocks]
-            ways = self._at_exit(ways, stays, repetition, lambda: op.block is _last_exit(cycle))
+            ways = repetition.at_exit(ways, stays, lambda: op.block is _last_exit(cycle))
         if branch is None:
             self.leave(op)
         for at, (block, way) in enumerate(zip(blocks, ways, strict=True)):
@@ -266,35 +185,20 @@ class ControlFlow(Bindings):
                 passed = self.passed(branch.forwarded(op, at)) if branch else ()
                 edges.setdefault(block, []).append((self.path, passed))
 
-    def _at_exit(
-        self, ways: list[Condition], stays: list[bool], repetition: _Repetition, is_last: Callable[[], bool]
-    ) -> list[Condition]:
-        """Where we cannot tell whether a loop goes on, it does so until its last round."""
-        if all(stays) or not any(stays) or ALWAYS in ways:
-            return ways
-        repetition.loop.is_assumed, repetition.is_exact = True, False
-        if repetition.is_last and not is_last():
-            return ways
-        wanted = not repetition.is_last
-        kept = [way if stay == wanted else NEVER for way, stay in zip(ways, stays, strict=True)]
-        first = stays.index(wanted)
-        kept[first] = negated(any_of(kept[:first] + kept[first + 1 :]))
-        return kept
-
     def _cycle(self, cycle: Cycle, edges: dict[Block, list[Edge]], leaving: list[Edge]) -> None:
         repetition = self._begin(cycle.head.ops[-1], None, [*cycle.members])
         repetition.loop.is_assumed = False
         while not repetition.is_last and (cycle.head in edges or not repetition.rounds):
             arriving = edges.pop(cycle.head, [])
             self.path = any_of(condition for condition, _ in arriving) if arriving else self.path
-            carried = self._start_round(repetition, self._joined(arriving), ends_itself=True)
+            carried = repetition.start_round(self._joined(arriving), ends_itself=True)
             if arriving:
                 edges[cycle.head] = [(self.path, carried)]
             for part in cycle.parts:
                 self._part(part, edges, leaving, (cycle, repetition))
-            self._end_round(repetition, self._joined(edges.get(cycle.head, ())))
+            repetition.end_round(self._joined(edges.get(cycle.head, ())))
         edges.pop(cycle.head, None)
-        self._finish(repetition, None if repetition.loop.is_assumed else 0)
+        repetition.finish(None if repetition.loop.is_assumed else 0)
 
     def _while_loop(self, op: Operation) -> Sequence[Binding]:
         test, body = op.regions
@@ -302,15 +206,15 @@ class ControlFlow(Bindings):
         repetition = self._begin(op, None, [*test.blocks, *body.blocks])
         repetition.loop.is_assumed = False
         while True:
-            flag, *carried = self.run_region(test, self._start_round(repetition, carried, True)) or [None]
+            flag, *carried = self.run_region(test, repetition.start_round(carried, True)) or [None]
             goes_on = flag if isinstance(flag, Condition) else self.new_unknown(murky=True)
-            ways = self._at_exit([goes_on, negated(goes_on)], [True, False], repetition, lambda: True)
+            ways = repetition.at_exit([goes_on, negated(goes_on)], [True, False], lambda: True)
             is_over = ways[0] is NEVER or repetition.is_last
             carried = carried if is_over else self.run_region(body, carried)
-            self._end_round(repetition, carried)
+            repetition.end_round(carried)
             if is_over:
                 repetition.loop.is_assumed |= goes_on is not NEVER
-                self._finish(repetition, None if repetition.loop.is_assumed else 0)
+                repetition.finish(None if repetition.loop.is_assumed else 0)
                 return carried
 
     def _counted_loop(self, op: Operation) -> Sequence[Binding]:
@@ -329,13 +233,13 @@ class ControlFlow(Bindings):
         rounds = product(*(islice(values, _MOST_EXACT_ROUNDS) for values in ranges))
         while repetition.rounds != trips and not repetition.is_steady and not repetition.is_last:
             repetition.is_exact &= not repetition.rounds or (trips or 0) <= _MOST_EXACT_ROUNDS
-            carried = self._start_round(repetition, carried, ends_itself=False)
+            carried = repetition.start_round(carried, ends_itself=False)
             numbers = next(rounds) if repetition.is_exact else [None] * len(counters)
             yielded = self.run_region(body, [*numbers, *carried])
             carried = yielded if len(yielded) == len(carried) else carried
-            self._end_round(repetition, carried)
-        self._finish(repetition, None if trips is None else trips - repetition.rounds)
-        return _without_numbers(carried) if repetition.marks else carried
+            repetition.end_round(carried)
+        repetition.finish(None if trips is None else trips - repetition.rounds)
+        return without_numbers(carried) if repetition.marks else carried
 
     def _is_free_input(self, use: Operand) -> bool:
         terms = (term[0] if isinstance(term, tuple) else term for term in self.evaluation.linear(use))
@@ -351,92 +255,15 @@ class ControlFlow(Bindings):
             self.round = Round(repetition.loop, self.round, self.path, footing, is_guarded=True)
             yielded = self.run_region(region, ())
             self.round = self.round.outer
-            self._finish(repetition, None)
+            repetition.finish(None)
             for targets in filter(None, map(pointer_in, yielded)):
                 self.escape(op, None, targets)
         if not is_modelled:
             buffers = {it.buffer: None for step in self.steps[start:] for it in step.targets}
             self.escape(op, None, tuple(map(Target, buffers)))
 
-    def escape(self, op: Operation, use: Operand | None, targets: Pointer) -> None:
-        self.note("escape", op, use, targets)
-        for target in targets:
-            target.buffer.is_lost = True
-            target.buffer.slots.clear()
-
-    def _begin(self, op: Operation, trips: int | None, blocks: Sequence[Block]) -> _Repetition:
-        self._loops.append(Loop(op, len(self.steps), trips))
-        changes = any(self.plan(block).changes_buffers for block in blocks)
-        self.is_vague |= trips is None and changes
-        return _Repetition(self._loops[-1], changes, len(self.buffers))
-
-    def _start_round(
-        self, repetition: _Repetition, carried: Sequence[Binding], ends_itself: bool
-    ) -> Sequence[Binding]:
-        loop, outer = repetition.loop, self.round
-        repetition.is_exact &= self._spent < _EXACT_BUDGET
-        if not repetition.is_exact:
-            carried = _without_numbers(carried)
-            is_spent = self._spent > _BUDGET and len(repetition.marks) >= ends_itself
-            repetition.is_last = len(repetition.marks) >= 2 or repetition.is_steady or is_spent
-            if repetition.is_last and repetition.marks and _flags(carried) != _flags(repetition.carried[-1]):
-                carried = [None if isinstance(it, Condition) else it for it in carried]
-            repetition.marks.append(len(self.buffers))
-        repetition.carried.append(carried)
-        footing = repetition.footing if loop.is_assumed and repetition.rounds else Footing.SURE
-        is_guarded = outer is not None and (
-            self.path != outer.path or (loop.is_assumed and self._varies(loop))
-        )
-        self.round = Round(loop, outer, self.path, footing, is_guarded)
-        repetition.changed_before = self.oldest_changed
-        self.oldest_changed = len(self.steps)
-        return carried
-
-    def _varies(self, loop: Loop) -> bool:
-        """Whether how often it runs may depend on a round of a loop around it."""
-        blocks = (
-            use.value.block for use in loop.op.operands if use.value and self.evaluation.number(use) is None
-        )
-        return not loop.op.interface(Counts) or any(self._depths.get(block, (0, 0))[0] for block in blocks)
-
-    def _end_round(self, repetition: _Repetition, carried: Sequence[Binding]) -> None:
-        assert self.round
-        self.round = self.round.outer
-        repetition.rounds += 1
-        if repetition.marks:
-            repetition.is_steady = (
-                self.oldest_changed >= repetition.loop.start
-                and _without_numbers(carried) == repetition.carried[-1]
-                and not any(map(_is_left_over, self.buffers[repetition.marks[-1] :]))
-            )
-        repetition.passed_on = carried
-        self.oldest_changed = min(self.oldest_changed, repetition.changed_before)
-
-    def _finish(self, repetition: _Repetition, skipped: int | None) -> None:
-        """Account for the rounds that were not run, whose number may be unknown."""
-        loop, marks = self._loops.pop(), repetition.marks
-        if skipped != 0 and not (repetition.is_steady and repetition.rounds <= 1):
-            last = _buffers_in(repetition.passed_on)
-            rows = [*repetition.carried, repetition.passed_on]
-            columns = (column for column in zip(*filter(None, rows), strict=False) if len(set(column)) > 1)
-            carried = _buffers_in([binding for column in columns for binding in column])
-            # What the last round but one left behind, so did each round that was skipped.
-            middle = (
-                self.buffers[marks[-2] : marks[-1]] if marks[1:] else self.buffers[repetition.first_buffer :]
-            )
-            for buffer in () if repetition.is_steady else filter(_is_left_over, middle):
-                if buffer not in last:
-                    buffer.count = (
-                        None if skipped is None or not buffer.count else buffer.count * (skipped + 1)
-                    )
-            steps = self.steps[loop.start :] if self.oldest_changed < loop.start else ()
-            changed = {it.buffer for step in steps if step.kind in ("free", "write") for it in step.targets}
-            older = [it for it in (*carried, *changed) if it.time < loop.start]
-            for buffer in older:
-                buffer.slots.clear()
-            freed = [it for it in older if it in carried or it.held != it.born]
-            self.note("doubt", loop.op, None, tuple(map(Target, sorted(set(freed), key=lambda it: it.time))))
-        loop.end = len(self.steps)
+    def _begin(self, op: Operation, trips: int | None, blocks: Sequence[Block]) -> Repetition:
+        return Repetition(self, op, trips, any(self.plan(block).changes_buffers for block in blocks))
 
 
 def _last_exit(cycle: Cycle) -> Block | None:
@@ -446,19 +273,3 @@ def _last_exit(cycle: Cycle) -> Block | None:
         if isinstance(part, Block) and not cycle.members.issuperset(part.successors)
     )
     return next(exits, None)
-
-
-def _buffers_in(bindings: Sequence[Binding]) -> set[Buffer]:
-    return {target.buffer for binding in bindings for target in pointer_in(binding)}
-
-
-def _is_left_over(buffer: Buffer) -> bool:
-    return buffer.origin.is_allocated and buffer.held is not NEVER and not buffer.is_managed
-
-
-def _flags(bindings: Sequence[Binding]) -> list[Binding]:
-    return [it for it in bindings if isinstance(it, Condition)]
-
-
-def _without_numbers(bindings: Sequence[Binding]) -> Sequence[Binding]:
-    return [None if isinstance(it, int) else it for it in bindings]

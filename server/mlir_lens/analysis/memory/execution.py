@@ -12,19 +12,18 @@ from mlir_lens.analysis.memory.conditions import (
     both,
     either,
     negated,
-    substituted,
     without,
 )
 from mlir_lens.analysis.memory.control import ControlFlow, Plan
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.numbers import Context, known_in
 from mlir_lens.analysis.memory.program import visible_callee
+from mlir_lens.analysis.memory.replay import Replay
 from mlir_lens.analysis.memory.trace import (
     Buffer,
     Call,
     Outcome,
     Pointer,
-    Returned,
     Target,
     Trace,
     pointer_in,
@@ -35,7 +34,6 @@ from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.execution import Counts
 from mlir_lens.interfaces.reach import Reaches, is_masked
-from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
 from mlir_lens.ir.remembered import per_shape
 from mlir_lens.ir.shapes import Shape
@@ -215,7 +213,7 @@ class Execution(ControlFlow):
         freed: dict[Buffer, Condition] = {}
         for use, flag in pairs:
             is_retained = any_of(self.same_buffer(self.pointer(use), it) for it in retained)
-            targets = []
+            targets: list[Target] = []
             for buffer, when, *_ in guarded(self.pointer(use), without(flag, is_retained)):
                 targets += guarded((Target(buffer, is_base=True),), without(when, freed.get(buffer, NEVER)))
                 freed[buffer] = either(freed.get(buffer, NEVER), when)
@@ -289,8 +287,8 @@ class Execution(ControlFlow):
         if use.value and 0 in self.evaluation.sizes(use.value):
             sure = NEVER
         self.note("read" if kind == "read" else "write", op, use, targets, sure)
-        if kind == "write" and _holds_memrefs(use):
-            self._store_memref(op, use, targets)
+        if kind == "write":
+            self.note_store(op, use, targets)
 
     def _slot(self, op: Operation) -> tuple[Buffer, tuple[int, ...]] | None:
         """The one element of one of our own buffers that the op gets at."""
@@ -303,7 +301,10 @@ class Execution(ControlFlow):
         is_ours = buffer.origin.is_allocated and not buffer.is_lost
         return (buffer, tuple(indices)) if is_ours and indices is not None else None
 
-    def _store_memref(self, op: Operation, container: Operand, targets: Pointer) -> None:
+    def note_store(self, op: Operation, container: Operand, targets: Pointer) -> None:
+        """Keeps track of the memrefs that a memref holds."""
+        if not _holds_memrefs(container):
+            return
         element = container.type.element if isinstance(container.type, MemRefType) else None
         stored = [use for use in op.operands if use.type == element]
         for target in targets:
@@ -351,11 +352,11 @@ class Execution(ControlFlow):
         origin = origin_starting_at(value)
         if origin.is_allocated:
             if value.op.interface(Copies) and (source := value.op.operands[0].value):
-                self._bind_sizes(value, self.evaluation.sizes(source))
+                self.bind_sizes(value, self.evaluation.sizes(source))
             return (Target(self.allocate(value.op, origin, self.evaluation.bytes_of(value))),)
         return (Target(self.global_buffer(origin)),) if origin.kind == "global" else self.untraced(value)
 
-    def _bind_sizes(self, value: Value, sizes: Sequence[int | None]) -> None:
+    def bind_sizes(self, value: Value, sizes: Sequence[int | None]) -> None:
         shape = value.type.shape if isinstance(value.type, ShapedType) else ()
         for dimension, (static, size) in enumerate(zip(shape, sizes, strict=False)):
             if static is None:
@@ -374,95 +375,12 @@ class Execution(ControlFlow):
             return
         call, outcome = found
         self.is_vague |= outcome.is_vague
-
-        def meaning(number: int) -> Condition:
-            index = outcome.parameters.get(number)
-            return self.new_unknown(murky=True) if index is None else self.flag(op.operands[index])
-
-        meanings = Memo(meaning)
         self._calls[len(self.steps)] = call
         self.note("call", op, None, ())
-        self._use_arguments(op, outcome, meanings)
-        new: list[Buffer] = []
-        for born, size, is_managed, is_clone, is_lost, is_written in outcome.new_buffers:
-            owner = next(it for it in op.results if _gives(outcome.results[it.index], len(new)))
-            new.append(buffer := self.allocate(op, Origin("heap", owner), size))
-            buffer.born = buffer.held = both(self.path, substituted(born, meanings))
-            buffer.is_managed, buffer.is_clone, buffer.is_lost = is_managed, is_clone, is_lost
-            buffer.is_received = True
-            if is_written:
-                self.note("write", op, None, (Target(buffer),))
-        for result, sizes in zip(op.results, outcome.result_sizes or [()] * len(op.results), strict=False):
-            self._bind_sizes(result, sizes or [None] * getattr(result.type, "rank", 0))
-        if outcome.kept:
-            self.allocate(op, Origin("heap", op), outcome.kept).is_lost = True
-        results = [
-            self._returned(it, given, new, meanings)
-            for it, given in zip(op.results, outcome.results, strict=False)
-        ]
-        self.receive(op.results, results if len(results) == len(op.results) else [None] * len(op.results))
+        Replay(self, op, outcome).run()
 
     def call_unknown(self, op: Operation) -> None:
         self._run_unknown(op)
-
-    def _use_arguments(self, op: Operation, outcome: Outcome, meanings: Memo[int, Condition]) -> None:
-        passed = [(use, self.pointer(use)) for use in op.operands if use.index in outcome.arguments]
-        written = [it.buffer for use, given in passed if outcome.arguments[use.index].write for it in given]
-        for use, targets in passed:
-            done = outcome.arguments[use.index]
-            self.note("mention", op, use, targets)
-            # What is written under another name may be written first.
-            is_shared = sum(written.count(it.buffer) for it in targets) > len(targets) * bool(done.write)
-            if done.first_read and not is_shared:
-                self.note(
-                    "read", op, use, targets, substituted(done.first_read.sure, meanings), done.first_read.op
-                )
-        for use, targets in passed:
-            done = outcome.arguments[use.index]
-            if done.write:
-                self.note("write", op, use, targets, substituted(done.write.sure, meanings), done.write.op)
-                if _holds_memrefs(use):
-                    self._store_memref(op, use, targets)
-        for use, targets in passed:
-            done = outcome.arguments[use.index]
-            if done.read:
-                self.note("reread", op, use, targets, substituted(done.read.sure, meanings), done.read.op)
-            if done.is_lost:
-                self.escape(op, use, targets)
-        for use, targets in passed:
-            done = outcome.arguments[use.index]
-            if done.free and (targets := guarded(targets, substituted(done.free.sure, meanings))):
-                whole = tuple(target._replace(view=None, is_base=True) for target in targets)
-                self.free(op, use, targets if done.frees_as_given else whole, done.free.op)
-
-    def _returned(
-        self,
-        result: Value,
-        given: Sequence[Returned] | Condition | int | None,
-        new: Sequence[Buffer],
-        meanings: Memo[int, Condition],
-    ) -> Binding:
-        if isinstance(given, Condition):
-            return substituted(given, meanings)
-        if given is None or isinstance(given, int):
-            return given
-        options: list[tuple[Condition, Binding]] = []
-        for when, kind, source, is_view in given:
-            if isinstance(source, Operation):
-                pointer: Pointer = (Target(self.global_buffer(Origin("global", source))),)
-            elif kind == "unknown":
-                pointer = self.untraced(result)
-            else:
-                pointer = (
-                    (Target(new[source]),) if kind == "new" else self.pointer(result.op.operands[source])
-                )
-            view = result if is_view else None
-            may_be_empty = is_view and None in self.evaluation.sizes(result)
-            pointer = tuple(
-                it._replace(view=view, may_be_empty=it.may_be_empty or may_be_empty) for it in pointer
-            )
-            options.append((substituted(when, meanings), pointer))
-        return merged(options) if options else None
 
 
 def ends_stack_buffers(op: Operation) -> bool:
@@ -476,10 +394,6 @@ def _escaping(op: Operation) -> list[int]:
     return [
         use.index for use in op.operands if is_memref(use) and use not in handed and escape_at_plain_op(use)
     ]
-
-
-def _gives(result: Sequence[Returned] | Condition | int | None, number: int) -> bool:
-    return isinstance(result, list) and any(it.kind == "new" and it.source == number for it in result)
 
 
 def _either_pointer(flag: Condition, then: Pointer, otherwise: Pointer) -> Pointer:

@@ -123,7 +123,7 @@ def _rounds(loop: Operation, ranges: Ranges, furthest: int) -> list[Assignment]:
     others = []
     for counter in counters:
         values, start, step = ranges.values(counter), ranges.start(counter), ranges.number(counter.step)
-        if start is None or step is None or values == range(0):
+        if start is None or step is None or step <= 0 or values == range(0):
             return []
         first[counter.value] = start
         later = (

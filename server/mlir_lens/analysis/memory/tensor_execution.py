@@ -6,10 +6,10 @@ from typing import NamedTuple
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import Cost, costs_of
 from mlir_lens.analysis.memory.conditions import NEVER, any_of, at_best, both
-from mlir_lens.analysis.memory.control import MOST_TARGETS
 from mlir_lens.analysis.memory.execution import Callees, Execution
 from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.numbers import Context
+from mlir_lens.analysis.memory.recorder import MOST_TARGETS
 from mlir_lens.analysis.memory.trace import Pointer, StepKind, Target
 from mlir_lens.interfaces.buffers import HandsOver, is_memref
 from mlir_lens.interfaces.execution import Counts

@@ -12,6 +12,7 @@ from mlir_lens.ide.costs.earlier_passes import as_handed_over, earlier_passes
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.ir.remembered import survey
 from mlir_lens.syntax.chunk import Chunk, chunk_of
+from mlir_lens.syntax.weights import LONG_LINE
 from mlir_lens.text.display import counted
 from mlir_lens.workspace.document import Document
 
@@ -27,12 +28,13 @@ def functions_with_costs(document: Document) -> list[Operation]:
     """The functions that may have tensors, which are not read, or that allocate or copy memrefs."""
     found = []
     for chunk in document.chunks_in_sight:
-        uses_aliases = any(name.startswith("!") for name in chunk.reader.terms.aliases)
+        aliases = [name for name in chunk.reader.terms.aliases if name.startswith("!")]
         for function in functions_in(chunk):
             row = chunk.reader.row_of(function)
             lines = chunk.lines[row : row + function.height + 1]
+            text = "".join(line for line in lines if "!" in line and len(line) < LONG_LINE) if aliases else ""
             if (
-                uses_aliases
+                any(alias in text for alias in aliases)
                 or any("tensor<" in line for line in lines)
                 or (any("memref<" in line for line in lines) and _allocates(function))
             ):
