@@ -85,7 +85,7 @@ def _connected(start: Operation) -> list[Operation]:
     return found
 
 
-def _require_storable_elements(targets: list[Operation]) -> None:
+def require_storable_elements(targets: list[Operation]) -> None:
     """The pass does not check this, and leaves types that MLIR cannot read back."""
     for op in walk(targets):
         types = [value.type for value in (*op.results, *op.arguments)]
@@ -101,7 +101,7 @@ def _rewrite(document: Document, op: Operation, options: Options, is_joint: bool
 
     functions, mark = _connected(op) if is_joint else [], rewriter.mark
     require_valid(units_of(op) if is_module(op) else functions, chunk_of(op))
-    _require_storable_elements(functions or [op])
+    require_storable_elements(functions or [op])
     try:
         bufferize(rewriter, op.block.region.op if is_joint else op, options, document.copy_op, functions)
     except Refusal as refusal:
