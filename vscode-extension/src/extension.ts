@@ -24,6 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const bufferized = new LinkedView(server, "bufferized", (uri) => server.ask("bufferized", { uri }));
   const picture = new MemoryPicture(server, context.extensionUri);
   const preview = new Preview(server, "transformed", (place) => server.ask("previewTransform", place));
+  const optimized = new Preview(server, "optimized", (place) => server.ask("optimized", place));
   const commands = {
     restart: () => server.restart(),
     showLog: () => log.show(true),
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showBufferized: withTarget((target) => bufferized.show(target)),
     showMemoryPicture: withTarget((target) => picture.show(target)),
     previewTransform: withTarget((target) => preview.show(target)),
+    optimizeMemory: withTarget((target) => optimized.show(target)),
     applyPreview,
     importDialects: withTarget(async (target) => {
       const answer = await server.ask("importDialects", atPosition(target));
@@ -48,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     bufferized,
     picture,
     preview,
+    optimized,
     new LitTests(server),
     new BytecodeView(server),
     pipelineFeatures(server),

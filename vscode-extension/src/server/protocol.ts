@@ -41,6 +41,7 @@ export interface Commands extends LitCommands {
   bufferized: { argument: InFile; result: LinkedText };
   memoryPicture: { argument: AtPosition & { view: View }; result: { title: string; svg: string } };
   nextCopy: { argument: AtPosition; result: Range | null };
+  optimized: { argument: AtPosition; result: Text };
   previewTransform: { argument: AtPosition; result: Text };
   bytecode: { argument: InFile; result: Text };
 }
