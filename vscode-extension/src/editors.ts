@@ -5,7 +5,7 @@ import { Owner } from "./disposables";
 import type { AtPosition } from "./server/protocol";
 
 /** Those of our read-only views that are programs in their own right, and so get hovers and lenses. */
-const ANALYSED_VIEWS = ["bytecode", "analysed", "pass"].map((kind) => `mlir-lens-${kind}`);
+const ANALYSED_VIEWS = ["bytecode", "analysed", "payload", "pass"].map((kind) => `mlir-lens-${kind}`);
 
 const SCHEMES = ["file", "untitled", ...ANALYSED_VIEWS];
 
