@@ -86,7 +86,10 @@ def test_a_transpose_that_has_to_be_made(lines, reason):
 
 
 def test_titles_state_the_gain():
-    assert sorted({*outcomes(TWO_PRODUCTS, [OWN, "refactor.rewrite.optimize"]).values()}) == [
+    titles = {
+        it for kind in (OWN, "refactor.rewrite.optimize") for it in outcomes(TWO_PRODUCTS, [kind]).values()
+    }
+    assert sorted(titles) == [
         "Give this op its own linalg.fill (saves a copy of 64 B)",
         "Give this op its own linalg.fill in a bufferization.alloc_tensor (saves a copy of 64 B)",
         "Optimize memory (1 → 0 copies)",
@@ -109,6 +112,33 @@ def test_the_parts_of_a_concat_are_computed_in_it():
     lines = [EMPTY, unary("%a", "%x", "%e"), unary("%b", "%x", "%e", op="log")]
     lines += ["%c = tensor.concat dim(1) %b, %a : ($T, $T) -> tensor<4x8xf32>", "return %c : tensor<4x8xf32>"]
     assert after(function(*lines, returns="tensor<4x8xf32>")) == (1, 0)
+
+
+def test_a_residual_lives_on_in_the_middle_of_its_pad():
+    region = "{ ^bb0(%i: index, %j: index): tensor.yield %z : f32 }"
+    lines = [EMPTY, ZEROS, unary("%a", "%x", "%e"), "%w = arith.constant dense<1.0> : tensor<3x3xf32>"]
+    lines += [f"%p = tensor.pad %a low[1, 1] high[1, 1] {region} : $T to tensor<6x6xf32>"]
+    lines += ["%c = linalg.conv_2d ins(%p, %w : tensor<6x6xf32>, tensor<3x3xf32>) outs(%zeros : $T) -> $T"]
+    lines += ["%r = linalg.add ins(%c, %a : $T, $T) outs(%e : $T) -> $T", "return %r : $T"]
+    assert after(function(*lines)) == (2, 0)
+
+
+@pytest.mark.needs_mlir
+def test_repeated_weights_are_read_by_a_contraction():
+    batch = "tensor<2x4x4xf32>"
+    lines = [
+        EMPTY,
+        TRANSPOSE.replace("$0", ""),
+        f"%be = tensor.empty() : {batch}",
+        f"%l = tensor.splat %z : {batch}",
+    ]
+    lines += [f"%w = linalg.broadcast ins(%t : $T) outs(%be : {batch}) dimensions = [0]"]
+    lines += [f"%o = linalg.fill ins(%z : f32) outs(%be : {batch}) -> {batch}"]
+    lines += [f"%r = linalg.batch_matmul ins(%l, %w : {batch}, {batch}) outs(%o : {batch}) -> {batch}"]
+    text, _ = optimized(function(*lines, f"return %r : {batch}", returns=batch))
+    assert (text.count("memref.alloc("), text.count("linalg.contract")) == (2, 1)
+    assert "(d0, d1, d2, d3) -> (d2, d3)" in text
+    assert through_mlir([text]) != [None]
 
 
 def test_a_pad_of_dynamic_size():

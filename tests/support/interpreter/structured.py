@@ -9,7 +9,13 @@ from support.interpreter.scalars import compute, evaluate
 from support.interpreter.shaped import writable
 from support.interpreter.values import Array, Trap, points
 
-CONTRACTIONS = {"matmul": "mk kn mn", "batch_matmul": "bmk bkn bmn", "matvec": "mk k m", "dot": "k k "}
+CONTRACTIONS = {
+    "matmul": "mk kn mn",
+    "batch_matmul": "bmk bkn bmn",
+    "matvec": "mk k m",
+    "dot": "k k ",
+    "contract": "",
+}
 ELEMENTWISE = {
     "add": ("addi", "addf"),
     "sub": ("subi", "subf"),

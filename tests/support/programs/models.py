@@ -158,6 +158,38 @@ class Model:
         operands = f"ins({x}, {other} : {self.type(x)}, {self.type(other)}) outs({self.filled(shape)} : {type_of(shape)})"
         self.define(f"linalg.matmul {operands} -> {type_of(shape)}", shape)
 
+    def make_batched_product(self, x):
+        """As exporters write a linear layer on a batch: its weights are transposed and then repeated."""
+        rows, inner = self.shapes[x]
+        if "?" in (rows, inner):
+            return
+        shapes = [(2, rows, inner), (2, inner, 4), (2, rows, 4)]
+        left, right, result = map(type_of, shapes)
+        weights = self.make_transpose(self.like((4, inner)))
+        unit = (
+            f"[[0, 1], [2]] output_shape [1, {inner}, 4] : {self.type(weights)} into {type_of((1, inner, 4))}"
+        )
+        inputs = [(x, (rows, inner), "affine_map<(b, i, j) -> (i, j)>")]
+        inputs += [
+            (
+                self.define(f"tensor.expand_shape {weights} {unit}"),
+                (1, inner, 4),
+                "affine_map<(b, i, j) -> (0, i, j)>",
+            )
+        ]
+        whole, loops = "affine_map<(b, i, j) -> (b, i, j)>", ["parallel"] * 3
+        bodies = ["%y = arith.addi %x0, %k : i32", ""]
+        repeated = [
+            self.generic([it], shape, body, None, whole, loops)
+            for it, shape, body in zip(inputs, shapes, bodies, strict=False)
+        ]
+        operands = f"ins({', '.join(repeated)} : {left}, {right}) outs({self.filled(shapes[2])} : {result})"
+        product = self.define(f"linalg.batch_matmul {operands} -> {result}")
+        self.define(
+            f"tensor.extract_slice {product}[1, 0, 0] [1, {rows}, 4] [1, 1, 1] : {result} to {type_of((rows, 4))}",
+            (rows, 4),
+        )
+
     def make_normalisation(self, x):
         shape = self.shapes[x]
         body, loops = "%y = arith.addi %x0, %old : i32", ("parallel", "reduction")

@@ -1,27 +1,48 @@
 """Which uses of a tensor really read and write its buffer once the pass has run."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.memory.calls import callees_of
 from mlir_lens.analysis.miscompile import boxes
 from mlir_lens.analysis.miscompile.needed_elements import needed_elements
+from mlir_lens.analysis.miscompile.records import Behaviour
 from mlir_lens.analysis.miscompile.sharing import RealSharing
+from mlir_lens.interfaces.bufferization_records import Refusal
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.unseen_accesses import StoresGlobal, WritesPartly
+from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.remembered import per_function
+
+
+def real_buffers(analysis: Bufferization) -> "RealBuffers":
+    return RealBuffers(analysis, lambda function: _behaviour.callees_first(callees_of, function, analysis))
+
+
+@per_function
+def _behaviour(function: Operation, analysis: Bufferization) -> Behaviour:
+    """A call back into a function on the way here counts as doing nothing."""
+    real = RealBuffers(analysis, lambda callee: _behaviour.if_known(callee, analysis) or Behaviour())
+    parameters = [value for value in function.regions[0].arguments if value.is_tensor]
+    try:
+        return real.results_of(function)._replace(
+            read=frozenset(value.index for value in parameters if real.is_read(value)),
+            written=frozenset(value.index for value in parameters if real.is_written(value)),
+            stored_globals=frozenset(name for op in function.walk() for name in real.stored_globals(op)),
+        )
+    except (Refusal, InvalidIR):
+        return Behaviour()
 
 
 class RealBuffers(RealSharing):
-    """Each table is given a provisional answer first, which is what a recursive call finds."""
-
-    def __init__(self, analysis: Bufferization) -> None:
-        super().__init__(analysis)
+    def __init__(self, analysis: Bufferization, behaviour_of: Callable[[Operation], Behaviour]) -> None:
+        super().__init__(analysis, behaviour_of)
         self._unseen_reads: dict[Operand, str | None] = {}
         self._written: dict[Value, bool] = {}
-        self._stored: dict[Operation, Collection[str]] = {}
 
     def parameter(self, use: Operand) -> Value | None:
         """What the operand of a call is in its callee."""
@@ -60,8 +81,8 @@ class RealBuffers(RealSharing):
         op = use.op
         if not self._facts.model(op) or op.interface(StoresGlobal):
             return False
-        if parameter := self.parameter(use):
-            return self.is_written(parameter) and self.keeps_buffer(use)
+        if function := self.callee(op):
+            return use.index in self.behaviour_of(function).written and self.keeps_buffer(use)
         if not self._facts.access(use).writes or not self.keeps_buffer(use):
             return False
         if flow := op.interface(RegionFlow):
@@ -91,20 +112,15 @@ class RealBuffers(RealSharing):
         if op.interface(StoresGlobal) and self._facts.model(op):
             return [op.attributes["global"].text]
         function = self.callee(op)
-        if function and function not in self._stored:
-            self._stored[function] = ()
-            self._stored[function] = {
-                name for inner in function.walk() for name in self.stored_globals(inner)
-            }
-        return self._stored[function] if function else ()
+        return self.behaviour_of(function).stored_globals if function else ()
 
     def _find_unseen_read(self, use: Operand) -> str | None:
         op = use.op
         if op.interface(StoresGlobal):
             return f"the analysis takes {op.name} to write {use.name} and not to read it"
-        if parameter := self.parameter(use):
-            reason = f"the analysis does not see that @{parameter.op.symbol} reads {use.name}"
-            return reason if self.is_read(parameter) else None
+        if function := self.callee(op):
+            reason = f"the analysis does not see that @{function.symbol} reads {use.name}"
+            return reason if use.index in self.behaviour_of(function).read else None
         if any(map(self.is_read, self.receivers(use))):
             return f"the analysis does not see that the body of {op.name} reads {use.name}"
         model = op.interface(WritesPartly)

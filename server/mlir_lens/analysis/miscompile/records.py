@@ -36,11 +36,14 @@ class Origin(NamedTuple):
     copy: Operand | Value | None = None
 
 
-class Returned(NamedTuple):
-    """What the results of a bufferized function really are, by the numbers of its arguments and results."""
+class Behaviour(NamedTuple):
+    """What a bufferized function really does, by the numbers of its arguments and results."""
 
+    read: frozenset[int] = frozenset()
+    written: frozenset[int] = frozenset()
     # (argument, result) where the result may be in the argument's buffer.
     passed_through: frozenset[tuple[int, int]] = frozenset()
     # Pairs of results that may be in one buffer.
     shared: Sequence[tuple[int, int]] = ()
     read_only: Mapping[int, Origin] = {}
+    stored_globals: frozenset[str] = frozenset()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import combinations, takewhile
 
 from mlir_lens.analysis.bufferization import Bufferization, has_tensor_semantics
-from mlir_lens.analysis.miscompile.accesses import RealBuffers
+from mlir_lens.analysis.miscompile.accesses import real_buffers
 from mlir_lens.analysis.miscompile.order import (
     RealConflicts,
     RealOrdering,
@@ -54,7 +54,7 @@ def _miscompiles_in(unit: Operation, analysis: Bufferization) -> list[Miscompile
 class _Search:
     def __init__(self, analysis: Bufferization) -> None:
         self._analysis, self._facts, self._decisions = analysis, analysis.facts, analysis.decisions
-        self._real = RealBuffers(analysis)
+        self._real = real_buffers(analysis)
         self._ordering = RealOrdering(self._facts)
         self._rules = RealConflicts(self._facts, self._ordering)
         self._disorder: Memo[Region, str | None] = Memo(self._find_disorder)

@@ -1,13 +1,13 @@
 """Which values really share a buffer once the pass has run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
 from mlir_lens.analysis.bufferization import Bufferization
 from mlir_lens.analysis.costs import operand_transfers
 from mlir_lens.analysis.miscompile import boxes
 from mlir_lens.analysis.miscompile.boxes import Box
-from mlir_lens.analysis.miscompile.records import Origin, Returned
+from mlir_lens.analysis.miscompile.records import Behaviour, Origin
 from mlir_lens.analysis.verify.well_formed import fits_signature
 from mlir_lens.interfaces.buffers import handovers_of
 from mlir_lens.interfaces.control_flow import RegionFlow
@@ -23,9 +23,9 @@ from mlir_lens.ir.remembered import rests_on_all_of
 class RealSharing:
     """Good until the tree changes."""
 
-    def __init__(self, analysis: Bufferization) -> None:
+    def __init__(self, analysis: Bufferization, behaviour_of: Callable[[Operation], Behaviour]) -> None:
         self._analysis, self._facts, self._decisions = analysis, analysis.facts, analysis.decisions
-        self._returned: dict[Operation, Returned] = {}
+        self.behaviour_of = behaviour_of
         self._unseen_origins: dict[Operation, list[Origin]] = {}
         self._handovers = Memo(self._find_handovers)
         self._carriers = Memo(self._find_carriers)
@@ -40,13 +40,6 @@ class RealSharing:
         rests_on_all_of(function)
         return function
 
-    def returned(self, function: Operation) -> Returned:
-        if function not in self._returned:
-            # A call back into the function finds this.
-            self._returned[function] = Returned()
-            self._returned[function] = self._find_returned(function)
-        return self._returned[function]
-
     def keeps_buffer(self, use: Operand) -> bool:
         if use.op.has("CallOpInterface") or use.op.has("Terminator"):
             return not operand_transfers(self._analysis, use)
@@ -60,7 +53,7 @@ class RealSharing:
         """The values that get the operand's buffer if it keeps it."""
         op = use.op
         if function := self.callee(op):
-            passed = self.returned(function).passed_through
+            passed = self.behaviour_of(function).passed_through
             return [result for result in op.results if (use.index, result.index) in passed]
         found = [link.value for link in self._facts.access(use).links] if self._facts.model(op) else []
         if not found and op.has("Terminator"):
@@ -155,7 +148,7 @@ class RealSharing:
     def _linked(self, value: Value) -> list[Operand]:
         op = value.op
         if function := self.callee(op):
-            passed = self.returned(function).passed_through
+            passed = self.behaviour_of(function).passed_through
             return [use for use in op.operands if (use.index, value.index) in passed]
         return [link.operand for link in self._facts.sources(value)] if self._facts.model(op) else []
 
@@ -224,7 +217,7 @@ class RealSharing:
                 yield Origin(pair, unseen=unseen, copy=second)
 
     def _of_call(self, call: Operation, function: Operation) -> Iterator[Origin]:
-        returned, results, name = self.returned(function), call.results, f"@{function.symbol}"
+        returned, results, name = self.behaviour_of(function), call.results, f"@{function.symbol}"
         for result in results:
             if origin := returned.read_only.get(result.index):
                 unseen = f"{name} returns {origin.values[0].name}, which {origin.read_only}"
@@ -234,7 +227,8 @@ class RealSharing:
                 unseen = f"{name} returns {results[first].name} and {results[second].name} in one buffer"
                 yield Origin((results[first], results[second]), unseen=unseen, copy=results[second])
 
-    def _find_returned(self, function: Operation) -> Returned:
+    def results_of(self, function: Operation) -> Behaviour:
+        """The part of its behaviour that is about its results."""
         by_origin = self._by_origin(use for end in returns_of(function) for use in end.operands)
         passed: set[tuple[int, int]] = set()
         read_only: dict[int, Origin] = {}
@@ -246,7 +240,7 @@ class RealSharing:
         shared = dict.fromkeys(
             (first.index, second.index) for first, second in self._sharing_pairs(by_origin)
         )
-        return Returned(frozenset(passed), [*shared], read_only)
+        return Behaviour(passed_through=frozenset(passed), shared=[*shared], read_only=read_only)
 
 
 def _is_within(value: Value, op: Operation) -> bool:

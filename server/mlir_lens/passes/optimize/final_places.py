@@ -6,6 +6,7 @@ destination that an op overwrites can be replaced by such a place, through the r
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from mlir_lens.analysis.costs import size_of
@@ -48,7 +49,7 @@ class Start(NamedTuple):
     reshapes: tuple[Operation, ...]
 
 
-def starts_of(uses: Uses, source: Operand) -> list[Start]:
+def starts_of(uses: Uses, source: Operand, may_live_on: bool = False) -> list[Start]:
     """Where the making of the source could begin in another buffer, earliest first."""
     facts, value, reader = uses.facts, value_of(source), host_of(source.op)
     starts: list[Start] = []
@@ -58,7 +59,8 @@ def starts_of(uses: Uses, source: Operand) -> list[Start]:
             reshapes, value = (*reshapes, value.op), value_of(value.op.operands[0])
             continue
         destination = chains.destination_of(facts, value)
-        if destination is None or facts.access(destination).pinned or uses.last(value) > reader.order:
+        is_spent = uses.last(value) <= reader.order or (may_live_on and value is source.value)
+        if destination is None or facts.access(destination).pinned or not is_spent:
             break
         value, reader = value_of(destination), destination.op
         if chains.is_blank(value) or chains.is_overwritten(facts, destination):
@@ -143,7 +145,8 @@ def in_enclosure(uses: Uses, op: Operation) -> Improvement | None:
 def _strided_start(uses: Uses, source: Operand, after: Operation | None = None) -> Start | None:
     """The earliest start from which every op can work in a buffer that is not contiguous."""
     best, value = None, value_of(source)
-    for start in reversed(starts_of(uses, source)):
+    may_live_on = source.op.name == "tensor.pad" and _may_stay_strided(uses, source)
+    for start in reversed(starts_of(uses, source, may_live_on)):
         if start.reshapes or (after and not is_before(after, start.use.op)):
             break
         while value is not start.use.value:
@@ -154,6 +157,25 @@ def _strided_start(uses: Uses, source: Operand, after: Operation | None = None) 
             value = value_of(destination)
         best = start
     return best
+
+
+def _may_stay_strided(uses: Uses, padded: Operand) -> bool:
+    """Whether what is later computed over the padded tensor can do without a contiguous buffer too."""
+    values = [value_of(padded)]
+    for value in values:
+        later = [use for use in uses.of(value) if use is not padded]
+        if value is not padded.value and any(use.op.name == "tensor.pad" for use in later):
+            # That pad takes over from here.
+            continue
+        if (
+            uses.last(value) == inf
+            or len(values) > _MOST_STARTS
+            or not all(_takes_any_layout(it.op) for it in later)
+        ):
+            return False
+        accesses = [uses.facts.access(use) for use in later]
+        values += [link.value for access in accesses if access.writes for link in access.links]
+    return True
 
 
 def _takes_any_layout(op: Operation) -> bool:

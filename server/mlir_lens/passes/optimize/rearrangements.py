@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from mlir_lens.analysis.costs import size_of
+from mlir_lens.dialects.common.sizes import reassociation
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.subsets import slice_of
 from mlir_lens.ir import affine
@@ -21,6 +22,7 @@ from mlir_lens.rewrite.rewriter import Rewriter
 
 # For each dimension of the source, its index in terms of the result's dimensions.
 _Indices = Sequence[AffineExpr]
+_CONTRACT = "linalg.contract"
 # The loops behind each operand of the named ops that accept other maps.
 _DEFAULT_LOOPS = {
     "linalg.matmul": ((0, 2), (2, 1), (0, 1)),
@@ -86,26 +88,58 @@ def _require_readable(value: Value, indices: _Indices) -> None:
     for user in dict.fromkeys(use.op for use in value.uses):
         if user.name == "tensor.extract_slice" and order and tensor_type(user.results[0]).rank == len(order):
             _require_readable(user.results[0], indices)
+        elif (reshaped := _past_unit_reshape(user, indices)) is not None:
+            _require_readable(user.results[0], reshaped)
         elif _composed(user, value, indices) is None:
             raise Declined(f"{described(user, True)} cannot read {value.name} through an indexing map.")
 
 
+def _past_unit_reshape(op: Operation, indices: _Indices) -> _Indices | None:
+    """The indices in terms of the result of a reshape that only adds or drops dimensions of size 1."""
+    if op.name not in ("tensor.expand_shape", "tensor.collapse_shape"):
+        return None
+    is_expansion = op.name == "tensor.expand_shape"
+    before, after = tensor_type(op.operands[0]).shape, tensor_type(op.results[0]).shape
+    replaced: list[AffineExpr] = [0] * len(before)
+    for few, group in enumerate(reassociation(op)):
+        kept, *others = [at for at in group if (after if is_expansion else before)[at] != 1] or group[-1:]
+        if others:
+            return None
+        replaced[few if is_expansion else kept] = Dim(kept if is_expansion else few)
+    return [affine.substitute(index, replaced, ()) for index in indices]
+
+
 def _composed(user: Operation, value: Value, indices: _Indices) -> list[AffineMapAttr] | None:
-    """The user's maps once it takes the source for `value`, if it accepts them."""
-    maps, order = _maps(user), _permutation(indices, tensor_type(value).rank)
-    if not maps or not user.has("LinalgStructuredInterface"):
+    """The user's maps once it takes the source for `value`, if it, or a `linalg.contract`, accepts them."""
+    maps = _maps(user)
+    if not maps or user.name not in (*_DEFAULT_LOOPS, _CONTRACT, "linalg.generic"):
         return None
     for use in (use for use in user.operands if use.value is value):
-        old = maps[use.index]
-        keeps_batch = order is not None and (len(order) < 3 or order[0] == 0)
-        if use.role != "inputs" or not (keeps_batch or user.name == "linalg.generic"):
+        if use.role != "inputs":
             return None
+        old = maps[use.index]
         maps[use.index] = AffineMapAttr(
             old.dims, 0, [affine.substitute(it, old.results, ()) for it in indices]
         )
+    loops, used = {*map(Dim, range(maps[0].dims))}, [{*map_.results} for map_ in maps]
     # Each loop takes its bound from an operand that it indexes directly.
-    bounded = {result for map_ in maps for result in map_.results}
-    return maps if bounded.issuperset(map(Dim, range(maps[0].dims))) else None
+    if not loops.issubset(set().union(*used)):
+        return None
+    if user.name == "linalg.generic":
+        return maps
+    is_projected = all(
+        own <= loops and len(own) == len(map_.results) for own, map_ in zip(used, maps, strict=True)
+    )
+    return maps if is_projected and loops - used[2] <= used[0] & used[1] else None
+
+
+def _name_for(user: Operation, maps: Sequence[AffineMapAttr]) -> str:
+    """A named matmul lets its inputs be transposed within a batch, and `linalg.contract` takes the rest."""
+    for loops, map_ in zip(_DEFAULT_LOOPS.get(user.name, ()), maps, strict=False):
+        own = [*map(Dim, loops)]
+        if {*map_.results} != {*own} or map_.results[:-2] != tuple(own[:-2]):
+            return _CONTRACT
+    return ""
 
 
 def _fold(op: Operation, rewriter: Rewriter) -> None:
@@ -125,7 +159,12 @@ def _read_source(rewriter: Rewriter, value: Value, source: Value, indices: _Indi
     for user in dict.fromkeys(use.op for use in value.uses):
         if maps := _composed(user, value, indices):
             inputs = [source if use.value is value else value_of(use) for use in user.segment("inputs")]
-            rewriter.update(user, operands={"inputs": inputs}, attributes={"indexing_maps": ArrayAttr(maps)})
+            changed = {"indexing_maps": ArrayAttr(maps)}
+            rewriter.update(user, name=_name_for(user, maps), operands={"inputs": inputs}, attributes=changed)
+            continue
+        if (reshaped := _past_unit_reshape(user, indices)) is not None:
+            _read_source(rewriter, user.results[0], source, reshaped)
+            rewriter.erase(user)
             continue
         part, order = user.results[0], _permutation(indices, len(indices)) or []
         place = [[_index(numbers[at]) for at in order] for numbers in slice_of(user)]

@@ -21,6 +21,7 @@ from mlir_lens.passes.dealloc import Unfreed, insert_deallocs
 from mlir_lens.passes.loops.allocations import hoist, is_allocation, is_loop, loop_hoists
 from mlir_lens.passes.optimize.self_copies import erase_self_copies
 from mlir_lens.refactor.batch import callees_first
+from mlir_lens.refactor.bufferize.action import require_storable_elements
 from mlir_lens.refactor.gate import Gate
 from mlir_lens.refactor.optimize.tensors import optimize_tensors, runs_cse_first, tensor_ops
 from mlir_lens.rewrite.declined import Declined
@@ -94,6 +95,7 @@ def _bufferize(gate: Gate, target: Operation) -> None:
     def under(options: Options) -> None:
         engine.bufferize(gate.rewriter, target, options, gate.document.copy_op)
 
+    require_storable_elements([target])
     options = gate.document.choice(chunk_of(target)).options
     options = options._replace(test_analysis_only=False, print_conflicts=False)
     try:

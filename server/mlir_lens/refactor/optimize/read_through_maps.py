@@ -1,8 +1,9 @@
 """Read through indexing maps.
 
 Removes a `linalg.transpose`, a `linalg.broadcast` or a `linalg.generic` that only rearranges, and lets its
-users read the source instead, also through slices. They have to be `linalg.generic`, `linalg.contract` or
-matmul ops. Their loops stay as they are, so each sum keeps its order.
+users read the source instead, also through slices and dimensions of size 1. They have to be `linalg.generic`,
+`linalg.contract` or matmul ops; a matmul that cannot take the map becomes a `linalg.contract`. Their loops
+stay as they are, so each sum keeps its order.
 
 Before:
 
