@@ -66,6 +66,8 @@ def optimize_tensors(gate: Gate, function: Operation, survives_cse: bool) -> lis
     sweeps: list[_Sweep] = [
         _unused,
         _foldings,
+        # A transpose that is then broadcast can go only once the broadcast has.
+        _foldings,
         _reorderings,
         partial(_destinations, survives_cse),
         _enclosures,
