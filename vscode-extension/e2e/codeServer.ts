@@ -3,7 +3,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import * as os from "node:os";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
@@ -97,6 +97,11 @@ export class CodeServer {
     this.settings = { ...this.settings, ...changes };
     // In code-server the "Remote" level is the one that is watched, and the one that may name programs.
     await this.writeSettings("Machine", this.settings);
+  }
+
+  /** The text of the user settings, which VS Code may have changed. */
+  savedSettings(): Promise<string> {
+    return readFile(path.join(this.home, "user-data-dir", "Machine", "settings.json"), "utf8");
   }
 
   private async writeSettings(level: "User" | "Machine", settings: object): Promise<void> {

@@ -50,7 +50,7 @@ test("the bundled server in an untrusted folder", async (t) => {
     await t.test("one click undoes that, and nothing from the folder is run", async () => {
       await code.notifications().getByText("Reset the setting").click();
       await eventually(async () => assert.equal(await code.notifications().count(), 0));
-      await code.page.locator(".monaco-modal-editor-block").click({ position: { x: 5, y: 200 } });
+      await code.closeSettings();
       await awaitStatus(code, "default options");
       await code.runCommand("Notifications: Show Notifications");
       await code.page.locator(".notifications-center", { hasText: /No new notifications/i }).waitFor();

@@ -53,22 +53,35 @@ const STEPS: Steps = {
         await entry.locator(".monaco-button", { hasText: button }).click({ timeout: 5000 });
       });
     };
-    await press("Open the example", "Open Example");
+    await press("See the buffers", "Open Example");
     await code.sees(/@two_products/, 2);
-    await press("Find a copy", "Go to Next Copy");
-    const [line] = placeOf("linalg.matmul");
-    await code.editor(2).locator(".active-line-number", { hasText: `${line}` }).waitFor();
     await press("See the result", "Open Bufferized View");
     await code.sees(/memref\.copy/, 3);
     await press("See the result", "Open Memory Picture");
-    await code.group(3).locator(".tab.active", { hasText: "@two_products" }).waitFor();
+    await code.webview().locator("svg", { hasText: "@two_products" }).waitFor();
     await code.sees(/tensor\.empty/, 2);
     await code.snapshot("walkthrough");
-    await press("Match your pipeline", "Change Options");
+    await press("Fix a copy", "Go to Next Copy");
+    const [line] = placeOf("linalg.matmul");
+    await code.editor(2).locator(".active-line-number", { hasText: `${line}` }).waitFor();
+    await press("Optimize a function", "Open Two Layers");
+    await code.sees(/@layers/, 2);
+    await press("Optimize a function", "Optimize Memory");
+    await code.tab("layers.mlir ↔ optimized", 2).waitFor();
+    await press("Follow a pipeline", "Open a File with Passes");
+    await code.sees(/RUN: mlir-opt/, 2);
+    await press("Follow a pipeline", "Name Your mlir-opt");
+    await code.page.locator(".settings-editor .setting-item-control input").first().fill("mlir-opt-22");
+    await eventually(async () => assert.match(await code.server.savedSettings(), /mlir-opt-22/));
+    await code.closeSettings();
+    await press("Follow a pipeline", "Follow Pipeline");
+    await code.lens(/^After .*cse/).waitFor();
+    await press("Match your options", "Change Options");
     await code.page.locator(".quick-input-list", { hasText: "Choose options" }).waitFor();
     await code.press("Escape");
     assert.equal(await code.notifications().count(), 0);
     await code.runCommand("View: Close All Editor Groups");
+    await code.changeSetting("mlirLens.tools.mlirOpt", undefined);
   },
 
   async "a refactoring that is not possible says why"(code) {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import * as path from "node:path";
 import type { Locator } from "playwright-core";
 import { eventually, ROOT, withVSCode } from "./rig";
-import { placeOf, TOUR } from "./tourFile";
+import { example, placeOf } from "./tourFile";
 import type { Workbench } from "./workbench";
 
 const MATMUL = placeOf("linalg.matmul");
@@ -65,9 +65,27 @@ async function shootAll(code: Workbench): Promise<void> {
   await shoot(code, "bufferized.png", [...tabs, lineNumber(code, closingBrace + 2, 2)], 0);
   await code.runCommand("View: Close Editors in Other Groups");
 
+  await code.openFile("layers.mlir");
   await code.runCommand("MLIR Lens: Open Memory Picture");
   await code.webview().locator("svg").waitFor();
-  await shoot(code, "picture.png", [code.webview().locator("svg")], 0);
+  await shoot(code, "picture.png", [code.webview().locator("header"), code.webview().locator("svg")], 0);
+  await code.runCommand("View: Close Editors in Other Groups");
+
+  await code.changeSetting("diffEditor.renderSideBySide", false);
+  await code.runCommand("MLIR Lens: Optimize Memory");
+  await code.sees(/indexing_maps/);
+  const lastLine = code.editor().locator(".view-line", { hasText: "return" });
+  await shoot(code, "optimize.png", [code.group().locator(".title").first(), lastLine.locator("> span")], 0);
+  await code.runCommand("View: Close All Editors");
+
+  await code.server.changeSettings({ "editor.codeLens": true, "mlirLens.tools.mlirOpt": "mlir-opt-22" });
+  await code.openFile("pipeline.mlir");
+  await code.lens(/^Run .*cse/).click();
+  await code.lens("no copy here before cse").click();
+  await code.webview().locator("h2", { hasText: "Copies" }).waitFor();
+  await shoot(code, "pipeline.png", [".sidebar", ".part.editor"].map((it) => code.page.locator(it).first()), 0);
 }
 
-void withVSCode({ files: { "tour.mlir": TOUR }, settings: SETTINGS, scale: 1.5 }, shootAll);
+const NAMES = ["tour.mlir", "layers.mlir", "pipeline.mlir"];
+const files = Object.fromEntries(NAMES.map((name) => [name, example(name)]));
+void withVSCode({ files, settings: SETTINGS, scale: 1.5 }, shootAll);

@@ -1,11 +1,15 @@
-/** The example that the tour and the screenshots use. */
+/** The examples that the tour and the screenshots use. */
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import { ROOT } from "./codeServer";
 
-export const TOUR = readFileSync(path.join(ROOT, "examples", "tour.mlir"), "utf8");
+export function example(name: string): string {
+  return readFileSync(path.join(ROOT, "examples", name), "utf8");
+}
+
+export const TOUR = example("tour.mlir");
 
 /** Where `text` first stands outside a comment, counted from 1. */
 export function placeOf(text: string): [line: number, column: number] {

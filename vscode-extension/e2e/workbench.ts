@@ -192,6 +192,10 @@ export class Workbench {
     await this.server.changeSettings({ [key]: value });
   }
 
+  async closeSettings(): Promise<void> {
+    await this.page.locator(".monaco-modal-editor-block").click({ position: { x: 5, y: 200 } });
+  }
+
   async switchTheme(theme: keyof typeof THEMES): Promise<void> {
     const [name, className] = THEMES[theme];
     await this.changeSetting("workbench.colorTheme", name);

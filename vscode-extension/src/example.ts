@@ -2,8 +2,8 @@ import { cp } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 
-/** Opens a copy of the tour that the user may edit. A copy from an earlier visit is kept. */
-export async function openExample(context: vscode.ExtensionContext): Promise<void> {
+/** Opens a copy of an example that the user may edit. A copy from an earlier visit is kept. */
+export async function openExample(context: vscode.ExtensionContext, name = "tour.mlir"): Promise<void> {
   const { version } = context.extension.packageJSON as { version: string };
   const examples = path.join(context.globalStorageUri.fsPath, `examples-${version}`);
   await cp(context.asAbsolutePath("bundled/examples"), examples, { recursive: true, force: false });
@@ -11,6 +11,6 @@ export async function openExample(context: vscode.ExtensionContext): Promise<voi
   // The walkthrough is a tab with no input of its own, and should stay in view.
   const { activeTab } = vscode.window.tabGroups.activeTabGroup;
   const viewColumn = activeTab && !activeTab.input ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-  const tour = vscode.Uri.file(path.join(examples, "tour.mlir"));
-  await vscode.window.showTextDocument(tour, { viewColumn, preview: false });
+  const example = vscode.Uri.file(path.join(examples, path.basename(name)));
+  await vscode.window.showTextDocument(example, { viewColumn, preview: false });
 }

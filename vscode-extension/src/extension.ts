@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands = {
     restart: () => server.restart(),
     showLog: () => log.show(true),
-    openExample: () => openExample(context),
+    openExample: (name?: string) => openExample(context, name),
     changeOptions: () => changeOptions(server),
     nextCopy: withTarget((target) => goToNextCopy(server, target)),
     showBufferized: withTarget((target) => bufferized.show(target)),
