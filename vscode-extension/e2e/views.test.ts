@@ -74,7 +74,7 @@ const STEPS: Steps = {
 
   async "a preview leaves its source open"(code) {
     await code.tab("script.mlir", SOURCE).click();
-    await code.lens("Preview").click();
+    await code.lens(/^Preview$/).click();
     await code.sees(/%t = bufferization\.alloc_tensor/, SOURCE);
     await code.tab(/^script\.mlir$/, SOURCE).waitFor();
   },
@@ -100,7 +100,7 @@ const STEPS: Steps = {
   async "so does the lens"(code) {
     await code.press("Control+Z");
     await code.sees(/%t = tensor\.empty/, SOURCE);
-    await code.lens("Apply").click();
+    await code.lens(/^Apply$/).click();
     await code.sees(/%t = bufferization\.alloc_tensor/, SOURCE);
   },
 
