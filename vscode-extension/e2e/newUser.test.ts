@@ -75,6 +75,7 @@ const STEPS: Steps = {
     await eventually(async () => assert.match(await code.server.savedSettings(), /mlir-opt-22/));
     await code.closeSettings();
     await press("Follow a pipeline", "Follow Pipeline");
+    await code.notificationButton("Run Passes").click();
     await code.lens(/^After .*cse/).waitFor();
     await press("Match your options", "Change Options");
     await code.page.locator(".quick-input-list", { hasText: "Choose options" }).waitFor();

@@ -53,7 +53,7 @@ async function shootAll(code: Workbench): Promise<void> {
 
   await code.openCodeActions(/its own/);
   const closingBrace = placeOf("return")[0] + 1;
-  await shoot(code, "quick-fix.png", [...top, lineNumber(code, closingBrace)]);
+  await shoot(code, "quick-fix.png", [...top, code.page.locator(".action-widget")]);
   await code.press("Escape");
 
   // So that the lines of the two sides are level, and the hint fits.
@@ -81,6 +81,7 @@ async function shootAll(code: Workbench): Promise<void> {
   await code.server.changeSettings({ "editor.codeLens": true, "mlirLens.tools.mlirOpt": "mlir-opt-22" });
   await code.openFile("pipeline.mlir");
   await code.lens(/^Run .*cse/).click();
+  await code.notificationButton("Run Passes").click();
   await code.lens("no copy here before cse").click();
   await code.webview().locator("h2", { hasText: "Copies" }).waitFor();
   await shoot(code, "pipeline.png", [".sidebar", ".part.editor"].map((it) => code.page.locator(it).first()), 0);

@@ -169,6 +169,10 @@ export class Workbench {
     return this.page.locator(".notification-list-item-message:visible", { hasText: "MLIR Lens" });
   }
 
+  notificationButton(label: string): Locator {
+    return this.page.locator(".notification-list-item .monaco-button", { hasText: label });
+  }
+
   /** The page inside the memory picture's panel. */
   webview(): FrameLocator {
     return this.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
