@@ -48,7 +48,11 @@ def test_explain(path):
         "       |   on line 3 still reads it.\n"
         "       |   Fix: read it before the write, or give the writer a destination of its own (removeCopy).\n\n"
         "  The most is needed at tensor.insert on line 2, 16 B:\n"
-        "        16 B  %u (line 2), until func.return on line 4\n",
+        "        16 B  %u (line 2), until func.return on line 4\n\n"
+        "  Line 2: This copy lowers to a call of memrefCopy, which is slow and needs libmlir_c_runner_utils,\n"
+        "    as its source is memref<4xf32, strided<[?], offset: ?>>;\n"
+        "    function-boundary-type-conversion=identity-layout-map or bufferization.buffer_layout gives\n"
+        "    arguments a known layout.\n",
         "",
     )
 
