@@ -61,11 +61,17 @@ def _action(kind: str, offer: Action, build: bool) -> CodeAction:
 def code_actions(
     document: Document, cursor: Position, only: Sequence[str] | None = None, build: bool = False
 ) -> list[CodeAction]:
-    kinds = _kinds(only)
-    return [
-        _action(kind, offer, build)._replace(kind=offer.same_as if offer.same_as in kinds else kind)
-        for kind, offer in _offers(document, op_under(document, cursor), kinds)
-    ]
+    """A quick fix stands for the refactoring that has its title, apart from the figures in brackets."""
+    kinds, listed, fixes = _kinds(only), [], set()
+    for kind, offer in _offers(document, op_under(document, cursor), kinds):
+        deed = offer.title.partition(" (")[0]
+        if kind.startswith("quickfix"):
+            fixes |= {deed} if offer.build else set()
+        elif deed in fixes:
+            continue
+        action = _action(kind, offer, build)
+        listed.append(action._replace(kind=offer.same_as) if offer.same_as in kinds else action)
+    return listed
 
 
 def built_action(document: Document, cursor: Position, key: str) -> CodeAction | None:
