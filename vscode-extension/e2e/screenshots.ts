@@ -53,7 +53,7 @@ async function shootAll(code: Workbench): Promise<void> {
 
   await code.openCodeActions(/its own/);
   const closingBrace = placeOf("return")[0] + 1;
-  await shoot(code, "quick-fix.png", [...top, code.page.locator(".action-widget")]);
+  await shoot(code, "quick-fix.png", [...top, code.page.locator(".action-widget").first()]);
   await code.press("Escape");
 
   // So that the lines of the two sides are level, and the hint fits.
