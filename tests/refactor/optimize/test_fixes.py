@@ -108,6 +108,20 @@ def test_the_form_that_survives_cse_is_chosen_where_the_run_line_has_one(run_lin
     assert compiled.count("memref.copy") == copies
 
 
+def test_the_gain_counts_the_copy_that_cse_would_cause():
+    apart, _ = optimized(TWO_PRODUCTS, stops_at_tensors=True)
+    text = f"// RUN: mlir-opt %s -cse -one-shot-bufferize=bufferize-function-boundaries\n{apart}"
+    assert "Optimize memory (1 → 0 copies)" in outcomes(text, ["refactor.rewrite.optimize"]).values()
+
+
+def test_a_tensor_that_is_sliced_and_inserted_into_stays_one():
+    half, place = "tensor<2x4xf32>", "[0, 0] [2, 4] [1, 1]"
+    lines = [EMPTY, f"%s = tensor.extract_slice %e{place} : $T to {half}"]
+    lines += [f"%f = linalg.fill ins(%z : f32) outs(%s : {half}) -> {half}"]
+    lines += [f"%r = $0tensor.insert_slice %f into %e{place} : {half} into $T", "return %r : $T"]
+    check_not_offered(OWN, function(*lines))
+
+
 def test_the_parts_of_a_concat_are_computed_in_it():
     lines = [EMPTY, unary("%a", "%x", "%e"), unary("%b", "%x", "%e", op="log")]
     lines += ["%c = tensor.concat dim(1) %b, %a : ($T, $T) -> tensor<4x8xf32>", "return %c : tensor<4x8xf32>"]

@@ -8,12 +8,15 @@ from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.required import value_of
 from mlir_lens.interfaces.rewriting import host_of
 from mlir_lens.interfaces.standard_models import Allocating
+from mlir_lens.interfaces.subsets import SubsetInsertion
+from mlir_lens.ir.dependencies import Memo
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
+from mlir_lens.ir.store import program_order
 from mlir_lens.passes.empties import allocate_empties, is_empty
 from mlir_lens.passes.loops.allocations import is_loop
 from mlir_lens.passes.optimize import chains
 from mlir_lens.passes.optimize.chains import Uses, is_blank, is_fill
-from mlir_lens.passes.optimize.improvement import ALLOCATION, COPY, WAITING, Improvement
+from mlir_lens.passes.optimize.improvement import ALLOCATION, COPY, UNMERGED, WAITING, Improvement
 from mlir_lens.pausing import checkpoint
 from mlir_lens.rewrite.builder import Builder
 from mlir_lens.rewrite.names import derived
@@ -25,6 +28,7 @@ class Destinations:
 
     def __init__(self, facts: TensorFacts, survives_cse: bool = False) -> None:
         self._facts, self._uses, self._survives_cse = facts, Uses(facts), survives_cse
+        self._is_sliced: Memo[Value, bool] = Memo(_is_sliced)
         self._is_fresh: dict[Value, bool] = {}
         self._work_before: dict[Block, dict[Operation, int]] = {}
 
@@ -89,12 +93,30 @@ class Destinations:
         title = f"Give this op its own {made}"
         if self._survives_cse and is_filled:
             title += " in a bufferization.alloc_tensor"
-        gain = COPY if is_filled and len(value.uses) > 1 else WAITING
+        gain = COPY if is_filled and len(value.uses) > 1 else UNMERGED if stays and not is_shared else WAITING
         rewrite = partial(_give_own, destination, anchor, is_filled, stays, self._survives_cse)
         return Improvement(op, title, gain, size_of(value), rewrite)
 
+    def own_for_all(self, destination: Operand) -> Improvement | None:
+        """As `own`. A blank tensor is held less long only once all its writers have their own."""
+        found, value = self.own(destination), value_of(destination)
+        writers = [use for use in value.uses if self._is_replaceable(use, value)]
+        if found is None or is_fill(value) or len(writers) < 2:
+            return found
+        each = [*filter(None, map(self.own, sorted(writers, key=lambda use: program_order(use.op))))]
+
+        def rewrite(rewriter: Rewriter) -> None:
+            for one in [*each[1:], each[0]]:
+                one.rewrite(rewriter)
+
+        title = found.title.replace("this op", f"each of the {len(writers):,} ops that write {value.name}")
+        return found._replace(title=title, gain="{} is no longer held between them", rewrite=rewrite)
+
     def _is_replaceable(self, use: Operand, value: Value) -> bool:
         if not (is_blank(value) or is_fill(value)) or not chains.is_plain(value):
+            return False
+        if use.op.interface(SubsetInsertion) and self._is_sliced[value]:
+            # A part is being computed in the very tensor that it is inserted into.
             return False
         access = self._facts.access(use)
         return access.writes and bool(access.links) and not access.pinned and bool(self._facts.model(use.op))
@@ -141,6 +163,10 @@ class Destinations:
                 counts[op] = count
                 count += does_work(op)
         return anchor.block is block and self._work_before[block][made] == self._work_before[block][anchor]
+
+
+def _is_sliced(value: Value) -> bool:
+    return any(use.op.name == "tensor.extract_slice" for use in value.uses)
 
 
 def does_work(op: Operation) -> bool:

@@ -9,6 +9,7 @@ from mlir_lens.rewrite.rewriter import Rewriter
 
 COPY = "saves a copy of {}"
 ALLOCATION = "saves an allocation of {}"
+UNMERGED = "CSE can no longer make it share its {}"
 WAITING = "{} less is live until then"
 
 

@@ -1,8 +1,9 @@
 """Give an op its own destination.
 
 Where several ops write into one `tensor.empty` or `linalg.fill`, or one is made long before it is used, this
-gives the op a new one just in front of it. CSE merges equal `tensor.empty` ops again, so a second form uses
-`bufferization.alloc_tensor`. That one comes first if a RUN line has a CSE before it bufferizes.
+gives the op a new one just in front of it. The writers of a `tensor.empty` all get theirs at once. CSE merges
+equal `tensor.empty` ops again, so a second form uses `bufferization.alloc_tensor`. That is the only form if a
+RUN line has a CSE before it bufferizes.
 
 Before:
 
@@ -47,7 +48,7 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     plain, lasting = Destinations(facts), Destinations(facts, survives_cse=True)
     for number, use in enumerate(plain.replaceable(op)):
         suffix = f"-{number}" if number else ""
-        if found := (lasting if is_merged else plain).own(use):
+        if found := (lasting if is_merged else plain).own_for_all(use):
             yield offer_of(document, found, suffix)
-            if not is_merged and (found := lasting.own(use)):
+            if not is_merged and (found := lasting.own_for_all(use)):
                 yield offer_of(document, found, f"allocTensor{suffix}")

@@ -17,6 +17,7 @@ from mlir_lens.interfaces.options import Options
 from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.passes.arena import Arena, layout_of, pack_into_arenas
 from mlir_lens.passes.bufferize import engine
+from mlir_lens.passes.cse import cse
 from mlir_lens.passes.dealloc import Unfreed, insert_deallocs
 from mlir_lens.passes.loops.allocations import hoist, is_allocation, is_loop, loop_hoists
 from mlir_lens.passes.optimize.self_copies import erase_self_copies
@@ -63,13 +64,14 @@ def optimize(
     """
     document, rewriter = gate.document, gate.rewriter
     functions = [target] if target.has("FunctionOpInterface") else [*functions_under(target)]
-    before = {function: figures_of(document.analysis_of(function), function) for function in functions}
     survives_cse = runs_cse_first(document) if request.survives_cse is None else request.survives_cse
+    survives_cse &= request.stops_at_tensors
+    before = _figures(gate, target, functions, survives_cse)
     left = [
         Leftover(*found)
         for function in callees_first(functions)
         if any(map(has_tensor_semantics, tensor_ops(function)))
-        for found in optimize_tensors(gate, function, survives_cse and request.stops_at_tensors)
+        for found in optimize_tensors(gate, function, survives_cse)
     ]
     unfreed: list[Unfreed] = []
     arenas, unpacked = {}, dict[Value, str]()
@@ -87,8 +89,20 @@ def optimize(
         for function in callees_first(functions) if request.arena else ():
             unpacked.update(layout_of(function).left_out)
             arenas[function] = pack_into_arenas(rewriter, function, from_caller=request.arena == "caller")
-    figures = {it: (before[it], figures_of(document.analysis_of(it), it)) for it in functions}
-    return Report(figures, left, unfreed, arenas, unpacked)
+    after = _figures(gate, target, functions, survives_cse)
+    return Report({it: (before[it], after[it]) for it in functions}, left, unfreed, arenas, unpacked)
+
+
+def _figures(
+    gate: Gate, target: Operation, functions: Sequence[Operation], after_cse: bool
+) -> dict[Operation, Figures]:
+    mark = gate.rewriter.mark
+    if after_cse:
+        cse(gate.rewriter, target)
+    figures = {function: figures_of(gate.document.analysis_of(function), function) for function in functions}
+    if after_cse:
+        gate.rewriter.undo(mark)
+    return figures
 
 
 def _bufferize(gate: Gate, target: Operation) -> None:

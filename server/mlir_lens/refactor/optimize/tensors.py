@@ -10,6 +10,7 @@ from mlir_lens.analysis.costs import Cost, costs_of, real_copies
 from mlir_lens.analysis.figures import figures_of
 from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.passes.empties import allocate_empties, empties_in
 from mlir_lens.passes.optimize.chains import Uses, has_hidden_writers
 from mlir_lens.passes.optimize.destinations import Destinations
 from mlir_lens.passes.optimize.final_places import in_enclosure
@@ -77,6 +78,9 @@ def optimize_tensors(gate: Gate, function: Operation, survives_cse: bool) -> lis
         outcomes = Batch(gate, "quickfix.removeCopy").run([*dict.fromkeys(it.transfer.op for it in copies())])
         if all(outcome.reason for outcome in outcomes):
             break
+    if survives_cse:
+        with gate.rewriter.together():
+            allocate_empties(gate.rewriter, empties_in(function))
     reasons = {outcome.op: outcome.reason for outcome in outcomes}
     return [
         (copy, reasons.get(copy.transfer.op) or f"It is made because {copy.transfer.why}.")
