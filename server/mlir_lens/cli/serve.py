@@ -16,5 +16,4 @@ def run(arguments: argparse.Namespace) -> int:
 
     server = create_server()
     gc.freeze()
-    gc.enable()
     return server.serve()

@@ -145,7 +145,6 @@ class LensServer(LanguageServer):
 
     def _look_at(self, opened: OpenDocument, first: int, last: int) -> None:
         if opened.document.look_at(first, last):
-            self.collector.has_dropped_trees = True
             self.refresh(opened)
 
     def _adapt(self, handler: Callable[..., Any], unpack: Callable[[Any], tuple[OpenDocument, Any]]) -> Any:

@@ -86,7 +86,7 @@ class _Synchronizer:
         if opened := self._server.documents.pop(params.text_document.uri, None):
             opened.is_closed = True
             self._announce(opened)
-            self._server.collector.has_dropped_trees = True
+            self._server.collector.has_closed_files = True
 
     def configured(self, params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and _SECTION in params.settings:

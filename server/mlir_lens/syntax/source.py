@@ -53,7 +53,7 @@ class SourceFile:
         chunk, following = self.chunks[index], self.chunks[index + 1 :]
         first, old_end = change.first - chunk.first_line, change.old_end - chunk.first_line
         if (
-            self.splitting != splitting
+            (self.splitting != splitting and self._splits_elsewhere(index, change.growth))
             or (following and following[0].first_line < change.old_end)
             or any(splitting.is_marker(lines[number]) for number in commented)
             or any(map(splitting.follows_code, chunk.lines[max(first - 1, 0) : old_end]))
@@ -63,6 +63,12 @@ class SourceFile:
         for later in following:
             later.move_to(later.first_line + change.growth)
         chunk.edit(first, old_end, lines[change.first : change.new_end])
+
+    def _splits_elsewhere(self, edited: int, growth: int) -> bool:
+        """Whether new RUN lines divide the text in another way. The chunk at the index `edited` grew."""
+        starts = [chunk.first_line + growth * (index > edited) for index, chunk in enumerate(self.chunks)]
+        lines = self.buffer.lines
+        return starts != self.splitting.starts(lines, self._commented(0, len(lines)))
 
     def _follow_script(self, change: LineChange, commented: list[int]) -> None:
         lines, known = self.buffer.lines, self._directives

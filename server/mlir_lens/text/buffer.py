@@ -1,7 +1,7 @@
 """A document's text, kept as lines so that an edit copies only the lines that it touches."""
 
-from itertools import compress, count, repeat
-from operator import contains, ne
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 from mlir_lens.text.positions import Position, Span
@@ -49,8 +49,9 @@ def indentation(line: str) -> str:
 
 def lines_with(text: str, lines: list[str], first: int = 0) -> list[int]:
     """The numbers of the lines that have the text, counting from `first`. Lines of weights are left out."""
-    found = compress(count(), map(contains, lines, repeat(text)))
-    return [first + index for index in found if len(lines[index]) < _LONGEST_SEARCHED]
+    return [
+        number for number, line in enumerate(lines, first) if len(line) < _LONGEST_SEARCHED and text in line
+    ]
 
 
 def difference(old: list[str], new: list[str], first: int = 0) -> LineChange:
