@@ -155,7 +155,7 @@ class Chunk:
     def rewritten(self, changes: Sequence[TreeChange]) -> None:
         """The tree was changed, and the text was not."""
         self.revision += 1
-        self.root.store.apply(changes)
+        root_of(self.root).store.apply(changes)
 
     def _mended_lines(self) -> list[str]:
         lines, self._brace_faults = mend_braces(self.lines, self._balance)
