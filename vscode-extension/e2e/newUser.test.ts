@@ -58,7 +58,7 @@ const STEPS: Steps = {
     await press("See the result", "Open Bufferized View");
     await code.sees(/memref\.copy/, 3);
     await press("See the result", "Open Memory Picture");
-    await code.webview().locator("svg", { hasText: "@two_products" }).waitFor();
+    await code.tab("Memory of @two_products", 3).waitFor();
     await code.sees(/tensor\.empty/, 2);
     await code.snapshot("walkthrough");
     await press("Fix a copy", "Go to Next Copy");

@@ -84,7 +84,8 @@ async function shootAll(code: Workbench): Promise<void> {
   await code.notificationButton("Run Passes").click();
   await code.lens("no copy here before cse").click();
   await code.webview().locator("h2", { hasText: "Copies" }).waitFor();
-  await shoot(code, "pipeline.png", [".sidebar", ".part.editor"].map((it) => code.page.locator(it).first()), 0);
+  const parts = [".sidebar", ".part.editor"].map((part) => code.page.locator(part).first());
+  await shoot(code, "pipeline.png", parts, 0);
 }
 
 const NAMES = ["tour.mlir", "layers.mlir", "pipeline.mlir"];
