@@ -73,6 +73,10 @@ WRONG = {
             show="%u",
         ),
     ),
+    "mask whose result may be a constant": (
+        "its mask turns some off",
+        program(f"%u = {MASKED.format('%own')}", "%s = arith.select %yes, %u, %fixed : $T", show="%s"),
+    ),
     "mask in a loop": (
         "the body of scf.for reads %fixed",
         program(

@@ -28,8 +28,7 @@ def avoid_miscompiles(
     for _ in range(_MOST_ROUNDS):
         found = {unit: it for unit in units if (it := miscompiles_in(analysis, unit))}
         # Where the pass stops, it gives no wrong program.
-        found = {unit: it for unit, it in found.items() if not analysis.survey(unit, refusals_at)}
-        if not found:
+        if not found or any(analysis.survey(unit, refusals_at) for unit in units):
             return avoided
         # A copy in a callee may put its callers right.
         ready = [unit for unit in found if found.keys().isdisjoint(set(analysis.callees_of(unit)) - {unit})]

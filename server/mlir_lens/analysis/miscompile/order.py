@@ -5,6 +5,8 @@ only the loops that have a bufferization model. It misses a cycle of blocks arou
 a block's argument to be safe from writes in other blocks.
 """
 
+from collections.abc import Container
+
 from mlir_lens.analysis.miscompile import boxes
 from mlir_lens.analysis.one_shot.conflicts import Conflict, ConflictRules
 from mlir_lens.analysis.one_shot.facts import TensorFacts
@@ -38,9 +40,13 @@ class RealOrdering(Ordering):
 
 
 class RealConflicts(ConflictRules):
+    """Only the definitions in `in_buffer` are in the buffer that is being checked."""
+
+    in_buffer: Container[Value] = ()
+
     def conflict(self, read: Operand, write: Operand, definitions: tuple[Value, ...]) -> Conflict | None:
         for definition in definitions:
-            if not may_run_after(definition, write.op):
+            if definition not in self.in_buffer or not may_run_after(definition, write.op):
                 continue
             if read is write and _writes_one_place(write, definition):
                 continue
@@ -84,6 +90,8 @@ def leads_to(first: Operation, second: Operation, definition: Value) -> bool:
     """Whether `second` may follow `first` in the same iteration, with no `definition` between."""
     if first.encloses(second) or second.encloses(first):
         return True
+    if is_available(definition, second) and not definition.block.region.contains(first):
+        return False
     while not first.block.region.contains(second):
         region = first.block.region
         first = region.op

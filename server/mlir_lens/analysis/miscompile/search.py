@@ -4,7 +4,7 @@ Only a few kinds of op are misjudged. The search starts from those, and looks at
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, takewhile
 
@@ -70,8 +70,16 @@ class _Search:
                 # Where the pass stops, it never gets as far as to miscompile anything.
                 with suppress(Refusal, InvalidIR):
                     for miscompile in self._starting_at(op):
-                        found.setdefault(miscompile.copy, miscompile)
+                        copy = self._unless_copied(miscompile.copy)
+                        found.setdefault(copy, miscompile._replace(copy=copy))
         return [*found.values()]
+
+    def _unless_copied(self, copy: Operand | Value) -> Operand | Value:
+        """An operand that already is a copy of its own is out of place for what becomes of its result."""
+        source = copy.value if isinstance(copy, Operand) else None
+        if isinstance(copy, Operand) and source and source.op.segment("copy") and len(source.uses) == 1:
+            return next(iter(self._real.links(copy)), copy)
+        return copy
 
     def _find_disorder(self, region: Region) -> str | None:
         op = region.op
@@ -136,7 +144,7 @@ class _Search:
                 inside = [
                     it for use in (first, second) for it in [real.parameter(use), *real.receivers(use)] if it
                 ]
-                for conflict in self._conflicts(real.derived(inside)):
+                for conflict in self._conflicts(inside, real.derived(inside)):
                     cause = f"{op.name} is given one buffer for {first.name} and for {second.name}"
                     yield _overwritten(conflict, cause, second)._replace(at=second)
 
@@ -158,7 +166,7 @@ class _Search:
                         "read-only-written", write, message, copy, [(origin.values[0], "the buffer")]
                     )
             return
-        conflicts = {conflict.write: conflict for conflict in self._conflicts(values)}
+        conflicts = {conflict.write: conflict for conflict in self._conflicts(origin.values, values)}
         for write in self._first_writes([*conflicts]):
             conflict = conflicts[write]
             read = conflict.read
@@ -210,9 +218,12 @@ class _Search:
                 later.update(self._real.derived(self._real.links(write)))
                 yield write
 
-    def _conflicts(self, values: list[Value]) -> Iterator[Conflict]:
+    def _conflicts(self, starts: Sequence[Value], values: list[Value]) -> Iterator[Conflict]:
         writes = self._writes(values)
         reads = self._reads(values) if writes else []
+        # A value that starts the buffer may be a copy, and then has the definitions of its source.
+        copied = (found for value in starts for found in self._facts.definitions(value))
+        self._rules.in_buffer = {*values, *copied}
         windows = Windows(reads, writes, self._facts, self._ordering, self._rules)
         every_read, covered = 0, 0
         for bit, cover in map(windows.masks, reads):
