@@ -41,7 +41,7 @@ test("the bundled server in an untrusted folder", async (t) => {
       await code.snapshot("no-python");
       await code.notifications().getByText("Open settings").click();
       await eventually(async () => {
-        const field = code.page.locator(".settings-editor .setting-item-control input").first();
+        const field = code.settingField("mlirLens.server.python");
         assert.equal(await field.inputValue(), "/no/such/python");
       });
       await code.snapshot("python-setting");

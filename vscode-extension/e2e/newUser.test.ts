@@ -71,7 +71,7 @@ const STEPS: Steps = {
     await press("Follow a pipeline", "Open a File with Passes");
     await code.sees(/RUN: mlir-opt/, 2);
     await press("Follow a pipeline", "Name Your mlir-opt");
-    await code.page.locator(".settings-editor .setting-item-control input").first().fill("mlir-opt-22");
+    await code.settingField("mlirLens.tools.mlirOpt").fill("mlir-opt-22");
     await eventually(async () => assert.match(await code.server.savedSettings(), /mlir-opt-22/));
     await code.closeSettings();
     await press("Follow a pipeline", "Follow Pipeline");

@@ -196,6 +196,10 @@ export class Workbench {
     await this.server.changeSettings({ [key]: value });
   }
 
+  settingField(key: string): Locator {
+    return this.page.locator(`.settings-editor [data-key="${key}"] .setting-item-control input`);
+  }
+
   async closeSettings(): Promise<void> {
     await this.page.locator(".monaco-modal-editor-block").click({ position: { x: 5, y: 200 } });
   }
