@@ -94,7 +94,8 @@ def data_race(lines: list[str]) -> Iterator[Plant]:
         while name and "subview" in name:
             made = next(it for it in uses_after(lines, name, made, -1) if f"{name} = " in lines[it])
             name = re.findall(NAME, lines[made])[1]
-        if write and (found := re.search(r"memref\.subview [^[]*\[([^]]*%[^]]*)\]", lines[made])):
+        found = re.search(r"memref\.subview [^[]*\[([^]]*%[^]]*)\]", lines[made]) if write else None
+        if found and "scf.forall" in next(it for it in lines[made::-1] if it.endswith("{")):
             line, offsets = lines[made], re.sub(NAME, "%planted", found[1])
             moved = line[: found.start(1)] + offsets + line[found.end(1) :]
             yield {made: f"%planted = arith.constant 0 : index {moved}"}
@@ -141,6 +142,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--count", type=int, default=20, help="for each kind and file")
+    parser.add_argument("--only", metavar="CODE", help="plant just this kind")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     tune_interpreter()
@@ -151,7 +153,8 @@ def main() -> None:
         lines, before = [line.rstrip("\r\n") for line in document.buffer.lines], codes_in(document)
         print(f"{path.name}: unchanged, it has {dict(before) or 'no findings'}")
         for planter in PLANTERS:
-            code, plants = planter.__name__.replace("_", "-"), [*planter(lines)]
+            code = planter.__name__.replace("_", "-")
+            plants = [*planter(lines)] if arguments.only in (None, code) else []
             for plant in Random(arguments.seed).sample(plants, min(arguments.count, len(plants))):
                 replace(document, plant)
                 planted[code] += 1

@@ -54,6 +54,11 @@ def kibibytes(body, before=""):
             f"scf.if %f {{ {free('%a')} }} }}",
             (2, 2, "peak_bytes"),
         ),
+        (
+            f"{used('%a')} %r:2 = {FOR} 500 iter_args(%older = %a, %old = %a) -> ({M}, {M}) {{\n"
+            f"{used('%b')} affine.yield %old, %b : {M}, {M} }}",
+            (2, 501),
+        ),
         ("%a = memref.alloc(%n) : memref<?xf32>", (0, 0, "live_bytes", "peak_bytes")),
         (
             f"{used('%a')} %r = {FOR} 1000 iter_args(%old = %a) -> {M} {{\n%b = memref.alloc() : {M}\n"

@@ -61,6 +61,12 @@ def test_spaces_and_alignments_are_kept():
     [
         (used("%a") + "return %a : memref<16xf32>", " -> memref<16xf32>", "returned"),
         ("%a = memref.alloc(%n) : memref<?xf32>", "", "not static"),
+        (used("%a", "memref<4294967296x4294967296xf32>"), "", "no machine"),
+        (
+            f"%p = arith.index_cast %n : index to i1\nscf.if %p {{ {used('%a', 'memref<9000000xf32>')} }}",
+            "",
+            "may not need it",
+        ),
         (f"scf.forall (%i) in (%n) {{ {used('%a')} }}", "", "number of threads"),
         (
             f"%s = memref.alloca() : memref<16xf32>\n%r = affine.for %i = 0 to 4 iter_args(%o = %s) -> memref<16xf32> {{\n"

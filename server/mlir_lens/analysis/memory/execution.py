@@ -323,6 +323,7 @@ class Execution(ControlFlow):
             return
         if op.has("SelectLikeOpInterface") and len(op.operands) == 3:
             flag, then, otherwise = op.operands
+            self.is_vague |= bool(self.flag(flag).unknowns)
             self.receive(
                 results, [_either_pointer(self.flag(flag), self.pointer(then), self.pointer(otherwise))]
             )

@@ -5,9 +5,11 @@ round, with unknown counters, stands for all the rest. It is repeated only if it
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from mlir_lens.analysis.memory.bindings import Binding
 from mlir_lens.analysis.memory.conditions import ALWAYS, NEVER, Condition, any_of, negated
+from mlir_lens.analysis.memory.facts import Origin
 from mlir_lens.analysis.memory.recorder import Recorder
 from mlir_lens.analysis.memory.trace import (
     Buffer,
@@ -90,23 +92,14 @@ class Repetition:
 
     def finish(self, skipped: int | None) -> None:
         """Account for the rounds that were not run, whose number may be unknown."""
-        loop, marks = self._run.loops.pop(), self.marks
+        loop = self._run.loops.pop()
         if skipped != 0 and not (self.is_steady and self.rounds <= 1):
             last = _buffers_in(self.passed_on)
             rows = [*self.carried, self.passed_on]
             columns = (column for column in zip(*filter(None, rows), strict=False) if len(set(column)) > 1)
             carried = _buffers_in([binding for column in columns for binding in column])
-            # What the last round but one left behind, so did each round that was skipped.
-            middle = (
-                self._run.buffers[marks[-2] : marks[-1]]
-                if marks[1:]
-                else self._run.buffers[self.first_buffer :]
-            )
-            for buffer in () if self.is_steady else filter(_is_left_over, middle):
-                if buffer not in last:
-                    buffer.count = (
-                        None if skipped is None or not buffer.count else buffer.count * (skipped + 1)
-                    )
+            if not self.is_steady:
+                self._multiply_left_overs(last, skipped)
             steps = self._run.steps[loop.start :] if self._run.oldest_changed < loop.start else ()
             changed = {it.buffer for step in steps if step.kind in ("free", "write") for it in step.targets}
             older = [it for it in (*carried, *changed) if it.time < loop.start]
@@ -117,6 +110,25 @@ class Repetition:
                 "doubt", loop.op, None, tuple(map(Target, sorted(set(freed), key=lambda it: it.time)))
             )
         loop.end = len(self._run.steps)
+
+    def _multiply_left_overs(self, passed_on: set[Buffer], skipped: int | None) -> None:
+        """Each skipped round leaves behind what the latest one did whose buffers are no longer passed on."""
+        buffers, marks = self._run.buffers, self.marks
+        rounds = [*pairwise(marks)][::-1] or [(self.first_buffer, len(buffers))]
+        settled: set[Origin] = set()
+        undecided: dict[Origin, Buffer] = {}
+        for start, end in rounds:
+            shown = [it for it in buffers[start:end] if it.origin not in settled]
+            for buffer in filter(_is_left_over, shown):
+                if buffer in passed_on:
+                    undecided[buffer.origin] = buffer
+                else:
+                    buffer.count = (
+                        None if skipped is None or not buffer.count else buffer.count * (skipped + 1)
+                    )
+            settled.update(it.origin for it in shown if it not in passed_on)
+        for origin in undecided.keys() - settled:
+            undecided[origin].count = None
 
     def at_exit(
         self, ways: list[Condition], stays: list[bool], is_last: Callable[[], bool]

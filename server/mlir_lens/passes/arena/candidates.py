@@ -24,6 +24,7 @@ from mlir_lens.rewrite.declined import described
 _MOST_FOR_THREADS = 64 * 1024**2
 # So much may be set aside for a buffer that a run may not need.
 _SMALL = 1024**2
+_LARGEST = 2**47
 
 
 class Candidate(NamedTuple):
@@ -163,6 +164,8 @@ class Candidates:
             return reason
         if (size := Evaluation({}).bytes_of(value)) is None:
             return "its size is not static"
+        if size > _LARGEST:
+            return "no machine could hold it"
         if size > self._largest:
             return "it is large, and a run may not need it at all"
         if type_.layout:
