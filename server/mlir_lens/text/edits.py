@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mlir_lens.pausing import checkpoint
 from mlir_lens.text.buffer import TextBuffer
 from mlir_lens.text.positions import Position, Span
 
@@ -25,6 +26,7 @@ def edited_pieces(buffer: TextBuffer, edits: Iterable[TextEdit]) -> list[str]:
     pieces = []
     done = Position(0, 0)
     for span, text in sorted(edits, key=lambda edit: edit.span):
+        checkpoint()
         if span.start < done:
             raise ValueError(f"edits overlap on line {span.start.line + 1}")
         pieces += [*buffer.pieces(Span(done, span.start)), text]
