@@ -116,7 +116,8 @@ async def test_a_save_shows_what_really_happens_at_the_source(editor):
     titles = [(await editor.client.code_lens_resolve_async(it)).command.title for it in lenses]
     assert any(it.startswith("After canonicalize, cse: 2 allocations · 1 copy") for it in titles)
     assert (
-        any(it.startswith("As written: ") for it in titles) and "There is no copy here before cse" in titles
+        any(it.startswith("As written: 2 allocations · 0 copies") for it in titles)
+        and "There is no copy here before cse" in titles
     )
     after, _, written = (await editor.hover(MATMUL, "%again")).partition("As written")
     assert "%zeros" in after and "line 4" in after and "%again" in written

@@ -92,6 +92,11 @@ def test_ci_logs(decorate):
 
 
 @pytest.mark.needs_mlir
+def test_the_marker_of_a_split_file_is_no_part_of_a_dump():
+    assert changes(timeline(log(AFTER).replace("\n// -----// ", "\n// -----\n// -----// "))) == CHANGES
+
+
+@pytest.mark.needs_mlir
 def test_a_tree_of_files(tmp_path):
     log(AFTER, f"--mlir-print-ir-tree-dir={tmp_path}")
     assert changes(Timeline(dumps_in_tree(tmp_path), Document(""))) == CHANGES

@@ -170,7 +170,8 @@ class History:
         if dump not in self._alias_rows:
             heads = ((ALIAS_HEAD.match(line), row) for row, line in enumerate(lines) if line[:4] != "#loc")
             self._alias_rows[dump] = {head[1]: row for head, row in heads if head}
-        defined, needed, pending = self._alias_rows[dump], set(), [*range(extent.first, extent.end)]
+        defined, pending = self._alias_rows[dump], [*range(extent.first, extent.end)]
+        needed: set[int] = set()
         while pending and defined:
             row = pending.pop()
             names = names_on(lines, row) if "#" in lines[row] or "!" in lines[row] else ()

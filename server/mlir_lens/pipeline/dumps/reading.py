@@ -10,6 +10,7 @@ from mlir_lens.lazy import lazy
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax.dump_headers import Header, read_header, unreadable_form
 from mlir_lens.syntax.lexical import ALIAS_HEAD, STRING, SYMBOL, brace_balance, pattern, symbol_name, unquote
+from mlir_lens.syntax.splitting import DEFAULT_MARKER
 from mlir_lens.text.files import UnreadableError, read_lines
 
 # CI services also store the escape character as a sign or as `^[`.
@@ -72,6 +73,8 @@ class Dump:
         depth = end = 0
         first_op: re.Match[str] | None = None
         for line in self._cleaned():
+            # The tool prints this between the outputs for a split file. It would split the dump too.
+            line = "\n" if line.lstrip().startswith(DEFAULT_MARKER) else line
             if depth <= 0 and line.strip() and not line.lstrip().startswith("//"):
                 op = _OP.match(line)
                 is_trailer = line.startswith("{-#") or (len(lines) == end and ALIAS_HEAD.match(line))
