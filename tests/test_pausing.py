@@ -2,7 +2,7 @@
 
 import pytest
 
-from mlir_lens.pausing import Job, checkpoint
+from mlir_lens.pausing import Job, checkpoint, interrupt
 
 
 def counting(log, name):
@@ -30,6 +30,20 @@ def test_jobs_take_turns_at_checkpoints():
     assert (first.is_done, second.result()) == (False, "b")
     first.cancel()
     assert log[6:] == ["a ends"]
+
+
+def test_a_job_that_is_being_unwound_does_not_pause():
+    def work():
+        try:
+            checkpoint()
+        finally:
+            interrupt()
+            checkpoint()
+
+    job = Job(work)
+    job.advance(0)
+    job.cancel()
+    assert job.is_done
 
 
 def test_an_error_reaches_the_caller():

@@ -43,7 +43,7 @@ def interrupt() -> None:
 @contextmanager
 def taking_turns(task: Hashable) -> Iterator[None]:
     """Jobs that come here with one task do so one after another, so that only the first has to do it."""
-    job = _running
+    job = _running if _running and not _running.is_cancelled else None
     while job and _holders.get(task, job) is not job:
         job.awaited = task
         job.pause()
@@ -97,6 +97,9 @@ class Job(Generic[_Result]):
 
     def pause(self) -> None:
         assert self._thread
+        # A job that is being unwound has to get to its end.
+        if self.is_cancelled:
+            return
         self._thread.end_turn()
         if self.is_cancelled:
             raise Cancelled

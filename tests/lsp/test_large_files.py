@@ -52,6 +52,8 @@ def test_the_first_hover_has_the_type_and_the_facts_follow(client):
 def test_a_brief_hover_reads_only_its_statement():
     document = Document(LARGE)
     assert brief_hover(document, Position(COPY, 3)).markdown.startswith(f"`%r` : `{T}`")
+    assert "`tensor.insert`" in brief_hover(document, Position(COPY, 9)).markdown
+    assert brief_hover(document, Position(COPY, 0)) is None
     assert is_unread_at(document, Position(COPY, 3))
     assert not document.chunks[0].is_read
 

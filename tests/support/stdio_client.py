@@ -145,7 +145,7 @@ class StdioClient:
 
     def facts(self, line, character, uri=URI):
         """The hover's text once its function is analysed."""
-        while "still being analysed" in (text := self.hover(line, character, uri)):
+        while "still being analysed" in ((text := self.hover(line, character, uri)) or ""):
             time.sleep(0.002)
         return text
 

@@ -1,11 +1,12 @@
-"""What a value's own statement says of it, for a hover in a function that is not analysed yet."""
+"""What one statement says by itself, for a hover in a function that is not analysed yet."""
 
 from mlir_lens.ide.hovers.hover import Hover
 from mlir_lens.ide.markdown import code
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_at, op_at
 from mlir_lens.syntax.lexical import brace_balance, next_statement
-from mlir_lens.syntax.tokens import names_on
+from mlir_lens.syntax.tokens import tokens_on
+from mlir_lens.text.display import shortened
 from mlir_lens.text.positions import Position
 from mlir_lens.workspace.document import Document
 
@@ -29,16 +30,18 @@ def is_unread_at(document: Document, position: Position) -> bool:
 
 
 def brief_hover(document: Document, position: Position) -> Hover | None:
-    """`None` unless the cursor is on an SSA name. It reads only the statement that starts on that line."""
+    """It reads only the statement that starts on the cursor's line."""
     lines = document.buffer.lines
-    names = (it for it in names_on(lines, position.line) if it.kind == "value" and it.span.touches(position))
-    if (token := next(names, None)) is None:
+    under = (it for it in tokens_on(lines, position.line) if it.span.touches(position))
+    token = next((it for it in under if it.kind not in ("punctuation", "comment", "number")), None)
+    if token is None:
         return None
-    statement = Chunk(_statement_at(lines, position.line), position.line, document.project.catalog)
-    found = name_at(op_at(statement, position), position)
-    type_ = found[0].type if found and not op_at(statement, position).shape.problem else None
-    stated = f" : {code(type_.text)}" if type_ else ""
-    return Hover(f"{code(token.text)}{stated}\n\n{_NOTE}", token.span)
+    op = op_at(Chunk(_statement_at(lines, position.line), position.line, document.project.catalog), position)
+    found = name_at(op, position) if token.kind == "value" and not op.shape.problem else None
+    said = code(shortened(token.text))
+    if found and (type_ := found[0].type):
+        said += f" : {code(type_.text)}"
+    return Hover(f"{said}\n\n{_NOTE}", token.span)
 
 
 def _statement_at(lines: list[str], first: int) -> list[str]:

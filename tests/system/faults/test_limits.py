@@ -42,7 +42,7 @@ def errors_in(client, text):
     assert [
         *answers(client, advertised_requests(client.capabilities, middle, max(lines[middle].find("."), 0)))
     ]
-    assert "memref<4xf32" in client.hover(len(lines), SOUND.index("%t"))
+    assert "memref<4xf32" in client.facts(len(lines), SOUND.index("%t"))
     assert client.log == logged
     return [found["message"] for found in diagnostics if found["severity"] == 1]
 

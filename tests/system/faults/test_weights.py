@@ -63,7 +63,7 @@ def test_the_server_opens_edits_and_lets_go_of_a_model():
             it["code"] for it in client.diagnostics(client.open("".join(model_with_weights(RESNET))))
         ] == ["buffer-copy"]
         client.edit((line, 3), (line, 4), "new")
-        assert "%new : tensor<4xf32> → memref<4xf32>" in client.hover(line, 3)
+        assert "%new : tensor<4xf32> → memref<4xf32>" in client.facts(line, 3)
         client.close()
         deadline = time.monotonic() + 60
         while client.request("workspace/symbol", {"query": ""}) or client.memory() > 150 * MB:
