@@ -39,8 +39,8 @@ def spacing_edits(chunk: Chunk, rows: range) -> Iterator[TextEdit]:
     # Real files repeat their lines but for the names.
     tidy: set[tuple[object, ...]] = set()
     for op, _ in layout.statements_on([chunk], first, last):
-        checkpoint()
         for shape, spans, is_label in _texts_of(op):
+            checkpoint()
             numbers = [number for start, end in spans for number in range(start.line, end.line + 1)]
             lines = [chunk.lines[number - chunk.first_line] for number in numbers]
             if any(len(line) > LONG_LINE for line in lines):
