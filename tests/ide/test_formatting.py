@@ -7,29 +7,7 @@ from mlir_lens.ide.formatting.indentation import Style
 from mlir_lens.text.edits import apply_edits
 from mlir_lens.workspace.document import Document
 from support.cursor import open_at, tidy
-
-PROGRAM = """
-    // One
-    // two
-    #a = 1
-    #b = 2
-    func.func @f(%c: i1) {
-      scf.if %c {
-        // Inside
-        t.op [
-          1
-        ]
-      } else {
-        t.op
-      }
-      cf.br ^next
-    ^next:
-      return
-    }
-    // -----
-    t.op
-
-"""
+from support.nested_program import PROGRAM
 
 
 def formatted(text, style=Style(), first=0, last=1000):  # noqa: B008

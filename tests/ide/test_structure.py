@@ -2,29 +2,7 @@ from mlir_lens.ide.folding import folds
 from mlir_lens.ide.selection import selections
 from mlir_lens.ide.semantic_tokens import MODIFIERS, TYPES, semantic_tokens
 from support.cursor import open_at
-
-PROGRAM = """
-    // One
-    // two
-    #a = 1
-    #b = 2
-    func.func @f(%c: i1) {
-      scf.if %c {
-        // Inside
-        t.op [
-          1
-        ]
-      } else {
-        t.op
-      }
-      cf.br ^next
-    ^next:
-      return
-    }
-    // -----
-    t.op
-
-"""
+from support.nested_program import PROGRAM
 
 
 def test_folds():
