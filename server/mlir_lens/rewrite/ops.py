@@ -35,7 +35,7 @@ CopyOp = Literal["memref.copy", "linalg.copy"]
 # An offset, size or stride.
 Index = int | Value
 # The offsets, the sizes and the strides.
-Place = Sequence[Sequence[Index]]
+SliceBounds = Sequence[Sequence[Index]]
 
 _LINALG_ELEMENTS = (IntegerType, IndexType, FloatType, ComplexType)
 
@@ -132,14 +132,14 @@ def split_indices(items: Sequence[Index]) -> tuple[list[Value], DenseArrayAttr]:
     return [item for item in items if isinstance(item, Value)], numbers
 
 
-def slice_parts(place: Place) -> tuple[dict[str, Sequence[Value]], dict[str, Attribute]]:
+def slice_parts(place: SliceBounds) -> tuple[dict[str, Sequence[Value]], dict[str, Attribute]]:
     """The operands and attributes of an op that is written with `[offsets] [sizes] [strides]`."""
     parts = dict(zip(("offsets", "sizes", "strides"), map(split_indices, place), strict=True))
     operands: dict[str, Sequence[Value]] = {name: values for name, (values, _) in parts.items()}
     return operands, {f"static_{name}": numbers for name, (_, numbers) in parts.items()}
 
 
-def take_slice(builder: Builder, whole: Value, place: Place, like: ShapedType, name: str) -> Value:
+def take_slice(builder: Builder, whole: Value, place: SliceBounds, like: ShapedType, name: str) -> Value:
     """A `tensor.extract_slice` of the type `like`, or a `memref.subview` of that shape."""
     operands, attributes = slice_parts(place)
     op_name, type_ = "tensor.extract_slice", like

@@ -97,7 +97,7 @@ class ParallelInsertSlice(_Insertion):
         return Access(reads=operand.index == 0, writes=operand.index == 1)
 
 
-def copy_into_slice(source: Value, whole: Value, name: str, place: ops.Place, out: Writer) -> None:
+def copy_into_slice(source: Value, whole: Value, name: str, place: ops.SliceBounds, out: Writer) -> None:
     out.copy(source, ops.take_slice(out.builder, whole, place, ops.shaped_type_of(source), name))
 
 
