@@ -54,6 +54,7 @@ def source_lines(buffer: TextBuffer, made: Iterable[Change]) -> list[int]:
     lines: list[int] = []
     done = 0
     for ((start, end), text), origin in sorted(made, key=lambda change: change.edit.span):
+        checkpoint()
         lines += range(done, start.line)
         for number in range(text.count("\n") + text.count("\r") - text.count("\r\n")):
             lines.append(min(start.line + number, end.line) if origin is None else origin)

@@ -339,7 +339,10 @@ class Rewriter:
         return True
 
     def _take_back(self, mark: int) -> list[Step]:
-        redo = [step() for step in reversed(self._undo[mark:])]
+        redo = []
+        for step in reversed(self._undo[mark:]):
+            checkpoint()
+            redo.append(step())
         del self._undo[mark:]
         self._gone, self._rebound = [], []
         self._restore()

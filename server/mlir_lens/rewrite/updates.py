@@ -8,6 +8,7 @@ from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
 from mlir_lens.ir.scopes import base_name
 from mlir_lens.ir.terms import surely_differ
+from mlir_lens.pausing import checkpoint
 from mlir_lens.rewrite.builder import Operands, grouped, uses_of
 from mlir_lens.rewrite.declined import Declined, described
 from mlir_lens.rewrite.printing.composing import renamed
@@ -58,6 +59,7 @@ class Update:
                 self._set_arguments(block, bool(named) and block is region.blocks[0])
 
     def _set_arguments(self, block: Block, is_named_by_op: bool) -> None:
+        checkpoint()
         arguments = self._arguments.get(block, block.arguments)
         is_labelled_right = not block.label if is_named_by_op else block.label or not arguments
         if block in self._arguments or not is_labelled_right or block in self._tree.new:
