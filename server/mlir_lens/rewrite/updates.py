@@ -42,6 +42,11 @@ class Update:
 
     def run(self, respell: bool) -> None:
         op, rewriter = self._op, self._rewriter
+        if not respell and self._changes_only_labels():
+            self._inherit_locations([])
+            for block in self._arguments:
+                self._set_arguments(block, is_named_by_op=False)
+            return
         text, old_results = self._tree.text_of(op), op.results
         self._inherit_locations(text.form.pieces)
         found = None if respell else self._in_own_words(text.form)
@@ -57,6 +62,13 @@ class Update:
         for region, named in zip(self._regions, form.shape.region_arguments, strict=False):
             for block in region.blocks:
                 self._set_arguments(block, bool(named) and block is region.blocks[0])
+
+    def _changes_only_labels(self) -> bool:
+        op = self._op
+        is_same = self._operands is None and self._results == [*op.results] and self._regions is op.regions
+        is_same = is_same and self._successors is op.shape.successors
+        is_later = [block is not block.region.blocks[0] for block in self._arguments]
+        return is_same and not (self._new_name or self._attributes) and bool(is_later) and all(is_later)
 
     def _set_arguments(self, block: Block, is_named_by_op: bool) -> None:
         checkpoint()
@@ -139,7 +151,7 @@ class Update:
     def _inherit_locations(self, pieces: Pieces) -> None:
         """An argument keeps its location, and hands it to a new one of its name."""
         locations = self._tree.argument_locations
-        sources = [(pieces, named_arguments(self._op))] if self._op.regions else []
+        sources = [(pieces, named_arguments(self._op))] if self._op.regions and pieces else []
         for block in self._arguments:
             if block.label and block not in self._tree.source_labels and block not in self._tree.new:
                 sources.append((label_pieces(block), [*block.arguments]))
