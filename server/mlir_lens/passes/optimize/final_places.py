@@ -247,7 +247,7 @@ def _sum(builder: Builder, terms: Sequence[int | Value], result: Value) -> Value
     return total
 
 
-def _insert_slice(builder: Builder, part: Value, whole: Value, place: ops.Place, name: str) -> Value:
+def _insert_slice(builder: Builder, part: Value, whole: Value, place: ops.SliceBounds, name: str) -> Value:
     operands, attributes = ops.slice_parts(place)
     operands = {"source": [part], "dest": [whole], **operands}
     return builder.value("tensor.insert_slice", operands, tensor_type(whole), attributes, name=name)
