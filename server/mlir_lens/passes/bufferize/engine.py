@@ -11,6 +11,7 @@ from mlir_lens.interfaces.rewriting import InPlace, Rewrite
 from mlir_lens.ir.attributes import IntegerAttr
 from mlir_lens.ir.dominance import reverse_postorder
 from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.store import Store, root_of
 from mlir_lens.ir.symbols import references_in, resolve
 from mlir_lens.ir.types import INDEX, FunctionType
 from mlir_lens.passes.avoid_miscompiles import avoid_miscompiles
@@ -31,11 +32,13 @@ def bufferize(
     options: Options,
     copy_op: CopyOp,
     only: Collection[Operation] = (),
+    starts_afresh: bool = False,
 ) -> list[Miscompile]:
     """For a valid function or module, or `only` some of a module's functions.
 
     Returns what MLIR would get wrong, and we do not. Raises Refusal where the pass would stop, and has
-    then changed nothing.
+    then changed nothing. `starts_afresh` forgets all that is known of the tree, which is quicker than
+    following so large a change; an analysis that was obtained earlier must not be asked again.
     """
     units = [unit for unit in _units(target, options) if not only or unit in only]
     analysis = bufferization_of(target, options)
@@ -47,7 +50,7 @@ def bufferize(
     with rewriter.attempt():
         with refusing_at(target):
             avoided = avoid_miscompiles(rewriter, analysis, units)
-        _Pass(rewriter, analysis, copy_op).run(units)
+        _Pass(rewriter, analysis, copy_op).run(units, starts_afresh)
     return avoided
 
 
@@ -77,7 +80,7 @@ class _Pass:
         self.draft = Draft(rewriter)
         self.values = Values(analysis, self.draft)
 
-    def run(self, units: list[Operation]) -> None:
+    def run(self, units: list[Operation], starts_afresh: bool) -> None:
         for unit in units:
             self._rewrite(unit)
         for op in self._references:
@@ -86,6 +89,9 @@ class _Pass:
                     raise Refusal(
                         op, f"{op.name} would go on giving @{function.symbol} the type that it had on tensors"
                     )
+        if starts_afresh and units:
+            root, fresh = root_of(units[0]), Store()
+            fresh.by_text, root.store = root.store.by_text, fresh
         self.draft.commit()
 
     def globals_for(self, op: Operation) -> ConstantGlobals:
