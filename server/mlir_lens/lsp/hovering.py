@@ -11,7 +11,7 @@ from mlir_lens.lsp.server import LensServer
 from mlir_lens.lsp.work import Outdated
 from mlir_lens.text.positions import Position
 
-_PATIENCE_SECONDS = 0.08
+_PATIENCE_SECONDS = 0.06
 
 
 class _Late(NamedTuple):
