@@ -11,6 +11,7 @@ examples:
 """
 
 import argparse
+import gc
 import sys
 
 from mlir_lens.cli.bufferize import add_copy_op_argument, report
@@ -58,6 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.survive_cse is not None and not arguments.tensors:
         raise UsageError("--survive-cse only makes a difference with --tensors")
+    # Next to nothing becomes garbage, since the rewriter keeps what it replaces.
+    gc.disable()
     document = open_document(arguments.file, settings_from(arguments)._replace(copy_op=arguments.copy_op))
     gate, request = Gate(document), Request(arguments.tensors, arguments.survive_cse, arguments.arena)
     obstacles = [*filter(None, (obstacle_in(document, chunk) for chunk in document.chunks))]

@@ -42,9 +42,10 @@ def reorderings(uses: Uses, block: Block) -> list[Improvement]:
     schedule = _Schedule(uses, block)
     levels = schedule.levels(())
     peak = max(levels, default=0)
-    moves = [*schedule.moves()] if peak else []
-    if not any(peak in levels[move.passed.start : move.passed.stop] for move in moves):
+    # Most blocks have nothing that could move past their peak, and a look at those few ops tells.
+    if not peak or not schedule.can_move_past(levels.index(peak)):
         return []
+    moves = [*schedule.moves()]
     lowest = max(schedule.levels(moves))
     moves = [move for move in moves if max(levels[move.passed.start : move.passed.stop]) > lowest]
     return [*map(_improvement, moves)] if max(schedule.levels(moves)) < peak else []
@@ -91,11 +92,26 @@ class _Schedule:
             steps[max(map(place.__getitem__, users)) + 1] -= size
         return [*accumulate(steps)]
 
+    def can_move_past(self, place: int) -> bool:
+        waiting = [
+            (value, life)
+            for value, life in self._lives.items()
+            if self._place[value.op] <= place <= max(map(self._place.__getitem__, life.users))
+        ]
+        users = (result for _, life in waiting for user in life.users for result in user.results)
+        moves = map(
+            self._move_of, [*(value for value, _ in waiting), *filter(self._lives.__contains__, users)]
+        )
+        return any(move and place in move.passed for move in moves)
+
+    def _move_of(self, value: Value) -> _Move | None:
+        return (self._sinking(value) or self._rising(value)) if len(value.op.results) == 1 else None
+
     def moves(self) -> Iterator[_Move]:
         """No two touch the same op, so any of them can be made without the others."""
         for value in reversed(self._lives):
             checkpoint()
-            move = len(value.op.results) == 1 and (self._sinking(value) or self._rising(value))
+            move = self._move_of(value)
             if move and self._is_free(move):
                 self._moved.update(move.ops)
                 self._needed.update([move.anchor, *(it.op for op in move.ops for it in _inputs(op))])

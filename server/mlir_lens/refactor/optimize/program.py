@@ -107,7 +107,7 @@ def _figures(
 
 def _bufferize(gate: Gate, target: Operation) -> None:
     def under(options: Options) -> None:
-        engine.bufferize(gate.rewriter, target, options, gate.document.copy_op)
+        engine.bufferize(gate.rewriter, target, options, gate.document.copy_op, starts_afresh=True)
 
     require_storable_elements([target])
     options = gate.document.choice(chunk_of(target)).options
