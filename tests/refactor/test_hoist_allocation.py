@@ -146,6 +146,7 @@ def test_a_buffer_that_gets_away_stays(use, reason):
         ([LOOP, '"other.region"() ({', ALLOC, "}) : () -> ()", "}"], "Nothing tells"),
         ([LOOP, "%t = $0memref.alloc(%i) : memref<?xf32>", "}"], "depends on %i"),
         ([LOOP, "%s = arith.divui %a, %n : index", "%t = $0memref.alloc(%s) : memref<?xf32>", "}"], "depends on %s"),
+        (["%far = arith.constant 1000000000000 : index", LOOP, "%t = $0memref.alloc(%far) : memref<?xf32>", "}"], "bad size"),
         ([LOOP, "scf.if %p {", "%t = $0memref.alloc(%n) : memref<?xf32>", "}", "}"], "bad size"),
         ([LOOP, "%t = $0memref.alloca(%n) : memref<?xf32>", "}"], "overflowing the stack"),
         ([LOOP, "memref.alloca_scope {", f"%t = $0memref.alloca() : {T}", "}", "}"], "on the stack"),

@@ -52,6 +52,10 @@ class Prints(Interface):
     """Marks an op whose write goes to the program's output, and to no buffer."""
 
 
+class KeepsContents(Interface):
+    """The op's new buffer holds what its first operand held, although it declares no read and no write."""
+
+
 class OnlyHints(Interface):
     """Marks an op that declares an effect only so that passes keep it, such as a prefetch."""
 

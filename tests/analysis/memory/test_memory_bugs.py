@@ -179,6 +179,13 @@ CASES = {
     ],
     "the stack": [f"{FOR} {{", f"{STACK} // alloca-in-loop", "memref.alloca_scope { %b = memref.alloca() : !m } }"],
     "the stack in a loop of blocks": ["cf.br ^again", f"^again: {STACK} // alloca-in-loop", "cf.cond_br %p, ^again, ^end", "^end:"],
+    "a realloc keeps the contents": [
+        NEW, FILL, "%b = memref.realloc %a : !m to memref<8xf32>", "%y = memref.load %b[%c0] : memref<8xf32>",
+        "memref.dealloc %b : memref<8xf32>",
+    ],
+    "a body reads what its op overwrites": [
+        NEW, FILL, "linalg.map outs(%a : !m) (%old: f32) {", READ, "linalg.yield %y : f32", "}", "memref.copy %a, %in : !m to !m", FREE,
+    ],
     "dead writes": [NEW, f"{FILL} // dead-write", FILL, READ, "memref.store %x, %a[%n] : !m // dead-write", FREE],
     "a store that is repeated": [
         "memref.store %x, %in[%n] : !m // dead-write", "memref.store %x, %in[%c0] : !m", "memref.store %x, %in[%n] : !m",

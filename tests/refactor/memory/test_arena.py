@@ -118,3 +118,9 @@ def test_random_programs(seed):
     text = leaking_program(seed)
     before, after = run(text), run(rewritten(text, pack))
     assert (after.printed, after.trap, after.leaks) == (before.printed, None, 0)
+
+
+def test_a_buffer_is_needed_as_long_as_a_tensor_shows_it():
+    shown = "%t = bufferization.to_tensor %a restrict : memref<16xf32> to tensor<16xf32>\n"
+    (arena,) = layout(f"{used('%a')}{shown}{used('%b')}%y = tensor.extract %t[%n] : tensor<16xf32>").arenas
+    assert (arena.size, arena.last_op.name) == (128, "tensor.extract")

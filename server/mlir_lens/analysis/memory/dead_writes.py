@@ -8,6 +8,7 @@ from mlir_lens.analysis.memory.footprints import Footprint, footprint_of, reach_
 from mlir_lens.analysis.memory.numbers import Evaluation
 from mlir_lens.analysis.memory.trace import Buffer, Step, Trace
 from mlir_lens.interfaces.buffers import Copies, Synchronises
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.reach import Sweeps
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.pausing import checkpoint
@@ -54,7 +55,7 @@ class _Check:
                 self._read_shared(time, step)
         elif step.kind in ("write", "free") and step.use:
             is_sole = len(step.targets) == 1 and step.targets[0].when is ALWAYS
-            if is_sole and step.sure is ALWAYS and (step.kind == "free" or not step.inside):
+            if is_sole and step.sure is ALWAYS and (step.kind == "free" or _writes_first(step)):
                 self._end_writes(step, step.targets[0].buffer)
             if step.kind == "write":
                 self.unread[step.op] = self.unread.get(step.op, 0) + 1
@@ -108,6 +109,12 @@ class _Check:
         written = footprint_of(write.use, self._evaluation)
         is_same_run = write.round is killer.round and write.op.block is killer.op.block
         return is_same_run and written is not None and written[:2] == covered[:2]
+
+
+def _writes_first(write: Step) -> bool:
+    """A callee or the op's body may read the old contents before they are replaced."""
+    body = (op for op in write.op.walk() if op is not write.op)
+    return not write.inside and all(known_effects(op) in ([], ()) for op in body)
 
 
 def _may_be_idle(write: Step, sweeps: Sweeps) -> bool:

@@ -29,7 +29,14 @@ from mlir_lens.analysis.memory.trace import (
     pointer_in,
 )
 from mlir_lens.analysis.verify.well_formed import is_well_formed
-from mlir_lens.interfaces.buffers import Copies, OnlyHints, TakesAddress, handovers_of, is_memref
+from mlir_lens.interfaces.buffers import (
+    Copies,
+    KeepsContents,
+    OnlyHints,
+    TakesAddress,
+    handovers_of,
+    is_memref,
+)
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.execution import Counts
@@ -262,6 +269,9 @@ class Execution(ControlFlow):
         self._define_results(op)
         touched, sure = set(), NEVER if is_masked(op) or op.interface(OnlyHints) else ALWAYS
         escaping = self._escaping_operands(op)
+        if op.interface(KeepsContents):
+            self.note("read", op, op.operands[0], self.pointer(op.operands[0]), NEVER)
+            self.note("write", op, None, self.pointers[op.results[0]])
         for kind, target, *_ in effects:
             if isinstance(target, Value) and kind == "write" and target in self.pointers:
                 self.note(kind, op, None, self.pointers[target])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mlir_lens.dialects.common.checks import sized_by
 from mlir_lens.dialects.common.sizes import GivenSizes
-from mlir_lens.interfaces.buffers import YieldedResults
+from mlir_lens.interfaces.buffers import KeepsContents, YieldedResults
 from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.required import ranked
 from mlir_lens.interfaces.verification import RegionContract, checks
@@ -57,5 +57,5 @@ def check_layout_symbols(op: Operation) -> Iterator[str]:
 
 
 @implements("memref.realloc")
-class Reallocation(GivenSizes):
+class Reallocation(GivenSizes, KeepsContents):
     segment = "dynamicResultSize"

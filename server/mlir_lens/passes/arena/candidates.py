@@ -15,7 +15,7 @@ from mlir_lens.ir.layouts import element_bytes
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import MemRefType
 from mlir_lens.passes.arena.packing import Request
-from mlir_lens.passes.dealloc.flow import Flow, is_loop
+from mlir_lens.passes.dealloc.flow import Flow, is_loop, users_through
 from mlir_lens.passes.dealloc.owners import DEALLOC, allocates_on_heap, connected
 from mlir_lens.pausing import checkpoint
 from mlir_lens.rewrite.declined import described
@@ -91,7 +91,7 @@ class Candidates:
         if use in self._frees and not is_lent:
             return 0
         # It is needed for all of a loop, or of a region of several blocks, that it is defined outside of.
-        end = self.last[op]
+        end = max(self.last[user] for user in users_through(use))
         while op.block.region is not value.block.region and op is not self._function:
             op = op.block.region.op
             end = self.last[op] if _repeats(op) or any(it.blocks[1:] for it in op.regions) else end

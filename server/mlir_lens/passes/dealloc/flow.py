@@ -329,9 +329,12 @@ def _is_only_looked_at(op: Operation) -> bool:
     )
 
 
+def users_through(use: Operand) -> Iterator[Operation]:
+    """Its op, the users of a tensor that shows the buffer, and those of its address."""
+    yield use.op
+    yield from users_of_address(use.op.results[0]) if use.op.interface(TakesAddress) else ()
+    yield from (it.op for result in use.op.results if result.is_tensor for it in result.uses)
+
+
 def _users(value: Value) -> Iterator[Operation]:
-    """Those of a tensor that shows it count too, and those of its address, which a free gives away."""
-    for use in value.uses:
-        yield use.op
-        yield from users_of_address(use.op.results[0]) if use.op.interface(TakesAddress) else ()
-        yield from (it.op for result in use.op.results if result.is_tensor for it in result.uses)
+    return (user for use in value.uses for user in users_through(use))

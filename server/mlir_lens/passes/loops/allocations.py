@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.costs import size_of
-from mlir_lens.analysis.index_values import IndexValues, Linear, is_never_negative
+from mlir_lens.analysis.index_values import IndexValues, is_never_negative
 from mlir_lens.analysis.memory.facts import Escape
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.interfaces.buffers import HandsOver, is_memref
@@ -150,17 +150,16 @@ def _leave(allocation: Operation, outer: Operation) -> list[Operation]:
         raise Declined(
             f"The size of {name} depends on {varies.use.name}, which is only known in {where}."
         ) from None
-    unchecked = next((use for use in allocation.operands if not _is_modest(IndexValues().linear(use))), None)
-    if unchecked and _is_conditional(outer, allocation):
-        raise Declined(f"{described(outer, True)} may be what keeps {name} from a bad size {unchecked.name}.")
+    for use in allocation.operands:
+        size = IndexValues().linear(use)
+        is_huge = max(size.values(), default=0) > _MODEST_SIZE
+        is_guarded = _may_skip if is_huge else _is_conditional
+        # A size is safe if it is made of those of buffers that exist, and of modest numbers.
+        if (is_huge or not is_never_negative([(1, size)])) and is_guarded(outer, allocation):
+            raise Declined(f"{described(outer, True)} may be what keeps {name} from a bad size {use.name}.")
     if on_stack and _may_skip(outer, allocation) and not _fits_any_stack(buffer):
         raise Declined(f"{described(outer, True)} may be what keeps {name} from overflowing the stack.")
     return needed
-
-
-def _is_modest(size: Linear) -> bool:
-    """Whether a size is made of those of buffers that exist, and of numbers that any machine can take."""
-    return is_never_negative([(1, size)]) and max(size.values(), default=0) <= _MODEST_SIZE
 
 
 def _fits_any_stack(buffer: Value) -> bool:
