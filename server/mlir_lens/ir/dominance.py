@@ -115,10 +115,13 @@ def properly_dominates(first: Operation, second: Operation) -> bool:
 
 def is_available(value: Value, op: Operation) -> bool:
     """Whether `value` is defined whenever `op` starts."""
-    if isinstance(value.owner, Operation):
-        return properly_dominates(value.owner, op)
-    beside = _ancestor_in(value.owner.region, op)
-    return beside is not None and (beside.block is value.owner or block_dominates(value.owner, beside.block))
+    owner, block = value.owner, op.block
+    if owner is block:
+        return True
+    if isinstance(owner, Operation):
+        return is_before(owner, op) if owner.block is block else properly_dominates(owner, op)
+    beside = _ancestor_in(owner.region, op)
+    return beside is not None and (beside.block is owner or block_dominates(owner, beside.block))
 
 
 def _cycles(blocks: Sequence[Block], without: Block | None) -> dict[Block, list[Block]]:

@@ -147,4 +147,5 @@ def rests_on_all_of(op: Operation) -> None:
 def rests_on_name(region: Region, name: str) -> None:
     """As `rests_on`, for any definition of an SSA name that comes or goes in or around the region."""
     if context.reader:
-        root_of(region.op).store.names.note_read((outermost_scope(region), name))
+        scope = outermost_scope(region)
+        root_of(scope.op).store.names.note_read((scope, name))

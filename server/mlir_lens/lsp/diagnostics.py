@@ -16,6 +16,7 @@ from mlir_lens.pausing import checkpoint
 from mlir_lens.text.buffer import LineChange
 
 _PAUSE_SECONDS = 0.12
+_HEAD_START_SECONDS = 0.01
 # Up to this size, all findings together take about as long as a keystroke.
 _MOST_LINES_IN_ONE_GO = 1000
 _SEVERITIES = {"error": 1, "warning": 2, "information": 3, "hint": 4}
@@ -80,6 +81,9 @@ class _Publisher:
         if is_large and (self._is_edited or self._published is None):
             self._send(await server.run(opened, self._errors, in_background=True) + self._slow)
             await asyncio.sleep(_PAUSE_SECONDS * self._is_edited)
+        elif self._published is None:
+            # The first findings of a session load much code, which no request should wait behind.
+            await asyncio.sleep(_HEAD_START_SECONDS)
         errors, self._slow = await server.run(opened, self._everything, in_background=True)
         self._is_edited = False
         if not is_large or (opened.document.version, errors + self._slow) != self._published:

@@ -48,7 +48,9 @@ class Hovers:
         if self._late and (found := self._late.answer_at(opened, position)):
             self._late = None
             return found
-        version, is_unread = document.version, is_unread_at(document, position)
+        # Once reading is under way, it may well end within the time that a hover can wait.
+        is_under_way = self._late is not None and self._late.opened is opened and not self._late.task.done()
+        version, is_unread = document.version, not is_under_way and is_unread_at(document, position)
         task = server.in_background(self._run(opened, version, full, after_answering=is_unread))
         try:
             if not is_unread:

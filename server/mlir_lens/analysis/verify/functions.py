@@ -63,19 +63,17 @@ def _if_suspect(op: Operation) -> Sequence[Operation]:
                     return (op,)
     if "Terminator" in shape.traits and op is not block.ops[-1]:
         return (op,)
-    profile = ops.profile_of(op)
-    if profile.is_plain and not (op.regions or shape.aliases_used):
+    if not (op.regions or shape.aliases_used) and ops.profile_of(op).is_plain:
         return ()
     outline = None if "SymbolTable" in shape.traits else ops.outline_of(op)
     known = _sound_outlines(shape)
-    if outline in known:
-        return (op,) if any(_alias_users(op)) else ()
-    if _may_be_at_fault(op):
-        return (op,)
-    # A fault further in may have kept one here from being reported.
-    if outline and not any(map(_may_hide_faults, op.children)):
-        known.add(outline)
-    return (op,) if any(_alias_users(op)) else ()
+    if outline not in known:
+        if _may_be_at_fault(op):
+            return (op,)
+        # A fault further in may have kept one here from being reported.
+        if outline and not any(map(_may_hide_faults, op.children)):
+            known.add(outline)
+    return (op,) if (op.regions or shape.aliases_used) and any(_alias_users(op)) else ()
 
 
 def _may_hide_faults(op: Operation) -> bool:

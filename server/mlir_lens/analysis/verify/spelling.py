@@ -42,7 +42,11 @@ def nearest(name: str, candidates: Iterable[str], most_edits: int = 1) -> str | 
     """Of the candidates that are fewest edits away, the one that has most of the same letters."""
     if not _SHORTEST_NAME <= len(name) <= _LONGEST_NAME:
         return None
-    close = [other for other in candidates if within_edits(name.lower(), other.lower(), most_edits)]
+    # Each edit brings in at most one letter and takes away at most one, which rules out nearly all.
+    lower, letters = name.lower(), set(name.lower())
+    alike = (other for other in candidates if abs(len(other) - len(name)) <= most_edits)
+    alike = (other for other in alike if len(letters.symmetric_difference(other.lower())) <= 2 * most_edits)
+    close = [other for other in alike if within_edits(lower, other.lower(), most_edits)]
     close = [other for other in close if not _differ_in_number(name, other)]
     for edits in range(most_edits + 1):
         if found := [other for other in close if within_edits(name.lower(), other.lower(), edits)]:
