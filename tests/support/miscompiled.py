@@ -85,6 +85,10 @@ WRONG = {
             show="%r",
         ),
     ),
+    "mask behind a branch": (
+        "the block which cf.br leads to reads %fixed",
+        program("cf.br ^a(%fixed : $T)\n^a(%t: $T):", f"%u = {MASKED.format('%t')}", show="%u"),
+    ),
     "mask in a callee": (
         "@f reads %fixed",
         program(

@@ -53,7 +53,13 @@ class RealBuffers(RealSharing):
         """Whether the op, or the copy that is made for it, reads the operand's own buffer."""
         if self._decisions.gets_new_buffer(use):
             return self._decisions.copies(use)
-        return self._facts.access(use).reads or self.unseen_read(use) is not None
+        return self._facts.access(use).reads or self._is_passed_to_reader(use) or bool(self.unseen_read(use))
+
+    def _is_passed_to_reader(self, use: Operand) -> bool:
+        """A block's argument counts as defined there, so it is the branch that reads."""
+        return any(
+            link.value.is_argument and self.is_read(link.value) for link in self._facts.access(use).links
+        )
 
     def unseen_read(self, use: Operand) -> str | None:
         """A clause on how the op depends on contents that MLIR takes it to ignore, if it does."""
@@ -123,6 +129,8 @@ class RealBuffers(RealSharing):
             return reason if use.index in self.behaviour_of(function).read else None
         if any(map(self.is_read, self.receivers(use))):
             return f"the analysis does not see that the body of {op.name} reads {use.name}"
+        if op.shape.successors and not self._facts.needs_contents(use) and self._is_passed_to_reader(use):
+            return f"the analysis does not see that the block which {op.name} leads to reads {use.name}"
         model = op.interface(WritesPartly)
         gap = model.gap(use) if model and self._facts.access(use).links else None
         if gap and needed_elements(use, self._facts, self.unseen_read) != []:
