@@ -177,6 +177,14 @@ WRONG = {
         "through the blocks",
         program("cf.br ^a(%own : $T)\n^a(%t: $T):\ncf.br ^b\n^b:", BUMP.format("%t"), show="%u %t"),
     ),
+    "a copy that goes round a cycle of blocks": (
+        "through the blocks",
+        program(
+            "%no = arith.constant false\ncf.br ^a(%fixed : $T)\n^a(%t: $T):\ncf.cond_br %no, ^a(%t : $T), ^b\n^b:",
+            BUMP.format("%t"),
+            show="%u %t",
+        ),
+    ),
     "a stored constant": (
         "not to read it",
         program("ml_program.global_store @state = %fixed : $T", LOAD, show="%g"),

@@ -70,12 +70,16 @@ class _Search:
                 # Where the pass stops, it never gets as far as to miscompile anything.
                 with suppress(Refusal, InvalidIR):
                     for miscompile in self._starting_at(op):
-                        copy = self._unless_copied(miscompile.copy)
+                        copy = self._remedy(miscompile)
                         found.setdefault(copy, miscompile._replace(copy=copy))
         return [*found.values()]
 
-    def _unless_copied(self, copy: Operand | Value) -> Operand | Value:
-        """An operand that already is a copy of its own is out of place for what becomes of its result."""
+    def _remedy(self, found: Miscompile) -> Operand | Value:
+        """What to copy, where that which the finding names has been copied in vain."""
+        copy = found.copy
+        if isinstance(copy, Value) and all(use.role == "copy" for use in copy.uses):
+            copy = found.at
+        # An operand that is a copy of its own is out of place for what becomes of its result.
         source = copy.value if isinstance(copy, Operand) else None
         if isinstance(copy, Operand) and source and source.op.segment("copy") and len(source.uses) == 1:
             return next(iter(self._real.links(copy)), copy)

@@ -86,11 +86,13 @@ class RealSharing:
                 continue
             seen.add(value)
             op = value.op
-            given = [value_of(use) for use in self.given(value) if self.keeps_buffer(use)]
+            offered = self.given(value)
+            given = [value_of(use) for use in offered if self.keeps_buffer(use)]
             unseen = [origin for origin in self.unseen_origins(op) if value in origin.values]
             pending += given
             yield from unseen
-            if not (given or unseen) or (value.is_argument and op.interface(RegionFlow)):
+            is_copy = len(given) < len(offered)
+            if is_copy or not (given or unseen) or (value.is_argument and op.interface(RegionFlow)):
                 loads = op.interface(LoadsGlobal) and self._facts.model(op)
                 name = op.attributes["global"].text if loads else None
                 yield Origin((value,), self._facts.read_only_reason(value), name)
