@@ -32,6 +32,19 @@ def record(text, **settings):
     return [*function_records(Document(text, Settings(**settings)))][-1]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%a = tensor.from_elements %x, %x : tensor<2xf32>",
+        f"%a = tensor.empty() : {T}\n%b = tensor.insert %x into %a[%n] : {T}",
+        f"%a = bufferization.clone %m : {M} to {M}\n{free('%a')}",
+    ],
+)
+def test_a_buffer_that_cleanup_removes_is_not_counted(body):
+    found = record(f"func.func @f(%x: f32, %n: index, %m: {M}) {{\n{body}\nreturn\n}}")
+    assert (found["allocations"], found["copies"]) == (0, 0)
+
+
 def kibibytes(body, before=""):
     found = record(f"{before}{START} {{\n{body}\nreturn\n}}")
     return found["live_bytes"] / 1024, found["peak_bytes"] / 1024, *found["at_least"]

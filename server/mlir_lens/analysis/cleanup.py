@@ -19,6 +19,8 @@ _LONGEST_CHAIN = 32
 
 def is_cleaned_up(analysis: Bufferization, transfer: Transfer) -> bool:
     subject, op = transfer.subject, transfer.op
+    if op.name == "bufferization.clone":
+        return _is_only_freed(op.results[0])
     if transfer.kind == "allocation":
         is_bare = isinstance(subject, Value) and not transfer.replaces_subject and not op.regions
         is_bare = is_bare and not any(isinstance(use.type, ShapedType) for use in op.operands)
@@ -40,9 +42,19 @@ def is_cleaned_up(analysis: Bufferization, transfer: Transfer) -> bool:
     return bool(op.interface(Copies) and others) and _is_same_view(subject, others[0])
 
 
+def _is_only_freed(buffer: Value) -> bool:
+    for use in buffer.uses:
+        rests_on(use.op)
+        if use.op.results or [effect.kind for effect in known_effects(use.op) or ()] != ["free"]:
+            return False
+    return True
+
+
 def _is_empty(analysis: Bufferization, value: Value) -> bool:
     model = analysis.facts.model(value.op)
-    return is_memref(value) or (model is not None and model.vanishes_unused)
+    # It becomes one store for each element.
+    is_listed = value.op.name == "tensor.from_elements"
+    return is_memref(value) or is_listed or (model is not None and model.vanishes_unused)
 
 
 def _is_dead(analysis: Bufferization, value: Value, depth: int) -> bool:
@@ -64,6 +76,9 @@ def _is_dead_use(analysis: Bufferization, use: Operand, depth: int) -> bool:
     decisions = analysis.decisions
     if use.is_tensor and analysis.facts.model(op) and decisions.gets_new_buffer(use):
         return not decisions.copies(use)
+    if use.is_tensor and isinstance(op.interface(Reaches), ReachesElement):
+        result = op.results[0]
+        return not depth and _is_dead(analysis, result, depth) if result.is_tensor else not result.uses
     if is_view:
         return _is_dead(analysis, op.results[0], depth + 1)
     if not is_memref(use) or op.regions:

@@ -1,6 +1,6 @@
 """What ops compute from integers, which way they branch, and how their loops count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mlir_lens.interfaces.indices import Formula, Mixed
@@ -51,6 +51,14 @@ class Counts(Interface):
 
 class RepeatsWhile(Interface):
     """Marks a loop whose first region ends by passing a condition and values to its second or its results."""
+
+
+class VisitsElements(Interface):
+    """The op runs its body once for each element."""
+
+    def indices(self, op: Operation) -> Mapping[Value, tuple[Value, int]]:
+        """The values of the body that count along a dimension of a memref or tensor, and which that is."""
+        raise NotImplementedError
 
 
 def formula_of(item: Mixed) -> Formula:

@@ -57,6 +57,14 @@ class Regroups(Interface):
     """Marks an op whose result has all the elements of its first operand, in the same order."""
 
 
+class Permutes(Interface):
+    """The op's result has all the elements of its first operand, with the dimensions in another order."""
+
+    def order(self, op: Operation) -> Sequence[int]:
+        """For each dimension of the result, that of the operand."""
+        raise NotImplementedError
+
+
 class Sweeps(Interface):
     """The op is a nest of loops over its whole operands. The defaults are those of a copy."""
 
@@ -74,6 +82,10 @@ class Sweeps(Interface):
         """Whether the loops come to each element."""
         subscripts = self.subscripts(operand)
         return subscripts is not None and len({*subscripts} - {None}) == len(subscripts)
+
+    def reverses(self, operand: Operand) -> bool:
+        """Whether the loops go through some dimension from its end to its start."""
+        return False
 
     def uses_elements(self, operand: Operand) -> bool:
         """False for an operand that gives only its shape, although MLIR says that it is read."""

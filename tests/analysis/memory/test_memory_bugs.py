@@ -38,7 +38,8 @@ func.func private @square(%a: !t, %c: !t) -> !t {
   %r = linalg.matmul ins(%a, %a : !t, !t) outs(%c : !t) -> !t
   return %r : !t
 }
-func.func @f(%in: !m, %sq: !sq, %t: !t, %p: i1, %q: i1, %n: index, %x: f32, %v: vector<2xf32>) {
+func.func @f(%in: !m, %sq: !sq, %t: !t, %p: i1, %q: i1, %n: index, %x: f32, %v: vector<2xf32>,
+             %slot: memref<!m>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
@@ -51,6 +52,7 @@ NEW, FREE, STACK = "%a = memref.alloc() : !m", "memref.dealloc %a : !m", "%a = m
 FILL, READ = "linalg.fill ins(%x : f32) outs(%a : !m)", "%y = memref.load %a[%c0] : !m"
 FOR, EMPTY = "scf.for %i = %c0 to %c4 step %c1", "%e = tensor.empty() : !t"
 MATMUL = "%r = linalg.matmul ins(%t, %t : !t, !t) outs(%e : !t) -> !t"
+FLIPPED = "memref<4x4xf32, strided<[1, 4]>>"
 OPAQUE = ["%l = memref.load %in[%c0] : !m", "%o = arith.cmpf olt, %l, %x : f32"]
 
 
@@ -185,6 +187,70 @@ CASES = {
     ],
     "a body reads what its op overwrites": [
         NEW, FILL, "linalg.map outs(%a : !m) (%old: f32) {", READ, "linalg.yield %y : f32", "}", "memref.copy %a, %in : !m to !m", FREE,
+    ],
+    "both branches overwrite": [NEW, f"{FILL} // dead-write", f"scf.if %p {{ {FILL} }} else {{ {FILL} }}", READ, FREE],
+    "a loop overwrites": [NEW, f"{FILL} // dead-write", f"{FOR} {{ memref.store %x, %a[%i] : !m }}", READ, FREE],
+    "a loop overwrites a part": [NEW, FILL, "affine.for %i = 0 to 3 { affine.store %x, %a[%i] : !m }", READ, FREE],
+    "a loop reads while it overwrites": [
+        NEW, FILL, f"{FOR} {{", "memref.store %x, %a[%i] : !m", "%y = memref.load %a[%c3] : !m", "}", FREE,
+    ],
+    "a reduction that starts itself": [
+        "%e = tensor.empty() : tensor<4xf32>",
+        "%r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],",
+        'iterator_types = ["parallel", "reduction"]} ins(%t : !t) outs(%e : tensor<4xf32>) {',
+        "^bb0(%a: f32, %b: f32):", "%j = linalg.index 1 : index", "%k = arith.cmpi eq, %j, %c0 : index",
+        "%s = arith.addf %a, %b : f32", "%y = arith.select %k, %a, %s : f32", "linalg.yield %y : f32", "} -> tensor<4xf32>",
+    ],
+    "a loop that restores the stack": [
+        f"{FOR} {{", "%s = llvm.intr.stacksave : !llvm.ptr", STACK, "llvm.intr.stackrestore %s : !llvm.ptr", "}",
+    ],
+    "a guard that is off by one": [
+        "affine.for %i = 0 to 99 {", "%k = arith.cmpi ule, %i, %c4 : index", "%l = arith.cmpi ult, %i, %c4 : index",
+        "scf.if %k { memref.store %x, %in[%i] : !m } // out-of-bounds", "scf.if %l { %y = memref.load %in[%i] : !m }", "}",
+    ],
+    "a while loop that goes too far": [
+        "%r = scf.while (%i = %c0) : (index) -> index {", "%k = arith.cmpi ult, %i, %c4 : index", "scf.condition(%k) %i : index",
+        "} do {", "^bb0(%j: index):", "%y = memref.load %in[%j] : !m", "%next = arith.addi %j, %c1 : index",
+        "memref.store %y, %in[%next] : !m // out-of-bounds", "scf.yield %next : index", "}",
+    ],
+    "a generated tensor that is too long": [
+        "%r = tensor.generate {", "^bb0(%i: index):", "%y = tensor.extract %t[%i, %c0] : !t // out-of-bounds",
+        "%j = arith.minui %i, %c3 : index", "%z = tensor.extract %t[%j, %c0] : !t", "tensor.yield %y : f32", "} : tensor<5xf32>",
+    ],
+    "a payload that looks ahead": [
+        'linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%in : !m) {',
+        "^bb0(%o: f32):", "%i = linalg.index 0 : index", "%j = arith.addi %i, %c1 : index", "%z = tensor.extract %t[%i, %i] : !t",
+        "%y = tensor.extract %t[%i, %j] : !t // out-of-bounds", "linalg.yield %y : f32", "}",
+    ],
+    "a race between two counters": [
+        "scf.forall (%i, %j) in (4, 4) {", "%y = memref.load %sq[%j, %i] : !sq", "memref.store %y, %sq[%i, %j] : !sq // data-race", "}",
+    ],
+    "a race between distant rounds": [
+        "affine.parallel (%i) = (0) to (64) { affine.store %x, %in[%i mod 4] : !m } // data-race",
+    ],
+    "a race in a callee that gets other arguments": [
+        "scf.forall (%i) in (4) {", "%y = memref.load %sq[%i, %i] : !sq", "func.call @set(%in, %y) : (!m, f32) -> () // data-race", "}",
+    ],
+    "one round calls, and the others write elsewhere": [
+        "scf.forall (%i) in (4) {", "%k = arith.cmpi eq, %i, %c0 : index",
+        "scf.if %k { func.call @set(%in, %x) : (!m, f32) -> () } else { memref.store %x, %in[%i] : !m }", "}",
+    ],
+    "a reversal onto itself": [
+        'linalg.generic {indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}',
+        "ins(%in : !m) outs(%in : !m) { // overlapping-operands", "^bb0(%a: f32, %b: f32):", "linalg.yield %a : f32", "}",
+    ],
+    "a transposed view of the output": [
+        f"%a = memref.transpose %sq (i, j) -> (j, i) : !sq to {FLIPPED}",
+        f"linalg.exp ins(%a : {FLIPPED}) outs(%sq : !sq) // overlapping-operands",
+        f"linalg.transpose ins(%a : {FLIPPED}) outs(%sq : !sq) permutation = [1, 0]",
+    ],
+    "freed while a caller's memref holds it": [
+        NEW, FILL, "memref.store %a, %slot[] : memref<!m>", FREE, "%b = memref.load %slot[] : memref<!m>",
+        "%y = memref.load %b[%c0] : !m // use-after-free",
+    ],
+    "a call may replace what a caller's memref holds": [
+        NEW, FILL, "memref.store %a, %slot[] : memref<!m>", FREE, "call @external(%in) : (!m) -> ()",
+        "%b = memref.load %slot[] : memref<!m>", "%y = memref.load %b[%c0] : !m",
     ],
     "dead writes": [NEW, f"{FILL} // dead-write", FILL, READ, "memref.store %x, %a[%n] : !m // dead-write", FREE],
     "a store that is repeated": [

@@ -1,19 +1,21 @@
 """Indices, slices and transfers that lie outside their memref or tensor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from mlir_lens.analysis.index_values import Linear
 from mlir_lens.analysis.memory.fault import MemoryFault, Site
 from mlir_lens.analysis.memory.footprints import reach_of
+from mlir_lens.analysis.memory.implicit_rounds import implicit_loop_around, rounds_of, with_numbers
 from mlir_lens.analysis.memory.numbers import Evaluation, Known, added, number_in
 from mlir_lens.analysis.memory.rounds import Ranges, Witnesses
+from mlir_lens.interfaces.execution import Chooses
 from mlir_lens.interfaces.indices import Extent
 from mlir_lens.interfaces.reach import Stretch, is_masked
 from mlir_lens.ir.affine import Dim, Symbol, leaves
 from mlir_lens.ir.nodes import Operand, Operation, Value
 
-_MOST_WITNESSES = 64
+_MOST_WITNESSES = 256
 
 
 class BoundsCheck:
@@ -22,6 +24,7 @@ class BoundsCheck:
     def __init__(self, function: Operation, known: Known) -> None:
         self._function = function
         self.ranges = Ranges(known)
+        self._implicit: dict[Operation, list[Mapping[Value, int]]] = {}
 
     def fault(self, op: Operation) -> MemoryFault | None:
         reach = reach_of(op)
@@ -30,10 +33,45 @@ class BoundsCheck:
             return None
         for dimension, stretch in enumerate(reach.stretches):
             if not stretch.clips and self._is_suspect(stretch, container, dimension):
-                found = self._witnessed(reach.container, reach.stretches, dimension)
-                if found:
+                rounds = self._counted_rounds(op, stretch, container, dimension)
+                if found := self._witnessed(reach.container, reach.stretches, dimension, rounds):
                     return found
+        implicit = [*self._implicit_rounds(op)]
+        for dimension, stretch in enumerate(reach.stretches if implicit else ()):
+            if not stretch.clips and (
+                found := self._witnessed(reach.container, reach.stretches, dimension, implicit)
+            ):
+                return found
         return None
+
+    def _counted_rounds(
+        self, op: Operation, stretch: Stretch, container: Value, dimension: int
+    ) -> Iterator[Evaluation]:
+        """The first and last, and those just past a bound, which a wrong condition may let through."""
+        first, last = _ends(stretch, self.ranges)
+        beyond = [added(first, {1: 1}), added(last or {}, self.ranges.extent(container, dimension), -1)]
+        edges = [-form.get(1, 0) // n for form in beyond for term, n in form.items() if term != 1]
+
+        def pick(values: range) -> set[int]:
+            places = {(edge - values.start) // values.step + up for edge in edges for up in (0, 1)}
+            return {values[0], values[-1], *(values[at] for at in places if 0 <= at < len(values))}
+
+        is_guarded = any(it.interface(Chooses) for it in op.ancestors())
+        choose = pick if is_guarded else lambda values: {values[0], values[-1]}
+        search = Witnesses(self._function, self._counters(stretch), choose, bool(self.ranges.known))
+        return islice(search.of(op, Evaluation(self.ranges.known)), _MOST_WITNESSES)
+
+    def _implicit_rounds(self, op: Operation) -> Iterator[Evaluation]:
+        loop = implicit_loop_around(op)
+        if loop is None:
+            return
+        outside = Witnesses(self._function, (), lambda values: values[:1], bool(self.ranges.known))
+        inside = Witnesses(loop, (), lambda values: values[:1], is_strict=True)
+        for known in islice(outside.of(loop, Evaluation(self.ranges.known)), 1):
+            if loop not in self._implicit:
+                self._implicit[loop] = [*islice(rounds_of(loop, known), _MOST_WITNESSES)]
+            for given in filter(None, self._implicit[loop]):
+                yield from islice(inside.of(op, with_numbers(known, given)), 1)
 
     def _is_suspect(self, stretch: Stretch, container: Value, dimension: int) -> bool:
         first, last = _ends(stretch, self.ranges)
@@ -50,12 +88,15 @@ class BoundsCheck:
         return frozenset().union(*map(self.ranges.counters_behind, values))
 
     def _witnessed(
-        self, container: Operand, stretches: Sequence[Stretch], dimension: int
+        self,
+        container: Operand,
+        stretches: Sequence[Stretch],
+        dimension: int,
+        witnesses: Iterable[Evaluation],
     ) -> MemoryFault | None:
         assert container.value
         stretch, counters = stretches[dimension], self._counters(stretches[dimension])
-        search = Witnesses(self._function, counters, lambda it: {it[0], it[-1]}, bool(self.ranges.known))
-        for known in islice(search.of(container.op, Evaluation(self.ranges.known)), _MOST_WITNESSES):
+        for known in witnesses:
             first, last = _ends(stretch, known)
             counts = [known.number(it.size) for it in stretches]
             count, extent = counts[dimension], known.extent(container.value, dimension)

@@ -24,11 +24,26 @@ def needs_contents(use: Operand) -> bool:
     """Whether a read that the op declares surely makes use of what it finds."""
     op = use.op
     if sweeps := op.interface(Sweeps):
-        return sweeps.uses_elements(use)
+        return sweeps.uses_elements(use) and not _may_be_passed_over(use)
     reach, users = reach_of(op), [it.op for result in op.results for it in result.uses]
     # A select may pick something else in just the round in which there is nothing yet.
     is_selected = bool(users) and all(user.has("SelectLikeOpInterface") for user in users)
     return reach is not None and reach.container is use and not is_selected
+
+
+def _may_be_passed_over(use: Operand) -> bool:
+    """A reduction may start itself, by choosing something else than its output in the first round."""
+    op = use.op
+    if use.role != "outputs" or not op.regions or not op.regions[0].arguments[use.index :]:
+        return False
+    values = [op.regions[0].arguments[use.index]]
+    for value in values:
+        for it in value.uses:
+            if it.op.parent is op and not (it.index and it.op.has("SelectLikeOpInterface")):
+                if not it.op.results:
+                    return False
+                values += [result for result in it.op.results if result not in values]
+    return True
 
 
 def uninitialized(use: Operand, related: Sequence[tuple[Site, str]], part: bool = False) -> MemoryFault:

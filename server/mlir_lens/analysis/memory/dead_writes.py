@@ -1,11 +1,13 @@
 """Fills, stores and copies whose data is overwritten or freed before anything reads it."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from mlir_lens.analysis.memory.conditions import ALWAYS, implies
+from mlir_lens.analysis.memory.conditions import ALWAYS, NEVER, Condition, either, implies
 from mlir_lens.analysis.memory.fault import MemoryFault
 from mlir_lens.analysis.memory.footprints import Footprint, footprint_of, reach_of
-from mlir_lens.analysis.memory.numbers import Evaluation
+from mlir_lens.analysis.memory.numbers import Evaluation, number_in
+from mlir_lens.analysis.memory.rounds import counters_of
 from mlir_lens.analysis.memory.trace import Buffer, Step, Trace
 from mlir_lens.interfaces.buffers import Copies, Synchronises
 from mlir_lens.interfaces.effects import known_effects
@@ -41,6 +43,8 @@ class _Check:
         # Buffers that are not the function's own may be each other, and unknown ops may read them.
         self._shared_read = self._before_copy = -1
         self._escaped: set[Buffer] = set()
+        # By the time of a write, the paths on which it has been ended so far.
+        self._ended: dict[int, Condition] = {}
         self.unread: dict[Operation, int] = {}
         self.killers: dict[Operation, tuple[Step, Step]] = {}
 
@@ -81,13 +85,17 @@ class _Check:
         pending[:] = [time for time in pending[-_MOST_PENDING:] if time > read]
         covered = self._covered(killer) if pending and killer.kind == "write" else None
         is_all = killer.kind == "free" or bool(
-            covered and covered.is_whole and covered.root is buffer.origin.source
+            covered
+            and covered.root is buffer.origin.source
+            and (covered.is_whole or self._is_swept(killer, covered, buffer))
         )
         for time in pending[:] if is_all else pending[-_LOOKS_BACK:] if covered else ():
             write = self._steps[time]
             if _surely_follows(write, time, killer, read) and (
                 is_all or self._is_same_part(write, killer, covered)
             ):
+                self._ended[time] = either(self._ended.get(time, NEVER), killer.path)
+            if implies(write.path, self._ended.get(time, NEVER)):
                 pending.remove(time)
                 self.unread[write.op] -= 1
                 self.killers.setdefault(write.op, (write, killer))
@@ -102,6 +110,25 @@ class _Check:
             reach = reach_of(write.op)
             is_exact = reach is not None and not any(stretch.clips for stretch in reach.stretches)
         return footprint_of(write.use, self._evaluation) if is_exact else None
+
+    def _is_swept(self, killer: Step, part: Footprint, buffer: Buffer) -> bool:
+        """Whether the loops around a write take it over all of a buffer that they do nothing else with."""
+        if killer.round is None or not part.spans or self._is_shared(buffer):
+            return False
+        loops = [*takewhile(counters_of, killer.op.ancestors())][: len(part.spans)]
+        ranges = {it.value: self._evaluation.values(it) for loop in loops for it in counters_of(loop)}
+        for at, span in enumerate(part.spans):
+            size, extent = number_in(span.size), number_in(self._evaluation.extent(part.root, at))
+            counter = next((it for it in ranges if span.offset == {it: 1}), None)
+            if counter is None or span.stride != 1 or not (size and extent):
+                return False
+            if ranges.pop(counter) != range(0, extent, size):
+                return False
+        runs = [it.loop for it in killer.round.outwards() if it.loop.op in loops]
+        if ranges or not runs or any(self._steps[time].round for time in self._pending[buffer]):
+            return False
+        steps = self._steps[runs[-1].start : runs[-1].end]
+        return all(it.op is killer.op for it in steps if any(at.buffer is buffer for at in it.targets))
 
     def _is_same_part(self, write: Step, killer: Step, covered: Footprint | None) -> bool:
         if write.use is None or covered is None or covered.spans is None or write.op is killer.op:
@@ -145,4 +172,4 @@ def _surely_follows(write: Step, time: int, killer: Step, last_read: int) -> boo
     left = (it.loop for it in (write.round.outwards() if write.round else ()) if it.loop not in killer_loops)
     if any(last_read >= loop.start for loop in left):
         return False
-    return implies(write.path, killer.path) and not killer.path.is_murky
+    return not killer.path.is_murky

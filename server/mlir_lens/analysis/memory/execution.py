@@ -33,6 +33,7 @@ from mlir_lens.interfaces.buffers import (
     Copies,
     KeepsContents,
     OnlyHints,
+    Synchronises,
     TakesAddress,
     handovers_of,
     is_memref,
@@ -59,6 +60,8 @@ class Execution(ControlFlow):
         self._plans: dict[Block, Plan] = {}
         self._matters: dict[Shape, bool] = {}
         self._globals: dict[Origin, Buffer] = {}
+        # Buffers that hold memrefs and are not our own, so that other code and other names can change them.
+        self._open_boxes: set[Buffer] = set()
         self._calls: dict[int, Call] = {}
         self._returned_buffers: dict[Buffer, Condition] = {}
         self._result_sizes: list[Sequence[int | None]] = []
@@ -244,6 +247,7 @@ class Execution(ControlFlow):
                 buffer.held = NEVER
 
     def _run_unknown(self, op: Operation) -> None:
+        self._forget_open_boxes()
         self.escape(op, None, ())
         for use in op.operands:
             if self.is_followed(use.type):
@@ -264,6 +268,8 @@ class Execution(ControlFlow):
         if effects is None or any(effect.kind == "read" and not effect.target for effect in effects):
             self._run_unknown(op)
             return
+        if op.interface(Synchronises):
+            self._forget_open_boxes()
         if _is_assertion(op):
             self._constrain(op.operands[0])
         self._define_results(op)
@@ -301,15 +307,21 @@ class Execution(ControlFlow):
             self.note_store(op, use, targets)
 
     def _slot(self, op: Operation) -> tuple[Buffer, tuple[int, ...]] | None:
-        """The one element of one of our own buffers that the op gets at."""
+        """The one element of a buffer that the op gets at."""
         model = op.interface(Reaches)
         reach = model.reach(op) if model else None
         targets = self.pointer(reach.container) if reach else ()
-        if reach is None or len(targets) != 1 or targets[0].buffer.origin.source is not reach.container.value:
+        if reach is None or len(targets) != 1 or (container := reach.container.value) is None:
             return None
         buffer, indices = targets[0].buffer, self.evaluation.numbers([it.offset for it in reach.stretches])
-        is_ours = buffer.origin.is_allocated and not buffer.is_lost
-        return (buffer, tuple(indices)) if is_ours and indices is not None else None
+        is_itself = buffer.origin.source is container or buffer.origin == origin_starting_at(container)
+        is_known = is_itself and buffer.origin.kind != "unknown" and not buffer.is_lost
+        return (buffer, tuple(indices)) if is_known and indices is not None else None
+
+    def _forget_open_boxes(self, but: Buffer | None = None) -> None:
+        for buffer in self._open_boxes - {but}:
+            buffer.slots.clear()
+            self._open_boxes.remove(buffer)
 
     def note_store(self, op: Operation, container: Operand, targets: Pointer) -> None:
         """Keeps track of the memrefs that a memref holds."""
@@ -319,8 +331,12 @@ class Execution(ControlFlow):
         stored = [use for use in op.operands if use.type == element]
         for target in targets:
             self.oldest_changed = min(self.oldest_changed, target.buffer.time)
+        if not all(it.buffer.origin.is_allocated for it in targets):
+            self._forget_open_boxes(but=targets[0].buffer)
         if len(stored) == 1 and stored[0].value and (slot := self._slot(op)):
             buffer, indices = slot
+            if not buffer.origin.is_allocated:
+                self._open_boxes.add(buffer)
             before = buffer.slots.get(indices) or self.untraced(stored[0].value)
             buffer.slots[indices] = _either_pointer(self.path, self.pointer(stored[0]), before)
         else:
@@ -385,6 +401,7 @@ class Execution(ControlFlow):
             self.call_unknown(op)
             return
         call, outcome = found
+        self._forget_open_boxes()
         self.is_vague |= outcome.is_vague
         self._calls[len(self.steps)] = call
         self.note("call", op, None, ())

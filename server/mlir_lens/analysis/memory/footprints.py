@@ -9,7 +9,7 @@ from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.buffers import handovers_of
 from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.indices import as_written
-from mlir_lens.interfaces.reach import Reach, Reaches, Regroups
+from mlir_lens.interfaces.reach import Permutes, Reach, Reaches, Regroups
 from mlir_lens.interfaces.subsets import SubsetExtraction
 from mlir_lens.ir.layouts import kept_dimensions
 from mlir_lens.ir.nodes import Operand, Operation, Value
@@ -79,6 +79,9 @@ def _window_of(value: Value, evaluation: Evaluation, depth: int) -> Footprint:
     outer, op = window_of(source.value, evaluation, depth + 1), value.op
     if op.interface(Regroups):
         return outer._replace(is_regrouped=True)
+    if (permutes := op.interface(Permutes)) and outer.spans is not None and not outer.is_regrouped:
+        places: dict[int | None, int] = {source: at for at, source in enumerate(permutes.order(op))}
+        return Footprint(outer.root, [it._replace(dimension=places.get(it.dimension)) for it in outer.spans])
     if reach := reach_of(op):
         sizes = as_written([stretch.size for stretch in reach.stretches])
         kept = kept_dimensions(sizes, type_.shape if isinstance(type_, ShapedType) else ())

@@ -10,6 +10,7 @@ from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.functions import is_parameter
 from mlir_lens.interfaces.reach import Sweeps
 from mlir_lens.ir.nodes import Operand, Operation, Value
+from mlir_lens.ir.types import ShapedType
 
 
 def overlap_in(op: Operation, evaluation: Evaluation) -> MemoryFault | None:
@@ -52,6 +53,8 @@ def _clash(source: Operand, target: Operand, read: Footprint, written: Footprint
     model = source.op.interface(Sweeps)
     if model is None or not surely_overlap(read, written):
         return False
+    if read.is_whole and written.is_whole and model.reverses(source) != model.reverses(target):
+        return model.covers(source) or model.covers(target)
     ours, theirs = _loops(source, model), _loops(target, model)
     if ours is None or theirs is None or not theirs:
         return False
@@ -60,9 +63,14 @@ def _clash(source: Operand, target: Operand, read: Footprint, written: Footprint
     if read.spans is None or written.spans is None or read.is_regrouped or written.is_regrouped:
         return False
     ahead = shifts(read, written)
-    is_alike = [it[1:] for it in read.spans] == [it[1:] for it in written.spans]
-    if None in ahead or not is_alike:
+    if None in ahead:
         return False
+    # The first element is written at once, and is read again in each round of a loop that skips the input.
+    if not any(ahead) and None not in ours and {*ours} < {*theirs} and _is_static(target):
+        return True
+    if [it[1:3] for it in read.spans] != [it[1:3] for it in written.spans]:
+        return False
+    ours, theirs = _loops_of_root(source, read, model), _loops_of_root(target, written, model)
     if not any(ahead):
         return ours != theirs
     # Loops that run forwards have read all that an output behind them overwrites.
@@ -78,6 +86,17 @@ def _loops(use: Operand, model: Sweeps) -> Sequence[Hashable] | None:
     loops = [loop for loop, size in zip(subscripts, shape, strict=True) if size != 1]
     # A window that slides over an image reads no element after the one that is being written.
     return None if None in loops and not _accumulates(use.op, model) else loops
+
+
+def _loops_of_root(use: Operand, window: Footprint, model: Sweeps) -> Sequence[Hashable]:
+    """The same in the order of the root's dimensions, which a view may have changed."""
+    subscripts = model.subscripts(use) or ()
+    kept = (it.dimension for it in window.spans or () if it.size != {1: 1})
+    return [subscripts[at] for at in kept if at is not None and at < len(subscripts)]
+
+
+def _is_static(use: Operand) -> bool:
+    return isinstance(use.type, ShapedType) and use.type.is_static
 
 
 def _accumulates(op: Operation, model: Sweeps) -> bool:

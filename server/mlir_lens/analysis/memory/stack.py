@@ -15,6 +15,8 @@ def loops_piling_up(allocation: Operation) -> tuple[list[Operation], Operation |
     loops: list[Operation] = []
     inner = allocation
     for outer in allocation.ancestors():
+        if any(op.name == "llvm.intr.stackrestore" for op in inner.block.ops):
+            break
         if inner.block.label and inner.block in blocks_on_cycles(inner.block.region):
             return loops, inner.block.ops[-1]
         flow = outer.interface(RegionFlow) if is_well_formed(outer) else None
