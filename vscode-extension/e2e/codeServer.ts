@@ -85,7 +85,11 @@ export class CodeServer {
     }
     if (!this.host) throw new Error("code-server ended before it listened");
     child.stdout.resume();
+    // A run that is interrupted would leave the detached process behind.
+    const interrupted = () => void this.stop().finally(() => process.exit(1));
+    process.once("SIGINT", interrupted).once("SIGTERM", interrupted);
     this.stopProcess = async () => {
+      process.off("SIGINT", interrupted).off("SIGTERM", interrupted);
       // The whole process group: the extension host and the language server outlive their parent.
       process.kill(-Number(child.pid), "SIGKILL");
       await exited;

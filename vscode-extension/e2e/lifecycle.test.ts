@@ -52,8 +52,12 @@ test("the bundled server in an untrusted folder", async (t) => {
       await eventually(async () => assert.equal(await code.notifications().count(), 0));
       await code.closeSettings();
       await awaitStatus(code, "default options");
-      await code.runCommand("Notifications: Show Notifications");
-      await code.page.locator(".notifications-center", { hasText: /No new notifications/i }).waitFor();
+      // The list closes when anything else takes the focus.
+      await eventually(async () => {
+        await code.runCommand("Notifications: Show Notifications");
+        const list = code.page.locator(".notifications-center", { hasText: /No new notifications/i });
+        await list.waitFor({ timeout: 3000 });
+      });
       assert.ok(!existsSync(path.join(code.server.folder, "ran")));
     });
 

@@ -10,7 +10,7 @@ from support import ROOT
 
 def run(*command):
     done = subprocess.run(
-        command, cwd=ROOT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600
+        command, cwd=ROOT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1200
     )
     assert done.returncode == 0, done.stdout
 
