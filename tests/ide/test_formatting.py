@@ -30,6 +30,7 @@ def test_formatting_restores_indentation(margin, line_end):
         "t.op\n  // -----\nt.op\n",
         't.op\n{-#\n  dialect_resources: {\n    builtin: {\n      a: "0x00"\n    }\n  }\n#-}\n',
         "%m = linalg.map outs(%o : tensor<f32>)\n  (%x: f32) {\n    linalg.yield %x : f32\n  }\n",
+        "func.func @f(\n  %a: i32) {\n  return }\n",
         "\ufefft.op\n",
         "",
     ],

@@ -106,7 +106,7 @@ class Indenter:
             self._place_continuation(row, start, opening)
             # As in `linalg.map`, a region may hang from the later line that opens it.
             hangs = self._old_width(closing) == self._old_width(opening) != self._old_width(row)
-            outer = self._widths[opening if hangs else row]
+            outer = self._widths[opening if hangs and self._starts_with(closing, "}") else row]
             self._place_contents(region, opening, outer)
             self._widths.setdefault(closing, outer)
             start = closing
