@@ -149,3 +149,14 @@ def test_bufferizing_keeps_the_figures(path):
         [(*it.figures[1:4], it.figures.live_bytes) for it in timelines(side)] for side in (before, after)
     ]
     assert figures[0] == figures[1] and all(figures[0][0])
+
+
+def test_the_peak_is_a_lower_bound_where_mlir_decides_at_run_time_what_to_free():
+    text = """func.func @f(%t: tensor<4xf32>, %x: f32, %p: i1) -> f32 {
+      %new = tensor.splat %x : tensor<4xf32>
+      %either = arith.select %p, %t, %new : tensor<4xf32>
+      %i = arith.constant 0 : index
+      %y = tensor.extract %either[%i] : tensor<4xf32>
+      return %y : f32
+    }"""
+    assert "≥ 16 B peak" in headline(timelines(Document(text))[0])

@@ -12,7 +12,7 @@ from mlir_lens.analysis.memory.outcomes import outcome_of
 from mlir_lens.analysis.memory.tensor_execution import TensorExecution
 from mlir_lens.analysis.memory.trace import Buffer, Call, Outcome, Trace
 from mlir_lens.analysis.verify.broken import rests_on_broken_text
-from mlir_lens.ir.nodes import Operation
+from mlir_lens.ir.nodes import Operation, Value
 from mlir_lens.ir.remembered import per_function, survey
 
 
@@ -126,9 +126,26 @@ def _measure(function: Operation, analysis: Bufferization, context: Context, dep
     )
     needed = needed_levels(trace, lives, {time: usage.live for time, usage in called.items()})
     at_least = _lower_bounds(trace).union(*(usage.at_least for usage in called.values()))
-    at_least |= {"peak_bytes"} if execution.assumes_frees else set()
+    at_least |= {"peak_bytes"} if execution.assumes_frees or _is_freed_at_run_time(trace) else set()
     usage = Usage(max(needed, default=0), max(growth, 0), at_least)
     return Measurement(trace, lives, held, needed, outcome, usage, execution.has_unbufferized_ops)
+
+
+def _is_freed_at_run_time(trace: Trace) -> bool:
+    """Where MLIR cannot tell who owns a tensor's buffer, it adds tables and clones that we do not foresee."""
+    managed = [buffer for buffer in trace.buffers if buffer.is_managed]
+    if len(managed) > 1 and any(buffer.is_received for buffer in managed):
+        return True
+    for step in trace.steps if managed else ():
+        if step.kind == "mention" or len(step.targets) > 1:
+            buffers = [it.buffer for it in step.targets]
+            sources = [it.origin.source for it in buffers if it.is_managed and not it.is_clone]
+            if sources and len(step.targets) > 1:
+                return True
+            is_yield = step.op.has("Terminator") and not step.op.block.region.op.has("FunctionOpInterface")
+            if any(is_yield and isinstance(it, Value) and it.block is step.op.block for it in sources):
+                return True
+    return False
 
 
 def _lower_bounds(trace: Trace) -> frozenset[str]:
