@@ -62,9 +62,11 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(path, has_link):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_write_is_finished(tmp_path, number):
     script = f"""
-import os, pathlib, time
+import os, pathlib, signal, time
 from mlir_lens.cli import check, main
 from mlir_lens.text.writing import write_file
+# A job in the background inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def pieces():
     yield b"first "
     os.kill(os.getpid(), {int(number)})

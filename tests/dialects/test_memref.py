@@ -7,7 +7,7 @@ from mlir_lens.interfaces.effects import declares_effects
 from support.op_fixtures import effects, find
 
 ALLOC = "%a = memref.alloc(%i, %j) : memref<?x4x?xf32>\n"
-STRIDED = "memref<?x?xf32, strided<[?, ?], offset: ?>>"
+STRIDED = "memref<?x?xf32, strided<[?, 1]>>"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from support import LONG, mlir_opt
 from support.bufferize import BOUNDARIES, rewritten, view
+from support.interpreter import run
 from support.refactoring import printed
 from support.tensor_programs import tensor_program
 
@@ -53,7 +54,8 @@ def test_the_same_values(seed, options, copy_op, generic):
         text = mlir_opt(text, "--mlir-print-op-generic", "--mlir-print-debuginfo").stdout
     ours, theirs = both(text, options, copy_op)
     assert "tensor<" not in ours
-    assert printed(ours) == printed(theirs) != []
+    is_miscompiled = "a copy is added here that MLIR leaves out" in ours
+    assert "".join(printed(ours)) == "".join(run(text).printed if is_miscompiled else printed(theirs)) != ""
 
 
 @seeded(4)

@@ -27,7 +27,7 @@ COSTLY = {
 }  # fmt: skip
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client():
     with StdioClient(timeout=600, **capped(600 if LONG else 60, 1500)) as client:
         client.capabilities = client.initialize(RICH_CLIENT)
@@ -73,11 +73,11 @@ def test_what_could_cost_more_than_its_text(client, name):
 
 def test_endless_recursion_through_c_stays_an_exception():
     program = """
-from mlir_lens.analysis.memo import Memo
+from functools import cache
 from mlir_lens.runtime import on_deep_stack, tune_interpreter
 tune_interpreter()
-memo = Memo(lambda n: sum(any(memo[m] for m in [n + 1]) for _ in "."))
-on_deep_stack(lambda: memo[0])
+memo = cache(lambda n: sum(any(memo(m) for m in [n + 1]) for _ in "."))
+on_deep_stack(lambda: memo(0))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stderr.splitlines()[-1][:14]) == (1, "RecursionError")

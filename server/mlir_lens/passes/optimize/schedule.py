@@ -209,8 +209,9 @@ class _Schedule:
 
 def _inputs(op: Operation) -> Iterator[Value]:
     """What the op and its regions take from outside."""
-    values = (value_of(use) for inner in op.walk() for use in inner.operands)
-    return (value for value in values if value.op is not op and not op.encloses(value.op))
+    within = dict.fromkeys(op.walk())
+    values = (value_of(use) for inner in within for use in inner.operands)
+    return (value for value in values if value.op not in within)
 
 
 def _is_pure(op: Operation) -> bool:
