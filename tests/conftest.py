@@ -31,3 +31,8 @@ def pytest_runtest_setup(item):
     for marker, (what, find) in REQUIREMENTS.items():
         if item.get_closest_marker(marker):
             require(what, find())
+
+
+def pytest_collection_modifyitems(items):
+    """VS Code's run is the longest, so it starts first and the other worker takes the rest meanwhile."""
+    items.sort(key=lambda item: not item.get_closest_marker("needs_browser"))
