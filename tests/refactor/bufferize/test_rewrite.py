@@ -534,3 +534,25 @@ def test_a_chunk_that_fails_stays_under_a_comment(body, cause):
     assert comment.startswith("// Not bufferized: line 2: ")
     assert cause in comment
     assert rest == f"{broken}func.func private @g(memref<f32>)\n"
+
+
+@pytest.mark.needs_mlir
+def test_a_copy_in_the_second_region_of_a_while_has_a_type():
+    after = rewritten(
+        """
+        func.func @f(%t: tensor<4xf32>, %i: index, %x: f32, %p: i1) -> tensor<4xf32> {
+          %r = scf.while (%a = %t) : (tensor<4xf32>) -> tensor<4xf32> {
+            %b = tensor.insert %x into %a[%i] : tensor<4xf32>
+            scf.condition(%p) %b : tensor<4xf32>
+          } do {
+          ^bb0(%c: tensor<4xf32>):
+            %d = bufferization.alloc_tensor() copy(%c) : tensor<4xf32>
+            %e = tensor.insert %x into %d[%i] : tensor<4xf32>
+            scf.yield %e : tensor<4xf32>
+          }
+          return %r : tensor<4xf32>
+        }
+        """,
+        f"{BOUNDARIES} allow-return-allocs-from-loops",
+    )
+    check_verifies(after)

@@ -112,8 +112,12 @@ class OneShotDecisions:
             return known[value]
         if (compute, value) in context.under_way:
             return on_cycle(value)
+        is_nested = any(compute in key for key in context.under_way if isinstance(key, tuple))
         for current in self.lineage(value, known):
             checkpoint()
+            # A loop's values rest on all of its body, and so perhaps on the one that is being worked out.
+            if is_nested and current.op.regions and current is not value:
+                continue
             if current not in known and (compute, current) not in context.under_way:
                 known[current] = self.work_out(current, compute)
         return known[value]
