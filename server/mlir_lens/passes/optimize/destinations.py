@@ -61,7 +61,7 @@ class Destinations:
                 if (
                     base.block is not op.block
                     or self._uses.last(base) != op.order
-                    or not self._has_own_buffer(base)
+                    or not (self._has_own_buffer(base) or _is_carried_on(base, op.results[0]))
                 ):
                     continue
                 here = [it for it in self._uses.of(base) if it.op is op or op.encloses(it.op)]
@@ -163,6 +163,13 @@ class Destinations:
                 counts[op] = count
                 count += does_work(op)
         return anchor.block is block and self._work_before[block][made] == self._work_before[block][anchor]
+
+
+def _is_carried_on(argument: Value, result: Value) -> bool:
+    """Whether the result takes the place of a loop's argument in the next round."""
+    if not argument.is_argument or argument.op.name != "scf.for" or len(result.uses) != 1:
+        return False
+    return all(use.op is argument.block.terminator and use.index == argument.index - 1 for use in result.uses)
 
 
 def _is_sliced(value: Value) -> bool:

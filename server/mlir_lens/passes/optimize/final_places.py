@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.costs import size_of
 from mlir_lens.analysis.index_values import IndexValues
+from mlir_lens.interfaces.buffers import Copies
 from mlir_lens.interfaces.indices import mixed
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import host_of
@@ -78,11 +79,7 @@ def in_insertion(uses: Uses, source: Operand) -> Iterator[Improvement]:
     if not container.is_tensor or (place is None and container.type != source.type):
         return
     last, reasons, found = host_of(insertion), [], False
-    for start in starts_of(uses, source):
-        anchor = start.use.op
-        if is_empty(value_of(start.use).op) and not start.reshapes:
-            # Eliminating the empty tensor does that.
-            continue
+    for anchor, starts in _beginnings(uses, source):
         try:
             moved = needed_before(anchor, (use.value for use in insertion.operands if use is not source))
             require_same_inputs(moved, anchor, facts)
@@ -100,15 +97,58 @@ def in_insertion(uses: Uses, source: Operand) -> Iterator[Improvement]:
                 title,
                 COPY,
                 size_of(source),
-                partial(_insert, start, source, moved),
+                partial(_insert, anchor, starts, source, moved),
                 [anchor, value_of(container).op, *moved],
             )
     if reasons and not found:
         raise Declined(reasons[0])
 
 
-def _insert(start: Start, source: Operand, moved: Sequence[Operation], rewriter: Rewriter) -> None:
-    model, builder = source.op.interface(SubsetInsertion), rewriter.before(start.use.op)
+def _beginnings(uses: Uses, source: Operand) -> Iterator[tuple[Operation, list[Start]]]:
+    """The op before which the place has to be known, and the start of each branch from there on."""
+    for start in starts_of(uses, source):
+        # Eliminating the empty tensor does that, but only for the copies that bufferization adds.
+        if start.reshapes or not is_empty(value_of(start.use).op) or source.op.interface(Copies):
+            yield start.use.op, [start]
+    value = value_of(source)
+    choice = value.defining_op
+    if (
+        choice
+        and choice.name == "scf.if"
+        and len(value.uses) == 1
+        and choice.block is host_of(source.op).block
+    ):
+        yielded = [region.blocks[0].ops[-1].operands[value.index] for region in choice.regions]
+        each = [starts_of(uses, use, may_live_on=len(value_of(use).uses) == 1) for use in yielded]
+        if all(each) and not any(starts[0].reshapes for starts in each):
+            yield choice, [starts[0] for starts in each]
+
+
+def in_written_copy(uses: Uses, copy: Operation) -> Improvement | None:
+    """For a `linalg.copy` that its source can be computed in place of. Raises Declined for a near miss."""
+    if not copy.interface(Copies) or not copy.results or not copy.operands[0].is_tensor:
+        return None
+    source = copy.operands[0]
+    found = next(in_insertion(uses, source), None) if len(value_of(source).uses) == 1 else None
+    # Another such copy may be gone by then.
+    if found is None or any(op.interface(Copies) for op in (value_of(source).op, *found.rests_on)):
+        return None
+
+    def rewrite(rewriter: Rewriter) -> None:
+        found.rewrite(rewriter)
+        rewriter.replace(copy, [value_of(source)])
+
+    return found._replace(rewrite=rewrite)
+
+
+def _insert(
+    anchor: Operation,
+    starts: Sequence[Start],
+    source: Operand,
+    moved: Sequence[Operation],
+    rewriter: Rewriter,
+) -> None:
+    model, builder = source.op.interface(SubsetInsertion), rewriter.before(anchor)
     assert model
     container, place = model.inserted(source.op)[1]
     for op in moved:
@@ -117,7 +157,8 @@ def _insert(start: Start, source: Operand, moved: Sequence[Operation], rewriter:
     if place:
         numbers = [[it if isinstance(it, int) else value_of(it) for it in part] for part in place]
         target = ops.take_slice(builder, target, numbers, tensor_type(source), derived(source.value, "place"))
-    _begin_in(builder, start, target)
+    for start in starts:
+        _begin_in(builder, start, target)
 
 
 def _begin_in(builder: Builder, start: Start, place: Value) -> None:

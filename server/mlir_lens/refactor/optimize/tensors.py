@@ -12,8 +12,9 @@ from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.ir.nodes import Operation
 from mlir_lens.passes.empties import allocate_empties, empties_in
 from mlir_lens.passes.optimize.chains import Uses, has_hidden_writers
+from mlir_lens.passes.optimize.constructors import with_destination
 from mlir_lens.passes.optimize.destinations import Destinations
-from mlir_lens.passes.optimize.final_places import in_enclosure
+from mlir_lens.passes.optimize.final_places import in_enclosure, in_written_copy
 from mlir_lens.passes.optimize.improvement import Improvement
 from mlir_lens.passes.optimize.rearrangements import folding
 from mlir_lens.passes.optimize.schedule import reorderings
@@ -69,6 +70,8 @@ def optimize_tensors(gate: Gate, function: Operation, survives_cse: bool) -> lis
         _foldings,
         # A transpose that is then broadcast can go only once the broadcast has.
         _foldings,
+        _constructors,
+        _written_copies,
         _reorderings,
         partial(_destinations, survives_cse),
         _enclosures,
@@ -151,6 +154,14 @@ def _unused(facts: TensorFacts, function: Operation) -> list[Improvement]:
 
 def _foldings(facts: TensorFacts, function: Operation) -> list[Improvement]:
     return [*_each(folding, facts, function)]
+
+
+def _constructors(facts: TensorFacts, function: Operation) -> list[Improvement]:
+    return [*_each(with_destination, facts, function)]
+
+
+def _written_copies(facts: TensorFacts, function: Operation) -> list[Improvement]:
+    return [*_each(in_written_copy, facts, function)]
 
 
 def _enclosures(facts: TensorFacts, function: Operation) -> list[Improvement]:
