@@ -252,6 +252,12 @@ CASES = {
         NEW, FILL, "memref.store %a, %slot[] : memref<!m>", FREE, "call @external(%in) : (!m) -> ()",
         "%b = memref.load %slot[] : memref<!m>", "%y = memref.load %b[%c0] : !m",
     ],
+    "a tensor in a new memref": [
+        "%a = memref.alloca() : !sq", "%e = bufferization.to_tensor %a restrict : !sq to !t", f"{MATMUL} // uninitialized-read",
+    ],
+    "a tensor in a filled memref": [
+        "%a = memref.alloca() : !sq", "memref.copy %sq, %a : !sq to !sq", "%e = bufferization.to_tensor %a restrict : !sq to !t", MATMUL,
+    ],
     "dead writes": [NEW, f"{FILL} // dead-write", FILL, READ, "memref.store %x, %a[%n] : !m // dead-write", FREE],
     "a store that is repeated": [
         "memref.store %x, %in[%n] : !m // dead-write", "memref.store %x, %in[%c0] : !m", "memref.store %x, %in[%n] : !m",

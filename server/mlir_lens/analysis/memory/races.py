@@ -215,19 +215,23 @@ def _may_be_clipped(use: Operand, footprint: Footprint) -> bool:
     return bool(reach and any(it.clips for it in reach.stretches)) and footprint.root is not use.value
 
 
+def _listed(words: Sequence[str]) -> str:
+    return f"({', '.join(words)})" if words[1:] else words[0]
+
+
 def _fault(
     loop: Operation, write: _Access, other: _Access, ours: Assignment, theirs: Assignment
 ) -> MemoryFault:
-    counter = next(key for key in ours if ours[key] != theirs[key])
-    assert isinstance(counter, Value)
-    name, first, second = write.use.name, ours[counter], theirs[counter]
+    counters = [key for key in ours if isinstance(key, Value) and ours[key] != theirs[key]]
+    name, counter = write.use.name, _listed([it.name for it in counters])
+    first, second = (_listed([str(numbers[it]) for it in counters]) for numbers in (ours, theirs))
     related: list[tuple[Site, str]] = [(loop, "its iterations may run at the same time")]
     if other.writes:
-        message = f"the iterations with {counter.name} = {first} and {second} write the same part of {name}"
+        message = f"the iterations with {counter} = {first} and {second} write the same part of {name}"
     else:
         message = (
-            f"the iteration with {counter.name} = {first} writes a part of {name} "
-            f"that the one with {counter.name} = {second} reads"
+            f"the iteration with {counter} = {first} writes a part of {name} "
+            f"that the one with {counter} = {second} reads"
         )
     if other is not write:
         related.append((other.use, f"the other iteration {'writes' if other.writes else 'reads'} it here"))

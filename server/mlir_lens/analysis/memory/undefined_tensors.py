@@ -10,9 +10,10 @@ from mlir_lens.analysis.memory.rounds import Witnesses, counters_of
 from mlir_lens.analysis.verify.well_formed import is_well_formed
 from mlir_lens.interfaces.bufferizable import Bufferizable
 from mlir_lens.interfaces.buffers import Copies
+from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.reach import Sweeps, is_masked
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.remembered import per_function, rests_on_all_of
+from mlir_lens.ir.remembered import per_function, rests_on, rests_on_all_of
 from mlir_lens.ir.types import TensorType
 from mlir_lens.pausing import checkpoint
 
@@ -21,9 +22,23 @@ _DEEPEST_CALL = 4
 
 def is_undefined(result: Value) -> bool:
     """A sparse tensor starts as zeros."""
-    model = result.op.interface(Bufferizable)
-    is_plain = isinstance(result.type, TensorType) and result.type.encoding is None
-    return is_plain and model is not None and model.defines_contents(result) is False
+    op, model = result.op, result.op.interface(Bufferizable)
+    if not isinstance(result.type, TensorType) or result.type.encoding is not None or model is None:
+        return False
+    if op.name == "bufferization.to_tensor" and (buffer := op.operands[0].value):
+        return _is_untouched(buffer, op)
+    return model.defines_contents(result) is False
+
+
+def _is_untouched(buffer: Value, reader: Operation) -> bool:
+    """Whether it is a new memref that is otherwise only freed. One from outside a loop gets reused."""
+    rests_on(buffer.op)
+    for use in buffer.uses:
+        rests_on(use.op)
+        if use.op is not reader and [effect.kind for effect in known_effects(use.op) or ()] != ["free"]:
+            return False
+    is_bare = buffer.op.name in ("memref.alloc", "memref.alloca")
+    return is_bare and buffer.block is reader.block
 
 
 def reads_of(start: Value, depth: int = 0) -> Iterator[tuple[Operand, Operation | None]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.analysis.bufferization import Bufferization
+from mlir_lens.analysis.one_shot.facts import TensorFacts
 from mlir_lens.interfaces.bufferization_records import Link
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.required import tensor_type, value_of
@@ -94,9 +95,7 @@ def _plan(analysis: Bufferization, use: Operand, source: Operand, path: Sequence
     if container.is_tensor:
         require_untouched(memrefs_behind(container, analysis.facts), anchor, last)
     else:
-        _require_ours_alone(analysis, use, insertion, container)
-        require_untouched([container], anchor, last)
-        require_unseen_as_tensor(container, ops_between(anchor, last), analysis.facts)
+        require_free_memref(analysis.facts, [use], insertion, container, anchor)
     return Redirection(use, source, place, anchor, moved)
 
 
@@ -147,13 +146,23 @@ def _can_cast(ours: ShapedType, theirs: Type | None) -> bool:
     )
 
 
-def _require_ours_alone(analysis: Bufferization, use: Operand, insertion: Operation, memref: Value) -> None:
+def require_free_memref(
+    facts: TensorFacts, starts: Sequence[Operand], insertion: Operation, memref: Value, anchor: Operation
+) -> None:
+    """The memref can be the buffer of these destinations, from `anchor` on."""
+    for use in starts:
+        _require_ours_alone(facts, use, insertion, memref)
+    require_untouched([memref], anchor, insertion)
+    require_unseen_as_tensor(memref, ops_between(anchor, insertion), facts)
+
+
+def _require_ours_alone(facts: TensorFacts, use: Operand, insertion: Operation, memref: Value) -> None:
     """Once the memref is the tensor's buffer, nothing after the insertion may use it as the tensor."""
     if not is_true(insertion.attributes.get("restrict")):
         raise Declined(
             f"{described(insertion, True)} does not say `restrict`, so another tensor may be {memref.name}."
         )
-    facts, uses, seen = analysis.facts, [use], set()
+    uses, seen = [use], set()
     for current in uses:
         beside = insertion.block.ancestor_of(current.op)
         exposes = any(map(is_memref, current.op.results)) or not facts.model(current.op)

@@ -45,7 +45,7 @@ def _fix(document: Document, destination: Operand, whom: str, is_sure: bool) -> 
     if not analysis.facts.model(destination.op) or not access.writes or not access.links or access.pinned:
         return None
     is_overwritten = _is_overwritten(analysis, destination)
-    filler = None if is_overwritten else _filler(value)
+    filler = None if is_overwritten else filler_of(value)
     if type_.encoding or not (filler or is_overwritten):
         return None
     if (buffer := analysis.types.known(value)) is None or buffer.space:
@@ -70,7 +70,7 @@ def _is_overwritten(analysis: Bufferization, destination: Operand) -> bool:
     )
 
 
-def _filler(value: Value) -> Value | ElementsAttr | None:
+def filler_of(value: Value) -> Value | ElementsAttr | None:
     """What every element is: the scalar of a fill, or a constant of one number."""
     seen, element = set(), tensor_type(value).element
     while value.defining_op and value not in seen and isinstance(value.op.interface(Bufferizable), View):

@@ -6,12 +6,14 @@ from functools import partial
 from mlir_lens.interfaces.buffers import is_memref
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.ir.dominance import is_available, is_before
-from mlir_lens.ir.nodes import Operand, Operation
+from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.store import program_order
+from mlir_lens.ir.types import Type
 from mlir_lens.passes.copies.final_places import Redirection, redirections_of
 from mlir_lens.passes.copies.fix import Fix
 from mlir_lens.passes.empties import is_empty
 from mlir_lens.rewrite import ops
+from mlir_lens.rewrite.builder import Builder
 from mlir_lens.rewrite.declined import Declined
 from mlir_lens.rewrite.names import derived, stem_of
 from mlir_lens.rewrite.rewriter import Rewriter
@@ -72,6 +74,12 @@ def _fits_in_place(plan: Redirection) -> bool:
     return is_plain and all(is_available(value, old) for value in needed)
 
 
+def tensor_in_memref(builder: Builder, insertion: Operation, memref: Value, type_: Type, name: str) -> Value:
+    """The insertion's promise that no other tensor has this memref moves to the new one."""
+    builder.rewriter.update(insertion, attributes={"restrict": None})
+    return ops.to_tensor(builder, memref, type_, name, ["restrict", "writable"])
+
+
 def take_place(rewriter: Rewriter, plan: Redirection, anchor: Operation, name: str) -> None:
     empty, container, place = value_of(plan.use), value_of(plan.place.container), plan.place.slice
     builder = rewriter.before(anchor, near=empty.op)
@@ -81,8 +89,6 @@ def take_place(rewriter: Rewriter, plan: Redirection, anchor: Operation, name: s
         numbers = [[it if isinstance(it, int) else value_of(it) for it in part] for part in place]
         container = ops.take_slice(builder, container, numbers, type_, own_name)
     elif is_memref(container):
-        # The promise that no other tensor has this memref moves to the new one.
-        rewriter.update(plan.insertion, attributes={"restrict": None})
-        container = ops.to_tensor(builder, container, type_, own_name, ["restrict", "writable"])
+        container = tensor_in_memref(builder, plan.insertion, container, type_, own_name)
     use = plan.use.op.operands[plan.use.index]
     rewriter.set_operand(use, ops.cast(builder, container, tensor_type(empty), name))

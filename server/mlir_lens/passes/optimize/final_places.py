@@ -11,15 +11,18 @@ from typing import NamedTuple
 
 from mlir_lens.analysis.costs import size_of
 from mlir_lens.analysis.index_values import IndexValues
-from mlir_lens.interfaces.buffers import Copies
+from mlir_lens.interfaces.buffers import Copies, is_memref
 from mlir_lens.interfaces.indices import mixed
 from mlir_lens.interfaces.required import tensor_type, value_of
 from mlir_lens.interfaces.rewriting import host_of
-from mlir_lens.interfaces.subsets import SubsetInsertion
-from mlir_lens.ir.attributes import DenseArrayAttr, IntegerAttr
+from mlir_lens.interfaces.subsets import Slice, SubsetInsertion
+from mlir_lens.ir.attributes import DenseArrayAttr, ElementsAttr, IntegerAttr, TypedAttr
 from mlir_lens.ir.dominance import is_available, is_before
 from mlir_lens.ir.nodes import Operand, Operation, Value
 from mlir_lens.ir.types import INDEX
+from mlir_lens.passes.copies.final_places import require_free_memref
+from mlir_lens.passes.copies.own_destinations import filler_of
+from mlir_lens.passes.copies.redirection import tensor_in_memref
 from mlir_lens.passes.empties import is_empty
 from mlir_lens.passes.motion.reordering import (
     memrefs_behind,
@@ -76,16 +79,20 @@ def in_insertion(uses: Uses, source: Operand) -> Iterator[Improvement]:
     if model is None or model.inserted(insertion)[0] is not source or not chains.is_plain(value_of(source)):
         return
     container, place = model.inserted(insertion)[1]
-    if not container.is_tensor or (place is None and container.type != source.type):
+    is_alike = getattr(container.type, "shape", None) == tensor_type(source).shape
+    if place is None and not (container.type == source.type or (is_memref(container) and is_alike)):
         return
     last, reasons, found = host_of(insertion), [], False
     for anchor, starts in _beginnings(uses, source):
         try:
             moved = needed_before(anchor, (use.value for use in insertion.operands if use is not source))
             require_same_inputs(moved, anchor, facts)
-            if not tensor_type(container).is_static or insertion.operands[2:]:
+            if not ops.shaped_type_of(value_of(container)).is_static or insertion.operands[2:]:
                 require_reached(anchor, last)
-            require_untouched(memrefs_behind(value_of(container), facts), anchor, last)
+            if container.is_tensor:
+                require_untouched(memrefs_behind(value_of(container), facts), anchor, last)
+            else:
+                require_free_memref(facts, [it.use for it in starts], insertion, value_of(container), anchor)
         except Declined as refusal:
             reasons.append(str(refusal))
         else:
@@ -155,10 +162,42 @@ def _insert(
         builder.put(op)
     target = value_of(container)
     if place:
-        numbers = [[it if isinstance(it, int) else value_of(it) for it in part] for part in place]
-        target = ops.take_slice(builder, target, numbers, tensor_type(source), derived(source.value, "place"))
+        target = ops.take_slice(
+            builder, target, _bounds(place), tensor_type(source), derived(source.value, "place")
+        )
+    elif is_memref(target):
+        target = tensor_in_memref(
+            builder, source.op, target, tensor_type(source), derived(source.value, "place")
+        )
     for start in starts:
         _begin_in(builder, start, target)
+
+
+def _bounds(place: Slice) -> ops.SliceBounds:
+    return [[it if isinstance(it, int) else value_of(it) for it in part] for part in place]
+
+
+def in_constant(uses: Uses, insertion: Operation) -> Improvement | None:
+    """A constant of one number is filled into its slice, and not copied there."""
+    model = insertion.interface(SubsetInsertion)
+    source, (container, place) = model.inserted(insertion) if model else (None, (None, None))
+    if not (source and container and place and chains.is_plain(value_of(source))):
+        return None
+    number = filler_of(value_of(source))
+    if not isinstance(number, ElementsAttr) or not tensor_type(source).is_static:
+        return None
+
+    def rewrite(rewriter: Rewriter) -> None:
+        builder, old = rewriter.before(host_of(insertion), near=insertion), value_of(source)
+        type_ = tensor_type(source)
+        part = ops.take_slice(builder, value_of(container), _bounds(place), type_, derived(old, "place"))
+        scalar = ops.constant(builder, TypedAttr(number.body, type_.element), derived(old, "number"))
+        rewriter.set_operand(source, ops.fill(builder, scalar, part, derived(old, "filled")))
+        if not old.uses:
+            rewriter.erase(old.op)
+
+    title = f"Fill the slice of {container.name} instead of copying {source.name}"
+    return Improvement(insertion, title, COPY, size_of(source), rewrite)
 
 
 def _begin_in(builder: Builder, start: Start, place: Value) -> None:

@@ -4,7 +4,7 @@ This rests on the tokens and not on the parsed attributes, so it misses nothing 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.nodes import Operation
@@ -62,7 +62,7 @@ class Contents:
         return hash((*_with_sorted_dictionaries(self._words(op)), *sorted(maps)))
 
     def _expanded(self, words: Iterable[str]) -> Iterator[str]:
-        for word in _without_locations(words):
+        for word in _with_splats(_without_locations(words)):
             if word in self._chunk.reader.terms.aliases:
                 yield from self._alias(word)
             else:
@@ -122,6 +122,16 @@ def _without_locations(words: Iterable[str]) -> list[str]:
         else:
             kept.append(word)
     return kept
+
+
+def _with_splats(words: list[str]) -> list[str]:
+    """MLIR prints `dense<[1, 1]>` as `dense<1>`."""
+    for at in reversed([at for at, pair in enumerate(pairwise(words)) if pair == ("dense", "<")]):
+        body = [*takewhile(lambda word: word != ">", words[at + 2 :])]
+        listed = " ".join(_canonical(word) for word in body if word not in ("[", "]")).split(" , ")
+        if len(set(listed)) == 1:
+            words[at + 2 : at + 2 + len(body)] = listed[0].split()
+    return words
 
 
 def _canonical(word: str) -> str:

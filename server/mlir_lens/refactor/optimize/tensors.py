@@ -14,7 +14,7 @@ from mlir_lens.passes.empties import allocate_empties, empties_in
 from mlir_lens.passes.optimize.chains import Uses, has_hidden_writers
 from mlir_lens.passes.optimize.constructors import with_destination
 from mlir_lens.passes.optimize.destinations import Destinations
-from mlir_lens.passes.optimize.final_places import in_enclosure, in_written_copy
+from mlir_lens.passes.optimize.final_places import in_constant, in_enclosure, in_written_copy
 from mlir_lens.passes.optimize.improvement import Improvement
 from mlir_lens.passes.optimize.rearrangements import folding
 from mlir_lens.passes.optimize.schedule import reorderings
@@ -70,8 +70,9 @@ def optimize_tensors(gate: Gate, function: Operation, survives_cse: bool) -> lis
         _foldings,
         # A transpose that is then broadcast can go only once the broadcast has.
         _foldings,
-        _constructors,
-        _written_copies,
+        partial(_all, with_destination),
+        partial(_all, in_constant),
+        partial(_all, in_written_copy),
         _reorderings,
         partial(_destinations, survives_cse),
         _enclosures,
@@ -156,12 +157,10 @@ def _foldings(facts: TensorFacts, function: Operation) -> list[Improvement]:
     return [*_each(folding, facts, function)]
 
 
-def _constructors(facts: TensorFacts, function: Operation) -> list[Improvement]:
-    return [*_each(with_destination, facts, function)]
-
-
-def _written_copies(facts: TensorFacts, function: Operation) -> list[Improvement]:
-    return [*_each(in_written_copy, facts, function)]
+def _all(
+    find: Callable[[Uses, Operation], Improvement | None], facts: TensorFacts, function: Operation
+) -> list[Improvement]:
+    return [*_each(find, facts, function)]
 
 
 def _enclosures(facts: TensorFacts, function: Operation) -> list[Improvement]:
