@@ -29,7 +29,9 @@ class Collector:
             blocks = sys.getallocatedblocks()
             is_quick = has_worked and blocks - at_start < _QUICK_TO_COLLECT
             is_worthwhile = (is_quick or blocks - settled > _GROWTH_WHEN_IDLE) and not self.was_busy
-            is_urgent = blocks - settled > max(_GROWTH_WHEN_BUSY, settled)
+            is_urgent = blocks - settled > max(_GROWTH_WHEN_BUSY, settled) or (
+                is_quick and self.has_closed_files
+            )
             if is_urgent or (is_idle() and (is_worthwhile or self.has_closed_files)):
                 self.has_closed_files = has_worked = False
                 gc.collect()
