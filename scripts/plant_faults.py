@@ -139,7 +139,7 @@ def plant_call(rng: random.Random, document: Document, op: Operation) -> Edits:
 
 
 def _plant_in_terminator(rng: random.Random, op: Operation, of_function: bool) -> Edits:
-    ends = op.has("Terminator") and not op.regions and not op.shape.successors
+    ends = op.has("Terminator") and not op.regions and not op.parsed.successors
     if not ends or op.block.region.op.has("FunctionOpInterface") != of_function:
         return None
     if op.name == "scf.condition":
@@ -148,9 +148,9 @@ def _plant_in_terminator(rng: random.Random, op: Operation, of_function: bool) -
 
 
 def plant_branch(rng: random.Random, document: Document, op: Operation) -> Edits:
-    labels = [span for kind, span in tokens(op) if kind == "label"] if op.shape.successors else []
+    labels = [span for kind, span in tokens(op) if kind == "label"] if op.parsed.successors else []
     if len(labels) == 1 and not op.regions and rng.random() < 0.7:
-        return _with_other_operands(rng, op, 0, f"{op.name} {op.shape.successors[0]}(NAMES : TYPES)")
+        return _with_other_operands(rng, op, 0, f"{op.name} {op.parsed.successors[0]}(NAMES : TYPES)")
     others = ["^nowhere", *(block.label.name for block in op.block.region.blocks if block.label)]
     return [TextEdit(rng.choice(labels), rng.choice(others))] if labels else None
 
@@ -162,7 +162,7 @@ def plant_missing_terminator(rng: random.Random, document: Document, op: Operati
 def plant_types(rng: random.Random, document: Document, op: Operation) -> Edits:
     """Puts before the op a copy that has one type changed, and operands that have the types it states."""
     spans = [span for kind, span in tokens(op) if kind == "type"]
-    if not spans or op.has("Terminator") or op.symbol or op.height > 20 or op.shape.generic:
+    if not spans or op.has("Terminator") or op.symbol or op.height > 20 or op.parsed.generic:
         return None
     start, span = name_span(op).start, rng.choice(spans)
     old = document.buffer.slice(span)
@@ -177,11 +177,11 @@ def plant_types(rng: random.Random, document: Document, op: Operation) -> Edits:
         + document.buffer.slice(Span(span.end, op.span.end))
     )
     above = "".join(
-        f"{alias.name} = {alias.text}\n" for it in document.chunks[0].statements if (alias := it.shape.alias)
+        f"{alias.name} = {alias.text}\n" for it in document.chunks[0].statements if (alias := it.parsed.alias)
     )
-    trial = Document(f"{above}{op.name}{text.removeprefix(op.shape.spelling)}")
+    trial = Document(f"{above}{op.name}{text.removeprefix(op.parsed.spelling)}")
     copy = trial.chunks[0].statements[-1]
-    if not copy.shape.understood or copy.name != op.name:
+    if not copy.parsed.understood or copy.name != op.name:
         return None
     names, prelude = _fresh(
         [str(use.stated_type or was.type) for use, was in zip(copy.operands, op.operands, strict=True)]
@@ -191,9 +191,9 @@ def plant_types(rng: random.Random, document: Document, op: Operation) -> Edits:
 
 
 def plant_misspelling(rng: random.Random, document: Document, op: Operation) -> Edits:
-    name = op.shape.spelling
+    name = op.parsed.spelling
     first = name.find(".") + 1
-    if op.shape.generic or len(name) - first < 2:
+    if op.parsed.generic or len(name) - first < 2:
         return None
     at, letter = rng.randrange(first, len(name) - 1), rng.choice("aeioulnrst")
     slips = ["", name[at] * 2, letter, letter + name[at]]
@@ -310,7 +310,7 @@ def outcomes(
             ops = [
                 op
                 for op in walk(document.chunks[0].statements)
-                if op.shape.definition and op.shape.understood
+                if op.parsed.definition and op.parsed.understood
             ]
             rng.shuffle(ops)
             op, edits = next(

@@ -84,4 +84,4 @@ def test_dma_effects():
     ids=range(5),
 )
 def test_mistakes(text, message):
-    assert message in find(text).shape.problem.message
+    assert message in find(text).parsed.problem.message

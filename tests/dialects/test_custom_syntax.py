@@ -54,8 +54,8 @@ def spelled(type_):
 @each_sample
 def test_every_op_is_understood_and_valid(sample):
     for op in read(sample.read_text()):
-        assert op.is_root or op.shape.understood, (op, op.shape.problem, op.shape.mismatch)
-        assert not constraint_violations(op.shape)
+        assert op.is_root or op.parsed.understood, (op, op.parsed.problem, op.parsed.mismatch)
+        assert not constraint_violations(op.parsed)
         assert all(use.value for use in op.operands), op
         assert all(value.type for value in [*op.results, *op.arguments]), op
 
@@ -93,7 +93,7 @@ def test_symbol_references_are_kept(text, symbols):
     ],
 )
 def test_older_spellings_are_understood(text):
-    assert read(text)[1].shape.understood
+    assert read(text)[1].parsed.understood
 
 
 @pytest.mark.parametrize(
@@ -107,10 +107,10 @@ def test_older_spellings_are_understood(text):
     ],
 )
 def test_mistakes_are_reported(text, message):
-    assert read(text)[1].shape.problem.message == message
+    assert read(text)[1].parsed.problem.message == message
 
 
 def test_syntax_of_another_release_is_no_error():
-    shape = read("acc.parallel private(@recipe -> %a : memref<f32>) {\n  acc.yield\n}")[1].shape
-    assert (shape.problem, shape.understood) == (None, False)
-    assert shape.mismatch == "expected ':', not '@recipe'"
+    parsed = read("acc.parallel private(@recipe -> %a : memref<f32>) {\n  acc.yield\n}")[1].parsed
+    assert (parsed.problem, parsed.understood) == (None, False)
+    assert parsed.mismatch == "expected ':', not '@recipe'"

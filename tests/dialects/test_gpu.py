@@ -26,4 +26,4 @@ def test_later_releases_have_streams_and_cooperative_launches():
 
 
 def test_a_token_needs_a_name():
-    assert launch("async").shape.problem.message == "an op that is 'async' needs a name for its token"
+    assert launch("async").parsed.problem.message == "an op that is 'async' needs a name for its token"

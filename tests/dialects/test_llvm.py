@@ -51,7 +51,7 @@ def test_branches_pass_operands_to_blocks(branch):
 
 def test_a_member_that_the_type_does_not_show_has_no_type():
     op = find('%a = llvm.extractvalue %s[0] : !llvm.struct<"elsewhere">')
-    assert (op.shape.problem, op.results[0].type) == (None, None)
+    assert (op.parsed.problem, op.results[0].type) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_member_that_the_type_does_not_show_has_no_type():
     ],
 )
 def test_mistakes(text, message):
-    assert find(text).shape.problem.message == message
+    assert find(text).parsed.problem.message == message
 
 
 @pytest.mark.parametrize(

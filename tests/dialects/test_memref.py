@@ -44,4 +44,4 @@ def test_dma_effects_are_known_to_us_but_not_to_passes():
 
 def test_a_stride_needs_its_element_count():
     op = find("memref.dma_start %tag[%i], %tag[%j], %i, %tag[%i], %j : memref<1xi32>")
-    assert "a strided transfer takes" in op.shape.problem.message
+    assert "a strided transfer takes" in op.parsed.problem.message

@@ -85,7 +85,7 @@ def check(text):
     """The findings, and the text after all their fixes."""
     source = SourceFile(text, builtin_catalog())
     ops = [op for op in source.chunks[0].root.walk() if not op.is_root]
-    assert [op for op in ops if not op.shape.understood or constraint_violations(op.shape)] == []
+    assert [op for op in ops if not op.parsed.understood or constraint_violations(op.parsed)] == []
     findings = [*filter(None, map(outdated, ops))]
 
     def update_all(rewriter, op):
@@ -148,15 +148,15 @@ def test_the_hint_names_the_release(old, message):
 
 def test_text_that_no_release_accepts_is_an_error_in_todays_terms():
     source = SourceFile(function("%r = bufferization.to_tensor %m : memref<4x?xf32> to"), builtin_catalog())
-    [problem] = [op.shape.problem for op in source.chunks[0].root.walk() if op.shape.problem]
+    [problem] = [op.parsed.problem for op in source.chunks[0].root.walk() if op.parsed.problem]
     assert "expected a type" in problem.message
 
 
 def test_a_renamed_op_is_todays_op():
     source = SourceFile(function(FIXES[1][0]), builtin_catalog())
-    [op] = [op for op in source.chunks[0].root.walk() if op.shape.spelling == "bufferization.to_memref"]
+    [op] = [op for op in source.chunks[0].root.walk() if op.parsed.spelling == "bufferization.to_memref"]
     assert op.name == "bufferization.to_buffer"
-    assert builtin_catalog().lookup(op.name).interfaces.items() <= op.shape.interfaces.items()
+    assert builtin_catalog().lookup(op.name).interfaces.items() <= op.parsed.interfaces.items()
 
 
 def test_names_of_other_releases_are_told_from_misspellings():

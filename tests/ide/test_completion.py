@@ -152,8 +152,8 @@ def test_hand_written_snippets_can_be_read(name):
         f"#map = affine_map<(d0) -> (d0)>\n#set = affine_set<(d0) : (d0 >= 0)>\n{name}{text}\n"
     )
     ops = [op for op in walk(document.chunks[0].statements) if op.name]
-    assert ops[0].shape.definition is builtin_catalog().lookup(name)
-    assert [(op.shape.problem, op.shape.understood) for op in ops] == [(None, True)] * len(ops)
+    assert ops[0].parsed.definition is builtin_catalog().lookup(name)
+    assert [(op.parsed.problem, op.parsed.understood) for op in ops] == [(None, True)] * len(ops)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_an_op_that_is_printed_again_says_the_same():
         document = Document(path.read_text())
         rewriter = Rewriter(document.buffer, document.rewritten)
         for op in all_ops(document):
-            definition, said = op.shape.definition, (op.name, {**op.attributes})
+            definition, said = op.parsed.definition, (op.name, {**op.attributes})
             if (
                 definition
                 and op.name.partition(".")[0] in CORE

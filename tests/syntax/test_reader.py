@@ -15,7 +15,8 @@ def check(text, *wanted):
     """Each op as `name`, with `!` if it has a syntax error and `?` for each name that is not defined."""
     ops = [op for chunk in Document(text).chunks for op in walk(chunk.statements)]
     marks = [
-        op.name + "!" * bool(op.shape.problem) + "?" * sum(not use.value for use in op.operands) for op in ops
+        op.name + "!" * bool(op.parsed.problem) + "?" * sum(not use.value for use in op.operands)
+        for op in ops
     ]
     assert marks == [*wanted]
 

@@ -16,7 +16,7 @@ def read(body):
     function = SourceFile(FUNCTION.format(body), builtin_catalog()).chunks[0].statements[0]
     for op in function.walk():
         assert op.name
-        assert not op.shape.problem
+        assert not op.parsed.problem
         assert all(use.value for use in op.operands), op
     assert function.children[-1].name == "func.return"
     return function.children[:-1]

@@ -11,9 +11,9 @@ from mlir_lens.ir.nodes import Operation, Value
 
 def is_unknown(op: Operation) -> bool:
     """Whether its own compiler may know more of the op than we do."""
-    shape = op.shape
-    lacks_model = IMPORTED in shape.traits and Bufferizable not in shape.interfaces
-    return lacks_model or not shape.understood or not (shape.definition or shape.interfaces)
+    parsed = op.parsed
+    lacks_model = IMPORTED in parsed.traits and Bufferizable not in parsed.interfaces
+    return lacks_model or not parsed.understood or not (parsed.definition or parsed.interfaces)
 
 
 def find_assumptions(start: Value, facts: TensorFacts) -> tuple[set[Value], list[Operation]]:

@@ -119,7 +119,7 @@ class BufferTypes:
         known = decisions.per_group(value)
         if operand not in known:
             # A branch's operands are rewritten along with the arguments of its blocks.
-            view = self.view(op.block.region.op if op.shape.successors else op)
+            view = self.view(op.block.region.op if op.parsed.successors else op)
             known[operand] = decisions.work_out(value, lambda _: model.required_type(operand, view))
         return known[operand]  # type: ignore[no-any-return]
 
@@ -160,7 +160,7 @@ class RewriteView:
 
     def of(self, operand: Operand) -> MemRefType:
         decisions = self._types.decisions
-        is_rewritten = not operand.op.shape.successors and self._is_rewritten(operand.op)
+        is_rewritten = not operand.op.parsed.successors and self._is_rewritten(operand.op)
         if is_rewritten and (required := self._types.required(operand)):
             return required
         type_ = self.of_value(value_of(operand))

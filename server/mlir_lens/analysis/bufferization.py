@@ -105,7 +105,7 @@ def _tensor_callee(call: Operation) -> Operation | None:
 
 def _notable(op: Operation) -> Sequence[Operation]:
     """Calls, and ops that we do not know."""
-    return (op,) if is_unknown(op) or "CallOpInterface" in op.shape.traits else ()
+    return (op,) if is_unknown(op) or "CallOpInterface" in op.parsed.traits else ()
 
 
 @per_function

@@ -18,7 +18,7 @@ from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.ir import layouts
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.remembered import per_shape, rests_on
+from mlir_lens.ir.remembered import per_parse, rests_on
 from mlir_lens.ir.types import ShapedType
 
 
@@ -155,7 +155,7 @@ def written_transfers(op: Operation) -> list[Transfer]:
     return found
 
 
-@per_shape
+@per_parse
 def _spells_out_costs(op: Operation) -> bool:
     has_costs = op.interface(Copies) or any(map(is_memref, op.results))
     return bool(has_costs) and not op.has("CallOpInterface") and is_well_formed(op)

@@ -39,7 +39,9 @@ def exposures_in(analysis: Bufferization, unit: Operation) -> Iterator[Exposure]
 def _exposes(op: Operation, callees: dict[Operation, bool]) -> bool:
     if op.name in ("bufferization.to_buffer", "bufferization.to_tensor"):
         return True
-    callee = visible_callee(op) if "CallOpInterface" in op.shape.traits and has_tensor_semantics(op) else None
+    callee = (
+        visible_callee(op) if "CallOpInterface" in op.parsed.traits and has_tensor_semantics(op) else None
+    )
     if callee and callee not in callees:
         callees[callee] = False
         callees[callee] = any(_exposes(inner, callees) for inner in callee.walk())

@@ -62,10 +62,10 @@ class _Mentions:
 def _by_name(unit: Operation) -> dict[str, Counter[Operation]]:
     found: dict[str, Counter[Operation]] = {}
     for op in [unit] if unit.has("SymbolTable") else unit.walk():
-        if op.shape.understood:
+        if op.parsed.understood:
             texts = [
                 term.text
-                for term in (*op.attributes.values(), *op.shape.result_types)
+                for term in (*op.attributes.values(), *op.parsed.result_types)
                 if term and "@" in term.text
             ]
             names = [name for row in range(len(texts)) for name in _symbols(names_on(texts, row))]

@@ -6,7 +6,7 @@ from mlir_lens.dialects.common.type_parameters import body_of, inner_type, unwra
 from mlir_lens.interfaces.verification import RegionContract, Types
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Region
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import DialectType
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser, syntax

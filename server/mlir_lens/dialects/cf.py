@@ -28,7 +28,7 @@ implements("cf.switch")(ChoosesCase)
 def _receiver(operand: Operand) -> Value:
     op = operand.op
     branch = op.interface(Branch)
-    for number, label in enumerate(op.shape.successors):
+    for number, label in enumerate(op.parsed.successors):
         passed, block = branch.forwarded(op, number) if branch else (), op.block.region.block_named(label)
         if operand in passed and block:
             return block.arguments[passed.index(operand)]

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from mlir_lens.dialects.common.checks import sizes_conflict
 from mlir_lens.ir.definitions import Declared, OpDefinition
-from mlir_lens.ir.remembered import per_shape
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
+from mlir_lens.ir.remembered import per_parse
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.ir.type_predicates import describe, holds
 from mlir_lens.ir.type_rules import TRANSFORMS
@@ -32,49 +32,49 @@ class _Typed(NamedTuple):
     type: Type
 
 
-@per_shape
-def constraint_violations(shape: Shape) -> Sequence[Violation]:
+@per_parse
+def constraint_violations(parsed: Parsed) -> Sequence[Violation]:
     """At most one for each operand and result."""
     first: dict[object, Violation] = {}
-    if shape.understood and shape.definition:
-        for violation in _violations(shape, shape.definition):
+    if parsed.understood and parsed.definition:
+        for violation in _violations(parsed, parsed.definition):
             first.setdefault(violation if violation.place == "op" else violation[:2], violation)
     return [*first.values()]
 
 
-def _violations(shape: Shape, definition: OpDefinition) -> Iterator[Violation]:
-    for message in _missing_parts(shape, definition):
-        yield Violation("op", 0, f"'{shape.name}' {message}")
-    values = _typed_values(shape, definition)
+def _violations(parsed: Parsed, definition: OpDefinition) -> Iterator[Violation]:
+    for message in _missing_parts(parsed, definition):
+        yield Violation("op", 0, f"'{parsed.name}' {message}")
+    values = _typed_values(parsed, definition)
     refused: set[Type] = set()
     for part in (*definition.operands, *definition.results):
         for place, number, label, type_ in values[part.name]:
             # Where one written type goes for several values, once is enough.
             if type_ not in refused and holds(part.accepts, type_) is False:
                 refused.add(type_)
-                message = f"{label} of '{shape.name}' must be {describe(part.accepts)}, not {type_.text}"
+                message = f"{label} of '{parsed.name}' must be {describe(part.accepts)}, not {type_.text}"
                 yield Violation(place, number, message)
     if not refused:
         yield from _unlike_values(definition, values)
         yield from _broken_rules(definition, values)
 
 
-def _missing_parts(shape: Shape, definition: OpDefinition) -> Iterator[str]:
+def _missing_parts(parsed: Parsed, definition: OpDefinition) -> Iterator[str]:
     # A hand-written syntax or directive need not keep every attribute that it reads.
-    if shape.generic or Syntax not in definition.interfaces:
-        spelled = () if shape.generic else definition.format.attributes_spelled()
+    if parsed.generic or Syntax not in definition.interfaces:
+        spelled = () if parsed.generic else definition.format.attributes_spelled()
         for attribute in definition.attributes:
             if (
                 attribute.required
-                and attribute.name not in shape.attributes
+                and attribute.name not in parsed.attributes
                 and attribute.name not in spelled
             ):
                 yield f"needs the attribute '{attribute.name}'"
-    if shape.generic:
+    if parsed.generic:
         for what, declared, count in (
-            ("result", definition.results, len(shape.result_types)),
-            ("region", definition.regions, len(shape.region_arguments)),
-            ("successor", definition.successors, len(shape.successors)),
+            ("result", definition.results, len(parsed.result_types)),
+            ("region", definition.regions, len(parsed.region_arguments)),
+            ("successor", definition.successors, len(parsed.successors)),
         ):
             least = sum(part.arity == "one" for part in declared)
             if count < least or (count > least and least == len(declared)):
@@ -82,7 +82,7 @@ def _missing_parts(shape: Shape, definition: OpDefinition) -> Iterator[str]:
                 yield f"has {wanted}, not {count}"
 
 
-def _typed_values(shape: Shape, definition: OpDefinition) -> dict[str, list[_Typed]]:
+def _typed_values(parsed: Parsed, definition: OpDefinition) -> dict[str, list[_Typed]]:
     """Each operand, result and attribute whose type is known, by its ODS name."""
 
     def typed(
@@ -97,12 +97,14 @@ def _typed_values(shape: Shape, definition: OpDefinition) -> dict[str, list[_Typ
             for name, *_ in declared
         }
 
-    result_sizes = shape.attributes.get("resultSegmentSizes")
-    results_at = None if result_sizes else segments(definition.results, len(shape.result_types), {})
+    result_sizes = parsed.attributes.get("resultSegmentSizes")
+    results_at = None if result_sizes else segments(definition.results, len(parsed.result_types), {})
     return {
-        **{name: [_Typed("op", 0, f"'{name}'", it.type)] for name, it in shape.attributes.items() if it.type},
-        **typed("operand", definition.operands, shape.segments, [named.type for named in shape.operands]),
-        **typed("result", definition.results, results_at or {}, shape.result_types),
+        **{
+            name: [_Typed("op", 0, f"'{name}'", it.type)] for name, it in parsed.attributes.items() if it.type
+        },
+        **typed("operand", definition.operands, parsed.segments, [named.type for named in parsed.operands]),
+        **typed("result", definition.results, results_at or {}, parsed.result_types),
     }
 
 

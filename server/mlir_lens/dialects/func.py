@@ -44,7 +44,7 @@ class Function(WithBlocks, Rewrite):
 
     def verify(self, op: Operation, decisions: Decisions) -> None:
         ends = [block.ops[-1] for region in op.regions for block in region.blocks if block.ops]
-        if ends and all(end.shape.understood and end.name != "func.return" for end in ends):
+        if ends and all(end.parsed.understood and end.name != "func.return" for end in ends):
             raise Refusal(op, "a function that has a body needs a func.return to be bufferized")
 
     def read_only_reason(self, value: Value) -> str | None:

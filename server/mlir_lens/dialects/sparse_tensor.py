@@ -8,7 +8,7 @@ from mlir_lens.interfaces.bufferization_records import Access, Link, Refusal
 from mlir_lens.ir.attributes import IntegerAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import INDEX, DialectType, Type
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.parser import OpParser, Use, syntax

@@ -120,6 +120,6 @@ def _values_named(op: Operation, name: str) -> Sequence[Operand | Value]:
 
 def results_named(op: Operation, name: str) -> Sequence[Value]:
     """The results that ODS calls `name`."""
-    declared = op.shape.definition.results if op.shape.definition else ()
+    declared = op.parsed.definition.results if op.parsed.definition else ()
     at = (segments(declared, len(op.results), {}) or {}).get(name)
     return op.results[at] if at else ()

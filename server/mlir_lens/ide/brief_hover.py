@@ -37,7 +37,7 @@ def brief_hover(document: Document, position: Position) -> Hover | None:
     if token is None:
         return None
     op = op_at(Chunk(_statement_at(lines, position.line), position.line, document.project.catalog), position)
-    found = name_at(op, position) if token.kind == "value" and not op.shape.problem else None
+    found = name_at(op, position) if token.kind == "value" and not op.parsed.problem else None
     said = code(shortened(token.text))
     if found and (type_ := found[0].type):
         said += f" : {code(type_.text)}"

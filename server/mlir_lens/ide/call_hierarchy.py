@@ -71,7 +71,7 @@ def outgoing_calls(document: Document, function: Operation) -> list[Calls]:
 def _can_be_called(symbol: Operation) -> bool:
     """An unknown op with a body, such as a hardware module, may be instantiated like a function."""
     kind = kind_of(symbol)
-    return kind == "function" or (kind == "module" and symbol.shape.definition is None)
+    return kind == "function" or (kind == "module" and symbol.parsed.definition is None)
 
 
 def _caller(op: Operation) -> Operation | None:

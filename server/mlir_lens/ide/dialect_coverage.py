@@ -36,14 +36,14 @@ def coverage_of(name: str, document: Document) -> Coverage:
     """An op is understood if it has a definition, and we know which of its values are which operands."""
     coverage, builtin, catalog = Coverage(), builtin_catalog(), document.project.catalog
     for op in (op for chunk in document.chunks for op in walk(chunk.statements)):
-        definition, dialect = op.shape.definition, op.name.partition(".")[0]
+        definition, dialect = op.parsed.definition, op.name.partition(".")[0]
         if (
             "." not in op.name
             or builtin.lookup(op.name)
             or (builtin.knows_dialect(dialect) and not definition)
         ):
             continue
-        if definition and op.shape.understood:
+        if definition and op.parsed.understood:
             coverage.understood[op.name] += 1
             continue
         (coverage.loose if definition or catalog.knows_dialect(dialect) else coverage.foreign)[op.name] += 1
@@ -56,7 +56,7 @@ def _declaration(file: str, document: Document, op: Operation) -> Iterator[str]:
     example = excerpt(document.buffer.lines, own_spans(op)[0], _LONGEST_EXAMPLE)
     yield printable(f"# {file}:{op.line + 1}: {example}")
     yield f"[ops.{json.dumps(op.name, ensure_ascii=False)}]"
-    definition = op.shape.definition
+    definition = op.parsed.definition
     if definition and "WithoutODS" not in definition.traits:
         yield f'format = "{_plain_format(definition)}"  # make this fit the text'
     else:

@@ -41,14 +41,14 @@ def _op(op: Operation, analysis: Bufferization) -> Record:
         "effects_known": effects is not None and declares_effects(op),
     }
     record |= _effects(effects or (), None)
-    if not op.shape.understood:
+    if not op.parsed.understood:
         # We see which names it mentions, but not which are operands, nor in what order.
         record["mentions"] = [operand.name for operand in op.operands]
     else:
         record["operands"] = [_operand(use, analysis) | _effects(effects or (), use) for use in op.operands]
     for key, values in (("results", op.results), ("arguments", op.arguments)):
         record[key] = [_value(value, analysis) | _effects(effects or (), value) for value in values]
-    if op.shape.understood and not _SUMMED_UP.isdisjoint(op.shape.traits):
+    if op.parsed.understood and not _SUMMED_UP.isdisjoint(op.parsed.traits):
         record["inferred_effects"] = _inferred(op)
     return record
 

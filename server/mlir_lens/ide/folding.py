@@ -24,7 +24,7 @@ def folds(document: Document, limit: int | None = None) -> list[Fold]:
     found: list[Fold] = []
     aliases: list[int] = []
     for op, line in statements_on(document.chunks_in_sight, 0, len(lines)):
-        if not op.name and op.shape.alias:
+        if not op.name and op.parsed.alias:
             aliases += range(line, line + op.height + 1)
         if op.height:
             found += _folds_of(op, line)

@@ -37,7 +37,7 @@ def definitions(document: Document, position: Position, folders: Sequence[Path] 
     target = target_at(document, position)
     if target is None:
         return None
-    if isinstance(target, OpTarget) and (definition := target.op.shape.definition) and definition.source:
+    if isinstance(target, OpTarget) and (definition := target.op.parsed.definition) and definition.source:
         path, line = definition.source
         place = FilePlace(Path(os.path.abspath(path)), span_on_line(line, 0, 0))
         return Definitions([place] if os.path.isfile(path) else [], None)

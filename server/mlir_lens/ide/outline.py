@@ -61,7 +61,7 @@ def kind_for(op_name: str, traits: Set[str] | None, has_body: bool) -> SymbolKin
 def kind_of(symbol: Operation) -> SymbolKind:
     if not symbol.is_read:
         return "function"
-    definition = symbol.shape.definition
+    definition = symbol.parsed.definition
     return kind_for(symbol.name, definition.traits if definition else None, bool(symbol.regions))
 
 
@@ -108,14 +108,14 @@ def _entries_in(document: Document, parent: Operation) -> Iterator[Entry]:
         if defines_symbol(op):
             yield symbol_entry(document, op, children)
         elif op.has("SymbolTable"):
-            yield Entry(op.shape.spelling, "module", "", op.span, name_span(op), children)
+            yield Entry(op.parsed.spelling, "module", "", op.span, name_span(op), children)
         else:
             yield from children
 
 
 def _alias_entry(document: Document, statement: Operation) -> Iterator[Entry]:
     """A file can have thousands of location aliases, which would bury the rest."""
-    alias = statement.shape.alias
+    alias = statement.parsed.alias
     if alias and not is_location_alias(statement):
         line, column = statement.span.start
         name = span_on_line(line, column, column + len(alias.name))

@@ -146,7 +146,7 @@ def _check_block(block: Block, name: str) -> None:
     if other and other is not block:
         raise _clash(name, label_span(other).start.line)
     for op in (op for sibling in block.region.blocks for op in sibling.ops):
-        if other is None and name in op.shape.successors:
+        if other is None and name in op.parsed.successors:
             raise _capture(name, op.line)
 
 
@@ -194,7 +194,7 @@ def _check_symbol(document: Document, symbol: Operation, name: str) -> None:
         if table in tables and (nearer := _first_to_define([*tables], name, table)) and nearer is not table:
             raise _clash(shown, symbols_in(nearer)[name].line)
     for op, mark in symbol_mentions(document, chunk, symbol.symbol or ""):
-        is_foreign = op.is_read and (op.shape.definition is None or IMPORTED in op.shape.definition.traits)
+        is_foreign = op.is_read and (op.parsed.definition is None or IMPORTED in op.parsed.definition.traits)
         if is_foreign and symbol_of(document, op, mark) is None:
             raise RenameRefused(
                 f"We cannot tell whether the {mark.text} on line {mark.span.start.line + 1} means this "

@@ -54,11 +54,11 @@ class _Roles:
         self.ops: dict[int, tuple[tuple[str, bool], ...]] = {}
 
     def note(self, op: Operation, line: int) -> None:
-        shape = op.shape
-        named, earlier = (shape.spelling, shape.definition is not None), self.ops.get(line, ())
+        parsed = op.parsed
+        named, earlier = (parsed.spelling, parsed.definition is not None), self.ops.get(line, ())
         self.ops[line] = earlier if named in earlier else (*earlier, named)
-        if shape.alias:
-            self.declared[line][shape.alias.name] = (_SIGIL_STYLES[shape.alias.name[0]][0], _DECLARATION)
+        if parsed.alias:
+            self.declared[line][parsed.alias.name] = (_SIGIL_STYLES[parsed.alias.name[0]][0], _DECLARATION)
         for result in op.results:
             self.declared[line][base_name(result.name)] = (_VARIABLE, _DECLARATION)
         arguments = {
@@ -73,7 +73,7 @@ class _Roles:
                 label = block.label
                 if label:
                     self.declared[base + label.offset][label.name] = (_LABEL, _DECLARATION)
-                if label and label.shape.region_arguments[0]:
+                if label and label.parsed.region_arguments[0]:
                     lines: Iterable[int] = range(base + label.offset, base + label.offset + label.height + 1)
                 else:
                     lines = [own for own in _own_lines(op, line) if own <= base]

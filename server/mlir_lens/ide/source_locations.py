@@ -22,7 +22,7 @@ class FilePlace(NamedTuple):
 
 
 def is_location_alias(statement: Operation) -> bool:
-    alias = statement.shape.alias
+    alias = statement.parsed.alias
     return alias is not None and alias.text.startswith("loc")
 
 

@@ -175,8 +175,8 @@ def value_uses(document: Document, values: Sequence[Value]) -> list[Span]:
     """Where some members of one group are used."""
     spans = []
     for op in dict.fromkeys(use.op for value in values for use in value.uses):
-        shape = op.shape
-        defining = {named[0] for names in (shape.result_groups, *shape.region_arguments) for named in names}
+        parsed = op.parsed
+        defining = {named[0] for names in (parsed.result_groups, *parsed.region_arguments) for named in names}
         names = {use.name for use in op.operands if use.value in values}
         for slot, span in enumerate(layout.slot_spans(op)):
             if slot not in defining and document.buffer.slice(span) in names:
@@ -194,14 +194,14 @@ def _block_at(op: Operation, token: Token) -> Block | None:
     for block in (block for region in op.regions for block in region.blocks):
         if block.label and block.label.name == token.text and block_name_span(block) == token.span:
             return block
-    return op.block.region.block_named(token.text) if token.text in op.shape.successors else None
+    return op.block.region.block_named(token.text) if token.text in op.parsed.successors else None
 
 
 def branches_to(document: Document, block: Block) -> list[tuple[Operation, Span]]:
     label = block.label
     if label is None or block.region.block_named(label.name) is not block:
         return []
-    ops = [op for other in block.region.blocks for op in other.ops if label.name in op.shape.successors]
+    ops = [op for other in block.region.blocks for op in other.ops if label.name in op.parsed.successors]
     return [(op, token.span) for op in ops for token in own_names(document, op) if token.text == label.name]
 
 
@@ -265,7 +265,7 @@ def symbol_of(document: Document, op: Operation, token: Token) -> Operation | No
 
 def tables_for(op: Operation) -> list[Operation]:
     """Where the references in a statement's own text are looked up, in order."""
-    if not op.name and op.shape.alias:
+    if not op.name and op.parsed.alias:
         return [chunk_of(op).module]
     return [*tables_around(op), *([op] if op.has("SymbolTable") else [])]
 
@@ -297,7 +297,7 @@ def symbol_uses(document: Document, symbol: Operation) -> list[tuple[Operation, 
 @per_region
 def _aliases(region: Region) -> dict[str, Operation]:
     statements = reversed(region.blocks[0].ops)
-    return {op.shape.alias.name: op for op in statements if not op.name and op.shape.alias}
+    return {op.parsed.alias.name: op for op in statements if not op.name and op.parsed.alias}
 
 
 def aliases_of(chunk: Chunk) -> dict[str, Operation]:

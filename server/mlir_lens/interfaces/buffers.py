@@ -84,7 +84,7 @@ def is_constant_global(op: Operation) -> bool:
 
 def exits_of(region: Region) -> list[Operation]:
     """The terminators that leave the region."""
-    return [end for block in region.blocks if (end := block.terminator) and not end.shape.successors]
+    return [end for block in region.blocks if (end := block.terminator) and not end.parsed.successors]
 
 
 def pairwise_handovers(operands: Iterable[Operand], values: Iterable[Value]) -> Iterator[Handover]:
@@ -129,12 +129,12 @@ def handovers_of(op: Operation) -> list[Handover]:
         if model := op.interface(HandsOver):
             return [*model.handovers(op)]
         if branch := op.interface(Branch):
-            blocks = enumerate(map(op.block.region.block_named, op.shape.successors))
+            blocks = enumerate(map(op.block.region.block_named, op.parsed.successors))
             pairs = [(branch.forwarded(op, number), block.arguments) for number, block in blocks if block]
             return [handover for pair in pairs for handover in pairwise_handovers(*pair)]
     except InvalidIR:
         return []
-    if not op.shape.understood:
+    if not op.parsed.understood:
         return []
     sources, results = [*filter(is_memref, op.operands)], [*filter(is_memref, op.results)]
     if op.has("SelectLikeOpInterface"):

@@ -50,9 +50,9 @@ class Branch(Interface):
 @per_region
 def _jumps(region: Region) -> dict[Block | None, list[Sequence[Operand]]]:
     passed: dict[Block | None, list[Sequence[Operand]]] = {}
-    for op in (op for block in region.blocks for op in block.ops if op.is_read and op.shape.successors):
+    for op in (op for block in region.blocks for op in block.ops if op.is_read and op.parsed.successors):
         if branch := op.interface(Branch):
-            for number, label in enumerate(op.shape.successors):
+            for number, label in enumerate(op.parsed.successors):
                 passed.setdefault(region.block_named(label), []).append(branch.forwarded(op, number))
     return passed
 

@@ -49,7 +49,7 @@ def declares_effects(op: Operation) -> bool:
 def known_effects(op: Operation) -> Sequence[Effect] | None:
     """The op's own effects, or `None` if they are unknown or the op is malformed."""
     try:
-        return own_effects(op) if op.shape.understood else None
+        return own_effects(op) if op.parsed.understood else None
     except InvalidIR:
         return None
 

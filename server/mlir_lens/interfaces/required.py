@@ -19,7 +19,7 @@ def tensor_type(item: Value | Operand) -> TensorType:
 
 def stated(item: Operand | Value) -> Type:
     """The type that the op's own text gives to an operand or a result."""
-    type_ = item.stated_type if isinstance(item, Operand) else item.op.shape.result_types[item.index]
+    type_ = item.stated_type if isinstance(item, Operand) else item.op.parsed.result_types[item.index]
     if type_ is None:
         raise InvalidIR("the op states no type")
     return type_

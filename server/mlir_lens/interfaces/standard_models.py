@@ -20,7 +20,7 @@ class DestinationStyle(Bufferizable, SizedLike):
         return True
 
     def access(self, operand: Operand, facts: Facts) -> Access:
-        at = operand.op.shape.segments.get(self.destination)
+        at = operand.op.parsed.segments.get(self.destination)
         if at is None or not at.start <= operand.index < at.stop:
             return Access(self.reads(operand))
         result = operand.op.results[operand.index - at.start]

@@ -16,7 +16,7 @@ from mlir_lens.ir.attributes import Attribute, StringAttr
 from mlir_lens.ir.dependencies import Table
 from mlir_lens.ir.interface import Interface, implementations_of
 from mlir_lens.ir.invalid import InvalidIR
-from mlir_lens.ir.shapes import Named, Shape
+from mlir_lens.ir.parsed import Named, Parsed
 from mlir_lens.ir.types import Type
 from mlir_lens.text.positions import Position, Span
 
@@ -84,7 +84,7 @@ class Operand:
 
     @property
     def stated_type(self) -> Type | None:
-        return self.op.shape.operands[self.index].type
+        return self.op.parsed.operands[self.index].type
 
     @property
     def type(self) -> Type | None:
@@ -98,7 +98,7 @@ class Operand:
     @property
     def role(self) -> str | None:
         """The name that ODS gives to this operand."""
-        segments = self.op.shape.segments
+        segments = self.op.parsed.segments
         return next((name for name, at in segments.items() if at.start <= self.index < at.stop), None)
 
     def __repr__(self) -> str:
@@ -118,13 +118,13 @@ class Operation:
         "name",
         "offset",
         "operands",
+        "parsed",
         "rank",
         "regions",
         "results",
-        "shape",
     )
     block: Block
-    shape: Shape
+    parsed: Parsed
     operands: Sequence[Operand]
     results: Sequence[Value]
     regions: Sequence[Region]
@@ -136,7 +136,7 @@ class Operation:
         self.height = height
         self.end_column = end_column
         self.is_root = False
-        # False for a function whose text nothing has needed yet. Using its shape or regions reads it.
+        # False for a function whose text nothing has needed yet. Using `parsed` or `regions` reads it.
         self.is_read = True
         # The order that a rewrite gave to the op, if it put it anywhere.
         self.rank: int | Fraction | None = None
@@ -173,22 +173,22 @@ class Operation:
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
-        return self.shape.attributes
+        return self.parsed.attributes
 
     @property
     def symbol(self) -> str | None:
-        name = self.shape.attributes.get("sym_name")
+        name = self.parsed.attributes.get("sym_name")
         return name.value if isinstance(name, StringAttr) else None
 
     def has(self, trait: str) -> bool:
-        return trait in self.shape.traits
+        return trait in self.parsed.traits
 
     def interface(self, kind: type[_Interface]) -> _Interface | None:
-        return self.shape.interfaces.get(kind)  # type: ignore[return-value]
+        return self.parsed.interfaces.get(kind)  # type: ignore[return-value]
 
     def segment(self, name: str) -> Sequence[Operand]:
         """The operands that ODS calls `name`."""
-        at = self.shape.segments.get(name)
+        at = self.parsed.segments.get(name)
         return self.operands[at] if at else ()
 
     def operand(self, name: str) -> Operand:
@@ -198,8 +198,8 @@ class Operation:
 
     def attribute(self, name: str) -> Attribute:
         """One that the op has to have."""
-        if name in self.shape.attributes:
-            return self.shape.attributes[name]
+        if name in self.parsed.attributes:
+            return self.parsed.attributes[name]
         raise InvalidIR(f"{self.name} has no attribute {name}")
 
     @property
@@ -248,9 +248,9 @@ def walk(ops: Iterable[Operation], read_only: bool = False) -> Iterator[Operatio
 
 
 class Label(NamedTuple):
-    """`^name(%arguments):`, placed like an op. The shape's one list of region arguments is the block's."""
+    """`^name(%arguments):`, placed like an op. Its one parsed list of region arguments is the block's."""
 
-    shape: Shape
+    parsed: Parsed
     offset: int
     column: int
     height: int
@@ -258,7 +258,7 @@ class Label(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.shape.spelling
+        return self.parsed.spelling
 
 
 class Block:
@@ -277,7 +277,7 @@ class Block:
 
     @property
     def successors(self) -> list[Block]:
-        labels = self.ops[-1].shape.successors if self.ops else ()
+        labels = self.ops[-1].parsed.successors if self.ops else ()
         return [block for label in labels if (block := self.region.block_named(label))]
 
     def ancestor_of(self, op: Operation) -> Operation | None:
@@ -348,11 +348,11 @@ def implicit_terminator(name: str, block: Block, values: Sequence[Value]) -> Ope
     """A stand-in at the end of `block`. It is not among the block's ops, nor among the values' uses."""
     region = block.region
     op = Operation(name, region.height, region.end_column, 0, region.end_column)
-    op.block, op.shape, op.results, op.regions = block, Shape(name), (), ()
+    op.block, op.parsed, op.results, op.regions = block, Parsed(name), (), ()
     op.rank = _AFTER_ALL
-    op.shape.understood, op.shape.interfaces = True, implementations_of(name)
-    op.shape.traits = frozenset({"Terminator", "RegionBranchTerminatorOpInterface"})
-    op.shape.operands = [Named(slot, value.type) for slot, value in enumerate(values)]
+    op.parsed.understood, op.parsed.interfaces = True, implementations_of(name)
+    op.parsed.traits = frozenset({"Terminator", "RegionBranchTerminatorOpInterface"})
+    op.parsed.operands = [Named(slot, value.type) for slot, value in enumerate(values)]
     op.operands = [Operand(op, index, value.name) for index, value in enumerate(values)]
     for operand, value in zip(op.operands, values, strict=True):
         operand.value = value

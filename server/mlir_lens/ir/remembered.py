@@ -1,6 +1,6 @@
 """The one way to keep a result.
 
-    @per_shape      f(op, *arguments)         for all ops that read alike, for ever
+    @per_parse      f(op, *arguments)         for all ops that read alike, for ever
     @per_region     f(region)                 until one of the region's own ops changes
     @per_function   f(function, *arguments)   until anything in the function changes
     @per_chunk      f(root, *arguments)       until anything in the tree changes
@@ -19,25 +19,25 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, TypeVarTuple
 from mlir_lens.ir.dependencies import context, reading_for
 from mlir_lens.ir.nodes import Operation, Region
 from mlir_lens.ir.nodes import per_region as per_region
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.scopes import outermost_scope
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.store import Store, root_of
 from mlir_lens.pausing import checkpoint
 
 _Result = TypeVar("_Result")
-_Subject = TypeVar("_Subject", bound=Operation | Shape)
+_Subject = TypeVar("_Subject", bound=Operation | Parsed)
 _Rest = ParamSpec("_Rest")
 _Arguments = TypeVarTuple("_Arguments")
 
 
-def per_shape(
+def per_parse(
     compute: Callable[Concatenate[_Subject, _Rest], _Result],
 ) -> Callable[Concatenate[_Subject, _Rest], _Result]:
-    """The first argument is a shape, or any op that has it."""
+    """The first argument is a `Parsed`, or any op that has it."""
 
     @wraps(compute)
     def recall(subject: Any, /, *arguments: Any) -> Any:
-        known = (subject if type(subject) is Shape else subject.shape).remembered
+        known = (subject if type(subject) is Parsed else subject.parsed).remembered
         key = (compute, *arguments) if arguments else compute
         if key not in known:
             known[key] = compute(subject, *arguments)  # type: ignore[call-arg]

@@ -26,7 +26,7 @@ def visible_regions(region: Region) -> Iterator[Region]:
 
 
 def outermost_scope(region: Region) -> Region:
-    while "IsolatedFromAbove" not in region.op.shape.traits:
+    while "IsolatedFromAbove" not in region.op.parsed.traits:
         region = region.op.block.region
     return region
 
@@ -51,11 +51,11 @@ def _place(value: Value) -> tuple[int, int, int]:
 def _declared_type_is_missing(value: Value) -> bool:
     owner = value.owner
     if isinstance(owner, Operation):
-        return owner.shape.result_types[value.index] is None
-    if owner.label and owner.label.shape.region_arguments[0]:
-        named = owner.label.shape.region_arguments[0]
+        return owner.parsed.result_types[value.index] is None
+    if owner.label and owner.label.parsed.region_arguments[0]:
+        named = owner.label.parsed.region_arguments[0]
     else:
-        named = owner.region.op.shape.region_arguments[owner.region.index]
+        named = owner.region.op.parsed.region_arguments[owner.region.index]
     return value.index < len(named) and named[value.index].type is None
 
 
@@ -208,7 +208,7 @@ class Scopes:
             if op.is_read:
                 for region in op.regions:
                     if region not in linked:
-                        self._link_region(region, [] if "IsolatedFromAbove" in op.shape.traits else scopes)
+                        self._link_region(region, [] if "IsolatedFromAbove" in op.parsed.traits else scopes)
 
     def _attach(self, use: Operand) -> None:
         use.value = lookup(use.op.block.region, use.name)

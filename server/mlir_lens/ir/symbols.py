@@ -12,7 +12,7 @@ from mlir_lens.ir.store import Store, root_of
 
 def is_doubtful(symbol: Operation) -> bool:
     """Whether this is an unknown op such as `foo.bar @name`, which may only refer to the name."""
-    return symbol.is_read and not (symbol.shape.definition or symbol.shape.generic or symbol.regions)
+    return symbol.is_read and not (symbol.parsed.definition or symbol.parsed.generic or symbol.regions)
 
 
 class _Index(Table[Region, dict[str, list[Operation]]]):
@@ -80,7 +80,7 @@ def tables_around(origin: Operation) -> Iterator[Operation]:
             yield table
             return
         # An op that we do not know may be a symbol table or not, so look there and beyond.
-        if table.shape.definition is None and not table.name.endswith("func"):
+        if table.parsed.definition is None and not table.name.endswith("func"):
             yield table
 
 

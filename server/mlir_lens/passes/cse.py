@@ -9,7 +9,7 @@ from mlir_lens.interfaces.required import value_of
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, ElementsAttr, FloatAttr, keyword_of
 from mlir_lens.ir.dominance import block_dominates, reverse_postorder
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
-from mlir_lens.ir.remembered import per_shape
+from mlir_lens.ir.remembered import per_parse
 from mlir_lens.ir.types import Type, element_of
 from mlir_lens.pausing import checkpoint
 from mlir_lens.rewrite.rewriter import Rewriter
@@ -102,7 +102,7 @@ class _Search:
         for op in (op for op in block.ops if op.name):
             checkpoint()
             for region in op.regions:
-                is_isolated = op.has("IsolatedFromAbove") or op.shape.definition is None
+                is_isolated = op.has("IsolatedFromAbove") or op.parsed.definition is None
                 self.region(region, {} if is_isolated else known)
             effects = effects_within(op)
             writes += effects is None or any(effect.kind == "write" for effect in effects)
@@ -173,16 +173,16 @@ def _may_merge(op: Operation, effects: list[Effect]) -> bool:
     return not effects or (only_reads and (op.interface(MemoryEffects) is not None or bool(op.regions)))
 
 
-@per_shape
+@per_parse
 def _essence(op: Operation) -> Hashable:
     """All that counts of an op but its operands and regions, whatever the spelling."""
     attributes = {
         name: _normalised(value) for name, value in op.attributes.items() if not _is_default(name, value)
     }
     sizes = tuple(
-        (name, at.stop - at.start) for name, at in sorted(op.shape.segments.items()) if at.stop > at.start
+        (name, at.stop - at.start) for name, at in sorted(op.parsed.segments.items()) if at.stop > at.start
     )
-    return op.name, frozenset(attributes.items()), tuple(op.shape.result_types), sizes
+    return op.name, frozenset(attributes.items()), tuple(op.parsed.result_types), sizes
 
 
 def _is_default(name: str, value: Attribute) -> bool:

@@ -11,7 +11,7 @@ ALLOC_TENSOR = "bufferization.alloc_tensor"
 
 
 def is_empty(op: Operation) -> bool:
-    return op.name == EMPTY and op.shape.understood
+    return op.name == EMPTY and op.parsed.understood
 
 
 def empties_in(op: Operation) -> Iterator[Operation]:
@@ -22,5 +22,5 @@ def allocate_empties(rewriter: Rewriter, empties: Iterable[Operation]) -> None:
     for op in [*empties]:
         sizes = [*map(value_of, op.operands)]
         rewriter.update(
-            op, name=ALLOC_TENSOR, operands={"dynamic_sizes": sizes} if op.shape.generic else sizes
+            op, name=ALLOC_TENSOR, operands={"dynamic_sizes": sizes} if op.parsed.generic else sizes
         )

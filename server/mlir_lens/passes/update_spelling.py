@@ -32,11 +32,11 @@ _SAME_GENERIC_FORM = (
 def update_for(op: Operation) -> Update | None:
     """For an outdated op. `None` where no change is sure to keep its meaning."""
     written, today = written_name(op), name_today(op)
-    if not op.shape.understood:
+    if not op.parsed.understood:
         return None
-    if plan := None if op.shape.generic else _PLANS.get(written):
+    if plan := None if op.parsed.generic else _PLANS.get(written):
         return plan(op)
-    is_renamed = written in _SAME_GENERIC_FORM if op.shape.generic else written != today
+    is_renamed = written in _SAME_GENERIC_FORM if op.parsed.generic else written != today
     return (lambda rewriter: rewriter.update(op, name=today)) if is_renamed else None
 
 

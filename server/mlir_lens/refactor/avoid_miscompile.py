@@ -39,7 +39,7 @@ TOLERATES = ("miscompile",)
 
 
 def applies_to(op: Operation) -> bool:
-    return op.shape.understood and any(use.is_tensor for use in op.operands)
+    return op.parsed.understood and any(use.is_tensor for use in op.operands)
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:

@@ -28,6 +28,6 @@ DESPITE_ERRORS = True
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:
-    faults = () if op.shape.definition else unknown_op_faults(op)
+    faults = () if op.parsed.definition else unknown_op_faults(op)
     if name := next((fault.replacement for fault in faults), ""):
         yield Offer(f"Change to '{name}'", lambda rewriter: rewriter.update(op, name=name))

@@ -126,7 +126,7 @@ _NO_GAIN = "The edits that would be safe here do not lead to fewer bytes copied.
 
 
 def applies_to(op: Operation) -> bool:
-    return op.shape.understood and any(use.is_tensor for use in op.operands)
+    return op.parsed.understood and any(use.is_tensor for use in op.operands)
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:

@@ -36,4 +36,4 @@ def offers(document: Document, op: Operation) -> Iterator[Offer]:
     if update := update_for(op):
         yield Offer(_TITLE, update)
     else:
-        yield Offer(_TITLE, reason=f"No edit is sure to keep the meaning of this '{op.shape.spelling}'.")
+        yield Offer(_TITLE, reason=f"No edit is sure to keep the meaning of this '{op.parsed.spelling}'.")

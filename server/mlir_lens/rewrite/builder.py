@@ -138,15 +138,15 @@ class Builder:
         name: str,
         regions: Sequence[Region],
     ) -> Operation:
-        near, shape, tree = self.near, text.form.shape, self.rewriter.tree
-        op = Operation(shape.name, near.offset, near.column, 0, near.column + 1)
-        op.block, op.shape, op.regions, op.operands = near.block, shape, regions, uses_of(op, operands)
+        near, parsed, tree = self.near, text.form.parsed, self.rewriter.tree
+        op = Operation(parsed.name, near.offset, near.column, 0, near.column + 1)
+        op.block, op.parsed, op.regions, op.operands = near.block, parsed, regions, uses_of(op, operands)
         name = self._name(name) if results else ""
         op.results = [
             Value(f"{name}#{index}" if len(results) > 1 else name, type_, op, index)
             for index, type_ in enumerate(results)
         ]
-        for region, named in zip(regions, shape.region_arguments, strict=True):
+        for region, named in zip(regions, parsed.region_arguments, strict=True):
             region.op = op
             region.blocks[0].label = self.rewriter.label_for(region.blocks[0], region.arguments, bool(named))
         tree.texts[op] = text

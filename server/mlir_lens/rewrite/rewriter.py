@@ -19,8 +19,8 @@ from functools import partial
 
 from mlir_lens.ir.attributes import Attribute
 from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
+from mlir_lens.ir.parsed import Named, Parsed
 from mlir_lens.ir.scopes import base_name, lookup
-from mlir_lens.ir.shapes import Named, Shape
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.pausing import checkpoint
 from mlir_lens.rewrite.builder import Builder, Operands
@@ -98,7 +98,7 @@ class Rewriter:
             taken = {other.label.name for other in region.blocks if other.label}
             names = (f"^{stem or 'bb'}{number}" for number in range(len(region.blocks), 2 * len(taken) + 3))
             block.label = Label(
-                Shape(next(name for name in names if name not in taken)), region.height, 0, 0, 0
+                Parsed(next(name for name in names if name not in taken)), region.height, 0, 0, 0
             )
             block.label = self.label_for(block, (), False)
         self.take(self.tree.set_blocks(region, [*region.blocks, block]), region.op)
@@ -258,11 +258,13 @@ class Rewriter:
         old = block.label
         if is_named_by_op or not (old or arguments or is_needed):
             return None
-        shape = Shape(old.name if old else "^bb0")
-        shape.region_arguments = [[Named(slot, value.type) for slot, value in enumerate(arguments)]]
-        shape.aliases_used = old.shape.aliases_used if old else frozenset()
+        parsed = Parsed(old.name if old else "^bb0")
+        parsed.region_arguments = [[Named(slot, value.type) for slot, value in enumerate(arguments)]]
+        parsed.aliases_used = old.parsed.aliases_used if old else frozenset()
         return (
-            old._replace(shape=shape) if old else Label(shape, 0, block.region.column, 0, block.region.column)
+            old._replace(parsed=parsed)
+            if old
+            else Label(parsed, 0, block.region.column, 0, block.region.column)
         )
 
     def _put_beside(self, other: Operation, follows: bool, op: Operation) -> None:
@@ -317,7 +319,7 @@ class Rewriter:
         for use in uses:
             # Only an op that we do not know can have a region that hides an outer name.
             hides = (
-                not use.op.block.region.op.shape.understood
+                not use.op.block.region.op.parsed.understood
                 and use.value
                 and use.value.block is not use.op.block
             )

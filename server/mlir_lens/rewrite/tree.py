@@ -8,8 +8,8 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.scopes import Relinked, base_name
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.rewrite.printing.forms import OpText, Pieces, SourceForms, label_pieces
 from mlir_lens.syntax.incremental import TreeChange
 from mlir_lens.syntax.layout import label_span
@@ -39,7 +39,7 @@ class Spot(NamedTuple):
 class Parts(NamedTuple):
     """All of an op that `Rewriter.update` can change. With no `text` it is as the source has it."""
 
-    shape: Shape
+    parsed: Parsed
     text: OpText | None
     operands: Sequence[Operand]
     results: Sequence[Value]
@@ -114,12 +114,12 @@ class EditedTree:
         return partial(self.bind, use, old)
 
     def refit(self, op: Operation, parts: Parts) -> Step:
-        old = Parts(op.shape, self.texts.pop(op, None), op.operands, op.results, op.regions)
+        old = Parts(op.parsed, self.texts.pop(op, None), op.operands, op.results, op.regions)
         dropped = [inner for region in op.regions if region not in parts.regions for inner in _ops_in(region)]
         gained = [inner for region in parts.regions if region not in op.regions for inner in _ops_in(region)]
         self._unlink(op.block, [op, *dropped], op.results)
-        op.shape, text, op.operands, op.results, op.regions = parts
-        op.name = op.shape.name
+        op.parsed, text, op.operands, op.results, op.regions = parts
+        op.name = op.parsed.name
         if text:
             self.texts[op] = text
         for index, value in enumerate(op.results):

@@ -38,7 +38,7 @@ class Update:
         self._results = [*(op.results if results is None else results)]
         self._arguments, self._attributes = arguments, attributes
         self._regions = op.regions if regions is None else regions
-        self._successors = op.shape.successors if successors is None else successors
+        self._successors = op.parsed.successors if successors is None else successors
 
     def run(self, respell: bool) -> None:
         op, rewriter = self._op, self._rewriter
@@ -54,19 +54,19 @@ class Update:
         for region in self._regions:
             region.op = op
         parts = Parts(
-            form.shape, text._replace(form=form), uses_of(op, operands), self._results, self._regions
+            form.parsed, text._replace(form=form), uses_of(op, operands), self._results, self._regions
         )
         rewriter.expect_unused([value for value in old_results if value not in self._results])
         rewriter.take(self._tree.refit(op, parts), op)
         self._name_results(old_results)
-        for region, named in zip(self._regions, form.shape.region_arguments, strict=False):
+        for region, named in zip(self._regions, form.parsed.region_arguments, strict=False):
             for block in region.blocks:
                 self._set_arguments(block, bool(named) and block is region.blocks[0])
 
     def _changes_only_labels(self) -> bool:
         op = self._op
         is_same = self._operands is None and self._results == [*op.results] and self._regions is op.regions
-        is_same = is_same and self._successors is op.shape.successors
+        is_same = is_same and self._successors is op.parsed.successors
         is_later = [block is not block.region.blocks[0] for block in self._arguments]
         return is_same and not (self._new_name or self._attributes) and bool(is_later) and all(is_later)
 
@@ -76,7 +76,7 @@ class Update:
         is_labelled_right = not block.label if is_named_by_op else block.label or not arguments
         if block in self._arguments or not is_labelled_right or block in self._tree.new:
             # In generic form, a block that loses all its ops exists only if it has a label.
-            is_needed = self._op.shape.generic and block in self._arguments
+            is_needed = self._op.parsed.generic and block in self._arguments
             label = self._rewriter.label_for(block, arguments, is_named_by_op, is_needed)
             kept = set(arguments)
             self._rewriter.expect_unused([value for value in block.arguments if value not in kept])
@@ -96,13 +96,13 @@ class Update:
         is_plain = self._operands is None and self._results == [*op.results] and not self._arguments
         if isinstance(self._operands, Mapping) or self._regions is not op.regions:
             return None
-        if self._successors is not op.shape.successors:
+        if self._successors is not op.parsed.successors:
             return None
-        if not (op.shape.understood and op.shape.definition) and is_plain and self._new_name:
-            return form.with_pieces(renamed(form.pieces, self._name), form.shape), self._old_operands()
+        if not (op.parsed.understood and op.parsed.definition) and is_plain and self._new_name:
+            return form.with_pieces(renamed(form.pieces, self._name), form.parsed), self._old_operands()
         operands = self._old_operands() if self._operands is None else self._operands
         if self._attributes:
-            declared = {it.name for it in op.shape.definition.attributes} if op.shape.definition else set()
+            declared = {it.name for it in op.parsed.definition.attributes} if op.parsed.definition else set()
             is_discardable = is_plain and self._name == op.name and declared.isdisjoint(self._attributes)
             found = self._composer.with_attributes(op, self._attributes) if is_discardable else None
         elif len(operands) != len(op.operands) or len(self._results) not in (0, len(op.results)):
@@ -114,20 +114,20 @@ class Update:
     def _names_the_arguments(self, form: Form) -> bool:
         return all(
             [it.type for it in named] == [it.type for it in self._arguments[region.blocks[0]]]
-            for region, named in zip(self._regions, form.shape.region_arguments, strict=False)
+            for region, named in zip(self._regions, form.parsed.region_arguments, strict=False)
             if named and region.blocks[0] in self._arguments
         )
 
     def _reprinted(self) -> tuple[Form, Sequence[Value]]:
         op, given = self._op, self._operands
         definition = self._composer.chunk.catalog.lookup(self._name)
-        if definition is None or not op.shape.understood:
+        if definition is None or not op.parsed.understood:
             raise Declined(f"The syntax of {described(op)} is not known, so it cannot be edited.")
         flat = self._old_operands() if given is None or isinstance(given, Mapping) else given
-        is_alike = op.shape.segments.keys() <= {declared.name for declared in definition.operands}
+        is_alike = op.parsed.segments.keys() <= {declared.name for declared in definition.operands}
         groups: Operands = flat
         if is_alike and len(flat) == len(op.operands):
-            groups = {name: flat[at] for name, at in op.shape.segments.items()}
+            groups = {name: flat[at] for name, at in op.parsed.segments.items()}
         if isinstance(given, Mapping):
             groups = {**(groups if isinstance(groups, Mapping) else {}), **given}
         attributes = {name: value for name, value in {**op.attributes, **self._attributes}.items() if value}

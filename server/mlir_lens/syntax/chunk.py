@@ -5,8 +5,8 @@ from math import inf
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.ir.nodes import Block, Operation, Region, walk
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.scopes import Relinked
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.store import Store, TreeRoot, root_of
 from mlir_lens.pausing import checkpoint, taking_turns
 from mlir_lens.syntax.braces import BraceFault, mend_braces
@@ -30,9 +30,9 @@ class Root(TreeRoot):
         self.is_root = True
         self.chunk = chunk
         self.store = Store()
-        self.shape = Shape(self.name)
-        self.shape.traits = frozenset({"SymbolTable", "IsolatedFromAbove", "NoTerminator"})
-        self.shape.region_arguments = [()]
+        self.parsed = Parsed(self.name)
+        self.parsed.traits = frozenset({"SymbolTable", "IsolatedFromAbove", "NoTerminator"})
+        self.parsed.region_arguments = [()]
         self.operands = self.results = ()
         body = Region(0, "builtin")
         body.op, body.height = self, self.height
@@ -149,7 +149,7 @@ class Chunk:
         reader.lines[change.first : change.old_end] = new_lines
         reader.balances[change.first : change.old_end] = map(brace_balance, new_lines)
         links = _follow(reread(reader, change, _MOST_LINES_REPLACED))
-        if any(not op.name and op.shape.alias for op in links.removed + links.added):
+        if any(not op.name and op.parsed.alias for op in links.removed + links.added):
             _follow_aliases(reader, is_edit=True)
 
     def rewritten(self, changes: Sequence[TreeChange]) -> None:
@@ -178,18 +178,18 @@ def _follow(change: TreeChange) -> Relinked:
 def _follow_aliases(reader: Reader, is_edit: bool) -> None:
     """Re-read the statements that use an alias whose meaning changed."""
     statements = reader.root.regions[0].blocks[0].ops
-    aliases = [op.shape.alias for op in statements if not op.name]
+    aliases = [op.parsed.alias for op in statements if not op.name]
     stale = reader.terms.redefine(dict(filter(None, reversed(aliases))))
     if not stale:
         return
     reader.templates.clear()
     rows = set()
     for op in walk(statements, read_only=True):
-        if not stale.isdisjoint(op.shape.aliases_used):
+        if not stale.isdisjoint(op.parsed.aliases_used):
             rows.add(reader.row_of(op))
         for region in op.regions:
             for label in (block.label for block in region.blocks):
-                if label and not stale.isdisjoint(label.shape.aliases_used):
+                if label and not stale.isdisjoint(label.parsed.aliases_used):
                     rows.add(reader.row_of(op) + region.offset + label.offset)
     if is_edit and len(rows) > _MOST_ALIAS_USERS:
         raise TooMuchToRead

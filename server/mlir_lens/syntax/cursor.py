@@ -14,7 +14,7 @@ from mlir_lens.syntax.term_lexer import ELEMENTS_KEYWORDS, SHAPED_KEYWORDS, keyw
 from mlir_lens.syntax.terms import Terms
 from mlir_lens.text.positions import Position, Span
 
-TokenKind = Literal[
+PartKind = Literal[
     "result", "name", "use", "argument", "label", "symbol", "type", "attribute",
     "number", "string", "keyword", "punctuation", "location", "region", "other",
 ]  # fmt: skip
@@ -47,10 +47,10 @@ _Item = TypeVar("_Item")
 _Term = TypeVar("_Term", bound=Type)
 
 
-class Token(NamedTuple):
-    """A whole type, attribute, attribute dictionary, location or region counts as one token."""
+class Part(NamedTuple):
+    """A whole type, attribute, attribute dictionary, location or region counts as one part."""
 
-    kind: TokenKind
+    kind: PartKind
     span: Span
 
 
@@ -69,12 +69,12 @@ class Cursor:
         self.column = self.end_column = column
         self.text = lines[row]
         # Set to a list to learn where each token stands.
-        self.tokens: list[Token] | None = None
+        self.tokens: list[Part] | None = None
 
-    def move_past(self, row: int, column: int, kind: TokenKind | None = None) -> None:
+    def move_past(self, row: int, column: int, kind: PartKind | None = None) -> None:
         """Consume all up to the given place."""
         if self.tokens is not None and kind:
-            self.tokens.append(Token(kind, Span(Position(self.row, self.column), Position(row, column))))
+            self.tokens.append(Part(kind, Span(Position(self.row, self.column), Position(row, column))))
         self.row = self.end_row = row
         self.end_column = column
         text = self.text = self.lines[row]
@@ -126,7 +126,7 @@ class Cursor:
         found = wanted.match(self.text, self.column)
         return found[0] if found else None
 
-    def accept_match(self, wanted: re.Pattern[str], kind: TokenKind | None) -> str | None:
+    def accept_match(self, wanted: re.Pattern[str], kind: PartKind | None) -> str | None:
         found = wanted.match(self.text, self.column)
         if found is None:
             return None
@@ -177,7 +177,7 @@ class Cursor:
         self.expect(brackets[1])
         return items
 
-    def bracketed(self, kind: TokenKind | None = "attribute") -> str:
+    def bracketed(self, kind: PartKind | None = "attribute") -> str:
         """The text within the brackets that open here, unread."""
         if not self.text.startswith(("<", "(", "[", "{"), self.column):
             self.expected("an opening bracket")
@@ -300,7 +300,7 @@ class Cursor:
             self._skip_brackets()
         return has_body or "." in name
 
-    def _term(self, kind: TokenKind, skip: Callable[[], None], parse: Callable[[str], _Item]) -> _Item:
+    def _term(self, kind: PartKind, skip: Callable[[], None], parse: Callable[[str], _Item]) -> _Item:
         row, column = self.row, self.column
         tokens, self.tokens = self.tokens, None
         try:
@@ -312,7 +312,7 @@ class Cursor:
         except ReadError as error:
             raise self._error_since(error.message, row, column) from None
         if tokens is not None:
-            tokens.append(Token(kind, Span(Position(row, column), Position(self.end_row, self.end_column))))
+            tokens.append(Part(kind, Span(Position(row, column), Position(self.end_row, self.end_column))))
         return term
 
     def _error_since(self, message: str, row: int, column: int) -> ReadError:

@@ -68,12 +68,12 @@ def _block_holding(op: Operation, row: int, change: LineChange) -> _Level | None
         base = row + region.offset
         if base < change.first and change.old_end <= base + region.height:
             # An op that is not understood tells its regions from other braces by their first line.
-            if not op.shape.understood and change.first <= base + _first_offset(region):
+            if not op.parsed.understood and change.first <= base + _first_offset(region):
                 return None
             for block in reversed(region.blocks):
                 label = block.label
                 if label is None or base + label.offset + label.height < change.first:
-                    return None if label and label.shape.problem else _Level(block, base)
+                    return None if label and label.parsed.problem else _Level(block, base)
                 if base + label.offset < change.old_end:
                     return None
     return None
@@ -126,7 +126,7 @@ class _Splice:
             lines, previous = self._reader.lines, self._ops[index - 1]
             following = next_token(lines, *self._end_of(index - 1), len(lines))
             doubtful = previous.is_read and (
-                previous.shape.problem or (previous.name and not previous.shape.understood)
+                previous.parsed.problem or (previous.name and not previous.parsed.understood)
             )
             if doubtful or not starts_statement(lines, *following, len(lines)):
                 return index - 1

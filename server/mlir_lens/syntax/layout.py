@@ -1,15 +1,15 @@
-"""Where the parts of a statement stand. Shapes are shared, so this is worked out on demand."""
+"""Where the parts of a statement stand. Ops share their parsed text, so this is worked out on demand."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 from mlir_lens.ir.nodes import Block, Operand, Operation, Region, Value
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax import tokens as stream
 from mlir_lens.syntax.chunk import Chunk, chunk_of
-from mlir_lens.syntax.cursor import Token
+from mlir_lens.syntax.cursor import Part
 from mlir_lens.syntax.lexical import RESULTS, STRING, WORD, next_token, pattern
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.syntax.statements import read_statement
@@ -70,8 +70,8 @@ def slot_spans(op: Operation) -> list[Span]:
     """The SSA names in the op's own text, by slot."""
     spans = [name.span for name in own_values(op)]
     # Names inside a dialect's attribute or type are not slots, and only the reader can tell.
-    shape = op.shape
-    named = len(shape.operands) + len(shape.result_groups) + sum(map(len, shape.region_arguments))
+    parsed = op.parsed
+    named = len(parsed.operands) + len(parsed.result_groups) + sum(map(len, parsed.region_arguments))
     if len(spans) == named:
         return spans
     return [token.span for token in tokens(op) if token.kind in ("result", "use", "argument")]
@@ -80,14 +80,14 @@ def slot_spans(op: Operation) -> list[Span]:
 def operand_span(operand: Operand) -> Span:
     """The name at the use, or the closing brace for an operand of a terminator that is left out."""
     op = operand.op
-    return slot_spans(op)[op.shape.operands[operand.index].slot] if op.column != op.end_column else op.span
+    return slot_spans(op)[op.parsed.operands[operand.index].slot] if op.column != op.end_column else op.span
 
 
 def repeated_spans(operand: Operand) -> list[Span]:
     """Where the op's text names the operand again, as an affine op does in `%m[%i, %i + 1]`."""
-    op, shape = operand.op, operand.op.shape
-    chunk, first = chunk_of(op), shape.operands[operand.index].slot + 1
-    claimed = {named.slot for names in (shape.operands, *shape.region_arguments) for named in names}
+    op, parsed = operand.op, operand.op.parsed
+    chunk, first = chunk_of(op), parsed.operands[operand.index].slot + 1
+    claimed = {named.slot for names in (parsed.operands, *parsed.region_arguments) for named in names}
     spans = []
     for slot, (start, end) in enumerate(slot_spans(op)[first:], first):
         if chunk.lines[start.line - chunk.first_line][start.column : end.column] == operand.name:
@@ -102,15 +102,15 @@ def value_span(value: Value) -> Span:
     owner = value.owner
     if isinstance(owner, Operation):
         first = 0
-        for slot, size in owner.shape.result_groups:
+        for slot, size in owner.parsed.result_groups:
             first += size
             if value.index < first:
                 return slot_spans(owner)[slot]
         return name_span(owner)
-    if owner.label and owner.label.shape.region_arguments[0]:
+    if owner.label and owner.label.parsed.region_arguments[0]:
         return _argument_spans(owner)[value.index]
     op = owner.region.op
-    return slot_spans(op)[op.shape.region_arguments[owner.region.index][value.index].slot]
+    return slot_spans(op)[op.parsed.region_arguments[owner.region.index][value.index].slot]
 
 
 def span_of(item: Operand | Value) -> Span:
@@ -122,7 +122,7 @@ def name_span(op: Operation) -> Span:
     chunk, line = chunk_of(op), op.line
     lines = chunk.reader.lines
     row, column = line - chunk.first_line, op.column
-    if op.is_read and op.shape.result_groups:
+    if op.is_read and op.parsed.result_groups:
         results = RESULTS.match(lines[row], column)
         if results is None:
             return next((token.span for token in tokens(op) if token.kind == "name"), op.span)
@@ -131,7 +131,7 @@ def name_span(op: Operation) -> Span:
     return span_on_line(row + chunk.first_line, column, name.end()) if name else op.span
 
 
-def tokens(op: Operation) -> list[Token]:
+def tokens(op: Operation) -> list[Part]:
     """Every token of the op's own text, by reading it again."""
     return _tokens_of(_reread_op(op), chunk_of(op))
 
@@ -154,7 +154,7 @@ def _reread_op(op: Operation) -> OpParser:
     return _reread(chunk, row, op.column, op.block.region, regions)
 
 
-def label_tokens(block: Block) -> list[Token]:
+def label_tokens(block: Block) -> list[Part]:
     chunk, start = chunk_of(block.region.op), label_span(block).start
     return _tokens_of(_reread(chunk, start.line - chunk.first_line, start.column, block.region, {}), chunk)
 
@@ -176,19 +176,17 @@ def _reread(
     return read_statement(start, chunk.catalog)[1]
 
 
-def _tokens_of(parser: OpParser, chunk: Chunk) -> list[Token]:
+def _tokens_of(parser: OpParser, chunk: Chunk) -> list[Part]:
     shift = chunk.first_line
     return [
-        Token(
-            kind, Span(Position(first.line + shift, first.column), Position(last.line + shift, last.column))
-        )
+        Part(kind, Span(Position(first.line + shift, first.column), Position(last.line + shift, last.column)))
         for kind, (first, last) in parser.tokens or ()
     ]
 
 
-def problem_span(shape: Shape, line: int, regions: Sequence[Region] = ()) -> Span:
+def problem_span(parsed: Parsed, line: int, regions: Sequence[Region] = ()) -> Span:
     """Where the syntax error is in a statement that starts on `line`."""
-    problem = shape.problem
+    problem = parsed.problem
     assert problem
     if problem.after_regions:
         region = regions[problem.after_regions - 1]
@@ -267,11 +265,11 @@ def _last_offset(op: Operation) -> int:
 
 def name_at(op: Operation, position: Position) -> tuple[Operand | Value, Span] | None:
     """The use or definition under the cursor in the op's own text or in one of its labels."""
-    shape = op.shape
+    parsed = op.parsed
     for slot, span in enumerate(slot_spans(op) if op.name and not op.is_root else ()):
         if span.touches(position):
             used = [
-                use for use, named in zip(op.operands, shape.operands, strict=False) if named.slot == slot
+                use for use, named in zip(op.operands, parsed.operands, strict=False) if named.slot == slot
             ]
             defined = [value for value in [*op.results, *op.arguments] if value_span(value) == span]
             found: list[Operand | Value] = [*defined, *used]

@@ -1,4 +1,4 @@
-"""What an op's syntax is written against: it reads the op's text and notes the op's shape.
+"""What an op's syntax is written against: it reads the op's text and notes what it says.
 
 A syntax sees SSA names only as numbered slots, so its result holds for every op that reads alike.
 """
@@ -10,10 +10,10 @@ from mlir_lens.ir.attributes import Attribute, integers
 from mlir_lens.ir.definitions import Declared, OpDefinition
 from mlir_lens.ir.interface import Interface, attach, implementations_of
 from mlir_lens.ir.nodes import Region
-from mlir_lens.ir.shapes import Named, ResultGroup, Shape
+from mlir_lens.ir.parsed import Named, Parsed, ResultGroup
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax import lexical
-from mlir_lens.syntax.cursor import Cursor, TokenKind
+from mlir_lens.syntax.cursor import Cursor, PartKind
 from mlir_lens.syntax.lexical import VALUE_NAME, ReadError, pattern
 from mlir_lens.syntax.terms import Terms
 
@@ -51,7 +51,7 @@ class OpParser(Cursor):
         self.attributes: dict[str, Attribute] = {}
         self.successors: list[str] = []
         self.regions: list[PlacedRegion] = []
-        # Whether every op that differs from this one only in its SSA names has the same shape.
+        # Whether every op that differs from this one only in its SSA names parses the same.
         self.repeatable = True
         # While tokens are noted: whether attributes stand there, after how many tokens, and after what words.
         self.dictionary_places: list[tuple[bool, int, str]] = []
@@ -64,7 +64,7 @@ class OpParser(Cursor):
     def at_use(self) -> bool:
         return self.text.startswith("%", self.column)
 
-    def use(self, kind: TokenKind = "use") -> Use:
+    def use(self, kind: PartKind = "use") -> Use:
         self.names.append(self.accept_match(VALUE_NAME, kind) or self.expected("a value such as %x"))
         return len(self.names) - 1
 
@@ -166,21 +166,21 @@ class OpParser(Cursor):
             self.operands(declared.name, uses[start : start + size], types[start : start + size])
             start += size
 
-    def finish(self, shape: Shape) -> Shape:
-        """Fill in `shape` with all that was read."""
-        declared = [operand.name for operand in shape.definition.operands] if shape.definition else []
+    def finish(self, parsed: Parsed) -> Parsed:
+        """Fill in `parsed` with all that was read."""
+        declared = [operand.name for operand in parsed.definition.operands] if parsed.definition else []
         operands: list[Named] = []
         segments = {}
         for name in dict.fromkeys([*declared, *self._groups]):
             if group := self._groups.get(name):
                 segments[name] = slice(len(operands), len(operands) + len(group))
                 operands += group
-        shape.operands, shape.segments = operands, segments
-        shape.result_groups, shape.result_types = self.result_groups, self.results
-        shape.region_arguments = [placed.arguments for placed in self.regions]
-        shape.attributes, shape.successors = self.attributes, self.successors
-        shape.aliases_used = frozenset(self.terms.used)
-        return shape
+        parsed.operands, parsed.segments = operands, segments
+        parsed.result_groups, parsed.result_types = self.result_groups, self.results
+        parsed.region_arguments = [placed.arguments for placed in self.regions]
+        parsed.attributes, parsed.successors = self.attributes, self.successors
+        parsed.aliases_used = frozenset(self.terms.used)
+        return parsed
 
     def check_result_count(self) -> None:
         row, column = self.origin

@@ -7,8 +7,8 @@ from typing import Any
 
 from mlir_lens.ir.definitions import Catalog
 from mlir_lens.ir.nodes import Block, Label, Operand, Operation, Region, Value
+from mlir_lens.ir.parsed import Named, Parsed, Problem
 from mlir_lens.ir.scopes import Scopes
-from mlir_lens.ir.shapes import Named, Problem, Shape
 from mlir_lens.ir.terms import MAX_NESTING
 from mlir_lens.pausing import checkpoint, taking_turns
 from mlir_lens.syntax.function_extents import function_extent
@@ -27,8 +27,8 @@ from mlir_lens.syntax.terms import Terms
 _LARGE_FUNCTION = 400
 
 RowColumn = tuple[int, int]
-# A statement's shape, SSA names, regions and end, and where the next one starts.
-_Statement = tuple[Shape, list[str], Sequence[Region], int, int, RowColumn]
+# A statement's parsed text, SSA names, regions and end, and where the next one starts.
+_Statement = tuple[Parsed, list[str], Sequence[Region], int, int, RowColumn]
 
 
 class TooMuchToRead(BaseException):
@@ -52,7 +52,7 @@ class UnreadFunction(Operation):
         return self._symbol
 
     def __getattr__(self, slot: str) -> Any:
-        if self.is_read or slot not in ("shape", "regions"):
+        if self.is_read or slot not in ("parsed", "regions"):
             raise AttributeError(slot)
         self._reader.fill_in(self)
         return getattr(self, slot)
@@ -103,11 +103,11 @@ class Reader:
             reader.pauses, reader.statements_read = function.height > _LARGE_FUNCTION, 0
             reader.most_statements, reader.reusable = inf, {}
             dialect = function.block.region.default_dialect
-            shape, names, regions, *_ = reader._statement(row, function.column, dialect)
+            parsed, names, regions, *_ = reader._statement(row, function.column, dialect)
             self.statements_read += reader.statements_read
         if not function.is_read:
             function.is_read = True
-            _furnish(function, shape, names, regions)
+            _furnish(function, parsed, names, regions)
             self.scopes.link(function)
 
     def _run(
@@ -136,22 +136,22 @@ class Reader:
                 op: Operation = UnreadFunction(extent.op_name, extent.symbol, self, *place)
                 row, column = extent.following
             else:
-                shape, names, regions, end_row, end, following = self._statement(row, column, dialect)
+                parsed, names, regions, end_row, end, following = self._statement(row, column, dialect)
                 if at_top:
-                    shape = self._note_top_level(shape, column)
-                op = Operation(shape.name, row - base, column, end_row - row, end)
-                _furnish(op, shape, names, regions)
+                    parsed = self._note_top_level(parsed, column)
+                op = Operation(parsed.name, row - base, column, end_row - row, end)
+                _furnish(op, parsed, names, regions)
                 row, column = following
             op.block = block
             ops.append(op)
         return row, column
 
-    def _note_top_level(self, shape: Shape, column: int) -> Shape:
-        if shape.alias:
-            self.terms.aliases.setdefault(*shape.alias)
-        if shape.spelling.startswith("^"):
+    def _note_top_level(self, parsed: Parsed, column: int) -> Parsed:
+        if parsed.alias:
+            self.terms.aliases.setdefault(*parsed.alias)
+        if parsed.spelling.startswith("^"):
             return _stray("a block label belongs in a region", column)
-        return shape
+        return parsed
 
     def _statement(self, first_row: int, first_column: int, dialect: str) -> _Statement:
         """Follow a template if one fits, and else read the statement with the regions read so far."""
@@ -174,12 +174,12 @@ class Reader:
                 region.offset = row - first_row
                 row, column = row + region.height, region.end_column
                 continue
-            shape = template.shape
+            parsed = template.parsed
             fits = len(names) == template.name_count and not (
-                shape and shape.result_groups and "#" in names[0]
+                parsed and parsed.result_groups and "#" in names[0]
             )
-            if shape and fits and (following := next_statement(lines, row + 1, limit)):
-                return shape, names, [*regions.values()], row, len(line) - template.tail, following
+            if parsed and fits and (following := next_statement(lines, row + 1, limit)):
+                return parsed, names, [*regions.values()], row, len(line) - template.tail, following
             row, column = row + 1, -1
         return self._new_statement(first_row, first_column, dialect, regions)
 
@@ -192,12 +192,12 @@ class Reader:
             regions[opening, brace].offset = opening - row
             return regions[opening, brace]
 
-        shape, parser = read_statement(
+        parsed, parser = read_statement(
             lambda: self.parser(row, column, self._limit, dialect, region_at), self.catalog
         )
-        self.templates.remember(dialect, shape, parser)
+        self.templates.remember(dialect, parsed, parser)
         placed = [placed.region for placed in parser.regions]
-        return shape, parser.names, placed, parser.end_row, parser.end_column, (parser.row, parser.column)
+        return parsed, parser.names, placed, parser.end_row, parser.end_column, (parser.row, parser.column)
 
     def parser(self, row: int, column: int, limit: int, dialect: str, region_at: RegionReader) -> OpParser:
         self.terms.used = set()
@@ -219,9 +219,9 @@ class Reader:
             row, column = self._skip_region(region, opening)
         while row < limit and (character := lines[row][column]) != "}":
             if character == "^":
-                shape, names, _, end_row, end, following = self._statement(row, column, dialect)
-                block = Block(region, Label(shape, row - opening, column, end_row - row, end))
-                block.arguments = _arguments(block, shape.region_arguments[0], names)
+                parsed, names, _, end_row, end, following = self._statement(row, column, dialect)
+                block = Block(region, Label(parsed, row - opening, column, end_row - row, end))
+                block.arguments = _arguments(block, parsed.region_arguments[0], names)
                 row, column = following
             else:
                 block = Block(region)
@@ -250,20 +250,20 @@ class Reader:
         return self._limit, 0
 
 
-def _stray(message: str, column: int) -> Shape:
-    shape = Shape()
-    shape.problem = Problem(message, 0, 0, column, column + 1)
-    return shape
+def _stray(message: str, column: int) -> Parsed:
+    parsed = Parsed()
+    parsed.problem = Problem(message, 0, 0, column, column + 1)
+    return parsed
 
 
 def _arguments(block: Block, named: Sequence[Named], names: list[str]) -> list[Value]:
     return [Value(names[slot], type_, block, index) for index, (slot, type_) in enumerate(named)]
 
 
-def _furnish(op: Operation, shape: Shape, names: list[str], regions: Sequence[Region]) -> None:
-    op.shape = shape
-    op.operands = [Operand(op, index, names[named[0]]) for index, named in enumerate(shape.operands)]
-    types, groups = shape.result_types, shape.result_groups
+def _furnish(op: Operation, parsed: Parsed, names: list[str], regions: Sequence[Region]) -> None:
+    op.parsed = parsed
+    op.operands = [Operand(op, index, names[named[0]]) for index, named in enumerate(parsed.operands)]
+    types, groups = parsed.result_types, parsed.result_groups
     if len(types) == 1 and groups:
         op.results = (Value(names[groups[0][0]], types[0], op, 0),)
     elif types:
@@ -274,11 +274,11 @@ def _furnish(op: Operation, shape: Shape, names: list[str], regions: Sequence[Re
     else:
         op.results = ()
     op.regions = regions or ()
-    for region, named in zip(regions, shape.region_arguments, strict=False) if regions else ():
+    for region, named in zip(regions, parsed.region_arguments, strict=False) if regions else ():
         region.op = op
         if named and not region.blocks:
             region.blocks.append(Block(region))
         if region.blocks:
             entry = region.blocks[0]
-            if not (entry.label and entry.label.shape.region_arguments[0]):
+            if not (entry.label and entry.label.parsed.region_arguments[0]):
                 entry.arguments = _arguments(entry, named, names)

@@ -1,10 +1,10 @@
-"""The shape of one statement: an op in generic or custom form, a block label, an alias or resources."""
+"""Parses one statement: an op in generic or custom form, a block label, an alias or resources."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
 from mlir_lens.ir.definitions import Catalog, OpDefinition
-from mlir_lens.ir.shapes import Alias, Named, Problem, Shape
+from mlir_lens.ir.parsed import Alias, Named, Parsed, Problem
 from mlir_lens.syntax import lexical
 from mlir_lens.syntax.formats.interpreter import read_format
 from mlir_lens.syntax.lexical import ReadError, pattern
@@ -19,7 +19,7 @@ _ALIAS_NAME = pattern(rf"[#!]{lexical.SUFFIX}")
 _SCOPE_TRAITS = frozenset({"IsolatedFromAbove", "SymbolTable"})
 
 
-def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Shape, OpParser]:
+def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Parsed, OpParser]:
     """`start` gives a parser at the statement. It is called again to recover from a syntax error."""
     parser = start()
     try:
@@ -27,10 +27,10 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
             return _read_label(parser), parser
         if parser.peek("{-#"):
             return _read_resources(parser), parser
-        shape = _read_alias(parser) if parser.look(lexical.ALIAS_HEAD) else _read_op(parser, catalog)
+        parsed = _read_alias(parser) if parser.look(lexical.ALIAS_HEAD) else _read_op(parser, catalog)
         if bad_string := _string_error(parser):
             raise bad_string
-        return (_lacks_attributes(shape) and _read_earlier_form(start, catalog, shape)) or (shape, parser)
+        return (_lacks_attributes(parsed) and _read_earlier_form(start, catalog, parsed)) or (parsed, parser)
     except ReadError as first_error:
         consulted = parser.terms.used
         if guess := _read_other_guess(start, catalog, vars(parser).get("definition")):
@@ -39,21 +39,21 @@ def read_statement(start: Callable[[], OpParser], catalog: Catalog) -> tuple[Sha
         parser = start()
         # The error may lie in an alias, and go when that changes.
         parser.terms.used |= consulted
-        shape, is_whole = (_recover_label(parser), False) if parser.peek("^") else _recover(parser, catalog)
+        parsed, is_whole = (_recover_label(parser), False) if parser.peek("^") else _recover(parser, catalog)
         # A string that runs on hides brackets, and so causes whatever else went wrong.
         bad_string = _string_error(parser)
         error = bad_string or first_error
-        if not bad_string and (earlier := _read_earlier_form(start, catalog, shape)):
+        if not bad_string and (earlier := _read_earlier_form(start, catalog, parsed)):
             return earlier
-        varies = shape.definition and shape.definition.syntax_varies and not shape.generic
+        varies = parsed.definition and parsed.definition.syntax_varies and not parsed.generic
         if is_whole and varies and not bad_string:
-            shape.mismatch, parser.repeatable = error.message, False
-            return shape, parser
+            parsed.mismatch, parser.repeatable = error.message, False
+            return parsed, parser
         ends = [parser.origin[0]] + [row + region.height for region, row, _ in parser.regions]
         after = max(index for index, row in enumerate(ends) if row <= error.row)
         row = min(error.row, parser.end_row)
-        shape.problem = Problem(error.message, after, row - ends[after], error.start, error.end)
-        return shape, parser
+        parsed.problem = Problem(error.message, after, row - ends[after], error.start, error.end)
+        return parsed, parser
     except Exception:
         # A fault of ours costs what we know of this op, and is no error in the file.
         import logging
@@ -76,37 +76,37 @@ def _string_error(parser: OpParser) -> ReadError | None:
     return None
 
 
-def _lacks_attributes(shape: Shape) -> bool:
-    definition = shape.definition
-    if not (definition and shape.understood) or (Syntax in definition.interfaces and not shape.generic):
+def _lacks_attributes(parsed: Parsed) -> bool:
+    definition = parsed.definition
+    if not (definition and parsed.understood) or (Syntax in definition.interfaces and not parsed.generic):
         return False
-    missing = {it.name for it in definition.attributes if it.required and it.name not in shape.attributes}
-    return bool(missing) and (shape.generic or not missing <= definition.format.attributes_spelled())
+    missing = {it.name for it in definition.attributes if it.required and it.name not in parsed.attributes}
+    return bool(missing) and (parsed.generic or not missing <= definition.format.attributes_spelled())
 
 
 def _read_other_guess(
     start: Callable[[], OpParser], catalog: Catalog, misfit: OpDefinition | None
-) -> tuple[Shape, OpParser] | None:
+) -> tuple[Parsed, OpParser] | None:
     """For an op of a project's whose syntax we only guess at. The last guess is to read it loosely."""
     for form in misfit.other_guesses if misfit else ():
         parser = start()
         parser.repeatable = False
         with suppress(ReadError):
-            shape = _read_op(parser, catalog, form)
-            return None if _string_error(parser) else (shape, parser)
+            parsed = _read_op(parser, catalog, form)
+            return None if _string_error(parser) else (parsed, parser)
     return None
 
 
 def _read_earlier_form(
-    start: Callable[[], OpParser], catalog: Catalog, misfit: Shape
-) -> tuple[Shape, OpParser] | None:
+    start: Callable[[], OpParser], catalog: Catalog, misfit: Parsed
+) -> tuple[Parsed, OpParser] | None:
     """The op as the newest earlier release that accepts its text reads it."""
     for form in misfit.definition.earlier_forms() if misfit.definition else ():
         parser = start()
         with suppress(ReadError):
-            shape = _read_op(parser, catalog, form)
-            if shape.understood and not _lacks_attributes(shape):
-                return shape, parser
+            parsed = _read_op(parser, catalog, form)
+            if parsed.understood and not _lacks_attributes(parsed):
+                return parsed, parser
     return None
 
 
@@ -116,46 +116,46 @@ def find_definition(catalog: Catalog, spelling: str, default_dialect: str) -> Op
     return catalog.lookup(f"{default_dialect}.{spelling}") or catalog.lookup(f"builtin.{spelling}")
 
 
-def _read_name(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Shape:
-    """A shape with just the op's name, which is empty if no name comes next."""
+def _read_name(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Parsed:
+    """Just the op's name, which is empty if no name comes next."""
     if literal := parser.accept_match(_GENERIC_NAME, "name"):
         spelling = lexical.unquote(literal)
-        shape = Shape(spelling, form or catalog.lookup(spelling))
-        shape.generic = True
+        parsed = Parsed(spelling, form or catalog.lookup(spelling))
+        parsed.generic = True
     else:
         spelling = parser.accept_match(_OP_NAME, "name") or ""
-        shape = Shape(spelling, form or find_definition(catalog, spelling, parser.default_dialect))
-    if shape.definition:
-        parser.definition = shape.definition
-        shape.traits = shape.definition.traits & _SCOPE_TRAITS
-        parser.default_dialect = shape.definition.default_dialect or parser.default_dialect
-    elif "." in spelling and not shape.generic:
+        parsed = Parsed(spelling, form or find_definition(catalog, spelling, parser.default_dialect))
+    if parsed.definition:
+        parser.definition = parsed.definition
+        parsed.traits = parsed.definition.traits & _SCOPE_TRAITS
+        parser.default_dialect = parsed.definition.default_dialect or parser.default_dialect
+    elif "." in spelling and not parsed.generic:
         parser.default_dialect = spelling.partition(".")[0]
-    return shape
+    return parsed
 
 
-def _read_op(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Shape:
+def _read_op(parser: OpParser, catalog: Catalog, form: OpDefinition | None = None) -> Parsed:
     parser.read_result_names()
-    shape = _read_name(parser, catalog, form)
-    definition = shape.definition
-    if not shape.spelling:
+    parsed = _read_name(parser, catalog, form)
+    definition = parsed.definition
+    if not parsed.spelling:
         parser.expected("an op")
-    if shape.generic:
+    if parsed.generic:
         _read_generic(parser, definition)
     elif definition and isinstance(custom := definition.interfaces.get(Syntax), Syntax):
         custom.read(parser)
     elif definition and definition.format is not None:
         read_format(parser)
     else:
-        read_loosely(parser, shape)
-        return parser.finish(shape)
+        read_loosely(parser, parsed)
+        return parser.finish(parsed)
     parser.optional_location()
     _expect_end(parser)
     parser.check_result_count()
-    shape.understood = True
+    parsed.understood = True
     if definition:
-        shape.traits, shape.interfaces = parser.definition.traits, definition.interfaces
-    return parser.finish(shape)
+        parsed.traits, parsed.interfaces = parser.definition.traits, definition.interfaces
+    return parser.finish(parsed)
 
 
 def _expect_end(parser: OpParser) -> None:
@@ -187,7 +187,7 @@ def _read_generic(parser: OpParser, definition: OpDefinition | None) -> None:
         parser.operands("operands", uses, signature.inputs)
 
 
-def _recover(parser: OpParser, catalog: Catalog) -> tuple[Shape, bool]:
+def _recover(parser: OpParser, catalog: Catalog) -> tuple[Parsed, bool]:
     row = parser.row
     try:
         if parser.look(lexical.RESULTS):
@@ -195,48 +195,48 @@ def _recover(parser: OpParser, catalog: Catalog) -> tuple[Shape, bool]:
     except ReadError:
         parser.result_groups = []
     # A half-typed `%x =` must not take the op on the next line for its own.
-    shape = _read_name(parser, catalog) if parser.row == row else Shape()
-    is_whole = read_loosely(parser, shape)
-    return parser.finish(shape), is_whole
+    parsed = _read_name(parser, catalog) if parser.row == row else Parsed()
+    is_whole = read_loosely(parser, parsed)
+    return parser.finish(parsed), is_whole
 
 
-def _read_label(parser: OpParser) -> Shape:
-    shape = Shape(parser.accept_match(LABEL, "label") or parser.expected("a block name"))
+def _read_label(parser: OpParser) -> Parsed:
+    parsed = Parsed(parser.accept_match(LABEL, "label") or parser.expected("a block name"))
     arguments = parser.delimited("()", parser.typed_argument) if parser.peek("(") else []
     parser.expect(":")
-    parser.finish(shape).region_arguments = [arguments]
-    return shape
+    parser.finish(parsed).region_arguments = [arguments]
+    return parsed
 
 
-def _recover_label(parser: OpParser) -> Shape:
+def _recover_label(parser: OpParser) -> Parsed:
     """Keep the block and the names of its arguments, up to the line's end or a brace."""
     row = parser.row
-    shape = Shape(parser.accept_match(LABEL, "label") or "^")
+    parsed = Parsed(parser.accept_match(LABEL, "label") or "^")
     arguments = []
     while parser.text and parser.row == row and not parser.text.startswith(("{", "}"), parser.column):
         if parser.look(lexical.VALUE_NAME):
             arguments.append(Named(parser.use("argument"), None))
         else:
             parser.skip_token()
-    parser.finish(shape).region_arguments = [arguments]
-    return shape
+    parser.finish(parsed).region_arguments = [arguments]
+    return parsed
 
 
-def _read_alias(parser: OpParser) -> Shape:
+def _read_alias(parser: OpParser) -> Parsed:
     name = parser.accept_match(_ALIAS_NAME, "result") or ""
     parser.expect("=")
     row, column = parser.row, parser.column
     parser.skip_type() if name[0] == "!" else parser.skip_attribute()
     _expect_end(parser)
-    shape = Shape()
-    shape.alias = Alias(name, parser.text_since(row, column))
-    return shape
+    parsed = Parsed()
+    parsed.alias = Alias(name, parser.text_since(row, column))
+    return parsed
 
 
-def _read_resources(parser: OpParser) -> Shape:
+def _read_resources(parser: OpParser) -> Parsed:
     for row in range(parser.row, parser.limit):
         column = parser.lines[row].find("#-}", parser.column if row == parser.row else 0)
         if column >= 0:
             parser.move_past(row, column + 3, "other")
-            return Shape()
+            return Parsed()
     raise ReadError("this '{-#' is never closed by '#-}'", parser.row, parser.column, parser.column + 3)

@@ -1,4 +1,4 @@
-"""A memo of shapes by text with the SSA names blanked. Real models have few distinct lines.
+"""A memo of parsed ops, by their text with the SSA names blanked. Real models have few distinct lines.
 
 It only remembers what the one reader found, and only for statements that have their lines to
 themselves. All others are read afresh each time.
@@ -6,7 +6,7 @@ themselves. All others are read afresh each time.
 
 from collections import defaultdict
 
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.syntax.lexical import VALUE_NAME, pattern, skip_blank, starts_statement
 from mlir_lens.syntax.parser import OpParser
 
@@ -19,13 +19,13 @@ _split_at_names = VALUE_NAME.split
 class Template:
     """One line of a statement. It ends the statement, opens a region, or just runs on."""
 
-    __slots__ = ("column", "following", "name_count", "region_dialect", "shape", "tail")
+    __slots__ = ("column", "following", "name_count", "parsed", "region_dialect", "tail")
 
     def __init__(self, column: int) -> None:
         self.column = column
         self.following: dict[str, Template] = {}
         self.region_dialect: str | None = None
-        self.shape: Shape | None = None
+        self.parsed: Parsed | None = None
         self.name_count = 0
         # How many characters follow the statement's end, or the region's brace.
         self.tail = 0
@@ -47,8 +47,8 @@ class Templates:
         for table in self.first_lines.values():
             table.clear()
 
-    def remember(self, default_dialect: str, shape: Shape, parser: OpParser) -> None:
-        steps = _own_lines(parser) if parser.repeatable and shape.spelling and not shape.problem else None
+    def remember(self, default_dialect: str, parsed: Parsed, parser: OpParser) -> None:
+        steps = _own_lines(parser) if parser.repeatable and parsed.spelling and not parsed.problem else None
         if steps is None:
             return
         keyed = [blank(parser.lines[row]) for row, _, _ in steps]
@@ -63,7 +63,7 @@ class Templates:
                 template.tail = len(parser.lines[row]) - end
                 template.region_dialect = region_dialect
             table = template.following
-        template.shape, template.name_count = shape, len(parser.names)
+        template.parsed, template.name_count = parsed, len(parser.names)
 
 
 def _own_lines(parser: OpParser) -> list[tuple[int, int | None, str | None]] | None:

@@ -6,10 +6,10 @@ A name that could be a use or a definition is taken as a use, so that a rename d
 """
 
 from mlir_lens.ir.attributes import ArrayAttr, StringAttr, SymbolRefAttr
-from mlir_lens.ir.shapes import Named, Shape
+from mlir_lens.ir.parsed import Named, Parsed
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax import lexical
-from mlir_lens.syntax.cursor import Cursor, TokenKind
+from mlir_lens.syntax.cursor import Cursor, PartKind
 from mlir_lens.syntax.lexical import VALUE, VALUE_NAME, WORD, ReadError, next_token, pattern, skip_brackets
 from mlir_lens.syntax.parser import LABEL, OpParser
 from mlir_lens.text.buffer import indentation
@@ -47,10 +47,10 @@ _OPERAND_LISTS = ("ins", "outs")
 _ARGUMENT_LISTS = ("=", "count", "workgroups", "reducer", "entryEn")
 
 
-def read_loosely(parser: OpParser, shape: Shape) -> bool:
+def read_loosely(parser: OpParser, parsed: Parsed) -> bool:
     """Whether some syntax could spell an op like this: its brackets match and it is not cut short."""
     op = _LooseOp(parser)
-    op.read(shape)
+    op.read(parsed)
     return op.is_whole
 
 
@@ -94,11 +94,11 @@ class _LooseOp:
         self._assigned: list[Named] = []
         self._symbols: list[SymbolRefAttr] = []
 
-    def read(self, shape: Shape) -> None:
+    def read(self, parsed: Parsed) -> None:
         parser = self._parser
         modifiers = self._modifiers()
         named = parser.row == parser.end_row and bool(parser.look(_SYMBOL)) and not parser.result_groups
-        may_define = self._in_signature = named and not REFERRING_OP.search(shape.spelling)
+        may_define = self._in_signature = named and not REFERRING_OP.search(parsed.spelling)
         while not self._at_end():
             self._step()
         if self._open or self._previous in _CONTINUED:
@@ -109,8 +109,8 @@ class _LooseOp:
         while self._open:
             self._close()
         self._uses += [name.slot for name in self._bound + self._listed]
-        declares = bool(modifiers & _VISIBILITIES or (may_define and _DECLARING_OP.search(shape.spelling)))
-        if named and self._defines_symbol(shape, declares, may_define):
+        declares = bool(modifiers & _VISIBILITIES or (may_define and _DECLARING_OP.search(parsed.spelling)))
+        if named and self._defines_symbol(parsed, declares, may_define):
             parser.attributes["sym_name"] = StringAttr(self._symbols.pop(0).path[0])
             # The names in a function's signature are its own, whether or not it has a body.
             self._uses = [] if declares else self._uses
@@ -137,9 +137,9 @@ class _LooseOp:
             self._previous = word
         return words
 
-    def _defines_symbol(self, shape: Shape, declares: bool, may_define: bool) -> bool:
-        if shape.definition:
-            return "Symbol" in shape.definition.traits or "SymbolOpInterface" in shape.definition.traits
+    def _defines_symbol(self, parsed: Parsed, declares: bool, may_define: bool) -> bool:
+        if parsed.definition:
+            return "Symbol" in parsed.definition.traits or "SymbolOpInterface" in parsed.definition.traits
         stands_alone = bool(self._parser.regions) or not self._uses
         return len(self._symbols[0].path) == 1 and (declares or (may_define and stands_alone))
 
@@ -205,7 +205,7 @@ class _LooseOp:
             return False
         if parser.text.find("%", start, end) >= 0 or parser.text.find("@", start, end) >= 0:
             return False
-        kind: TokenKind = "type" if parser.at_type() else "attribute"
+        kind: PartKind = "type" if parser.at_type() else "attribute"
         if kind == "type" and parser.tokens is not None:
             # Whoever gets a type's token may read it.
             try:
@@ -277,7 +277,7 @@ class _LooseOp:
         arguments = sorted(self._bound + self._listed) or [*self._assigned]
         parser.region(arguments)
         blocks = parser.regions[-1].region.blocks
-        if blocks and blocks[0].label and blocks[0].label.shape.region_arguments[0]:
+        if blocks and blocks[0].label and blocks[0].label.parsed.region_arguments[0]:
             self._uses += [name.slot for name in self._listed]
             arguments.clear()
         defined = {name.slot for name in arguments}

@@ -136,7 +136,7 @@ def _from_reproducer(chunk: Chunk) -> Request | None:
 
 def from_transform_script(chunk: Chunk) -> Request | None:
     ops = walk(chunk.statements)
-    op = next((op for op in ops if op.name == TRANSFORM_OP and op.shape.understood), None)
+    op = next((op for op in ops if op.name == TRANSFORM_OP and op.parsed.understood), None)
     return Request(transform_options(op), "transform-op", op.line) if op else None
 
 

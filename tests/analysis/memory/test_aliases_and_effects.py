@@ -38,7 +38,7 @@ class Program:
     def __init__(self, body):
         self.function = Document(f"{LIBRARY}{body}\nreturn\n}}").chunks[0].statements[-1]
         ops = [*self.function.walk()]
-        assert not any(op.shape.problem for op in ops)
+        assert not any(op.parsed.problem for op in ops)
         self.values = {value.name: value for op in ops for value in (*op.results, *op.arguments)}
         self.memory = memory_of(self.function)
 

@@ -122,7 +122,7 @@ def findings(document):
 def test_findings(name):
     text = program(CASES[name])
     document = Document(text)
-    assert not any(op.shape.problem for op in document.chunks[0].root.walk())
+    assert not any(op.parsed.problem for op in document.chunks[0].root.walk())
     expected = [(n, line.partition("// ")[2]) for n, line in enumerate(text.split("\n")) if "// " in line]
     assert [(found.span.start.line, found.code) for found in findings(document)] == expected
 

@@ -119,11 +119,11 @@ def test_paths_may_be_patterns_and_a_new_match_is_noticed(folder):
 )
 def test_what_convention_tells(project, text, operands, results):
     document = in_function(project, text)
-    shape = document.op_at(Position(1, 6)).shape
-    types = {name: shape.operands[at][0].type for name, at in shape.segments.items()}
-    assert (shape.understood, codes(document)) == (True, [])
+    parsed = document.op_at(Position(1, 6)).parsed
+    types = {name: parsed.operands[at][0].type for name, at in parsed.segments.items()}
+    assert (parsed.understood, codes(document)) == (True, [])
     assert {name: type_ and type_.text for name, type_ in types.items()} == operands
-    assert [type_ and type_.text for type_ in shape.result_types] == results
+    assert [type_ and type_.text for type_ in parsed.result_types] == results
 
 
 @pytest.mark.parametrize(
@@ -139,8 +139,8 @@ def test_what_convention_tells(project, text, operands, results):
 )
 def test_text_that_convention_cannot_tell_is_no_error(project, text):
     document = in_function(project, text)
-    shape = document.op_at(Position(1, 3)).shape
-    assert (codes(document), {*shape.segments}) == ([], {"operands"})
+    parsed = document.op_at(Position(1, 3)).parsed
+    assert (codes(document), {*parsed.segments}) == ([], {"operands"})
 
 
 def test_a_guessed_type_is_held_against_nobody_but_a_typo_is_found(project):

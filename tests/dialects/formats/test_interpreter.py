@@ -15,7 +15,7 @@ def read(text):
 def check(text, expected):
     """`expected` is the op's operands by role with their types, then its result types."""
     op = read(text)
-    assert op.shape.problem is None
+    assert op.parsed.problem is None
     operands = ", ".join(f"{use.role} {use.name}: {use.stated_type}" for use in op.operands)
     assert f"{operands} -> {', '.join(str(result.type) for result in op.results)}" == expected
 
@@ -75,7 +75,7 @@ def test_attributes_are_those_of_the_generic_form():
 
 def test_successors_and_their_operands():
     op = read("cf.switch %f : i8, [default: ^d(%a : i1), 1: ^x, 2: ^y(%b, %c : f32, f64)]")
-    assert op.shape.successors == ["^d", "^x", "^y"]
+    assert op.parsed.successors == ["^d", "^x", "^y"]
     assert [(use.name, use.stated_type.text) for use in op.segment("caseOperands")] == [
         ("%b", "f32"),
         ("%c", "f64"),
@@ -104,7 +104,7 @@ def test_pack_on_memrefs_has_no_result():
 
 def test_an_op_that_releases_disagree_on_is_read_loosely_with_no_error():
     op = read("%r = rocdl.raw.ptr.buffer.load %p, %o, %s, 0 : f32")
-    assert (op.shape.problem, op.shape.understood, len(op.operands)) == (None, False, 3)
+    assert (op.parsed.problem, op.parsed.understood, len(op.operands)) == (None, False, 3)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_an_op_that_releases_disagree_on_is_read_loosely_with_no_error():
     ],
 )  # fmt: skip
 def test_syntax_errors(text, message):
-    assert read(text).shape.problem.message == message
+    assert read(text).parsed.problem.message == message
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def read(op):
 
 @pytest.mark.parametrize(("op", "message"), CASES)
 def test_constraints(op, message):
-    assert [found.message for found in constraint_violations(read(op).shape)] == (
+    assert [found.message for found in constraint_violations(read(op).parsed)] == (
         [message] if message else []
     )
 
@@ -59,9 +59,9 @@ def test_mlir_refuses_the_same_ops(op, message):
 
 @pytest.mark.parametrize("type_", ["!their.float", "!undefined", "tensor<4x!their.float>"])
 def test_constraints_are_silent_on_types_that_are_not_understood(type_):
-    shape = read(f"%r = arith.negf %x : {type_}").shape
-    assert shape.understood
-    assert not constraint_violations(shape)
+    parsed = read(f"%r = arith.negf %x : {type_}").parsed
+    assert parsed.understood
+    assert not constraint_violations(parsed)
 
 
 def test_declared_effects_fall_on_operands_and_results():

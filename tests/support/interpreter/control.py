@@ -61,7 +61,7 @@ def _affine_if(machine, op, *operands):
 @means("scf.index_switch")
 def _switch(machine, op, index):
     cases = integers(op.attributes["cases"])
-    *others, default = [*op.regions[1:], op.regions[0]] if op.shape.generic else op.regions
+    *others, default = [*op.regions[1:], op.regions[0]] if op.parsed.generic else op.regions
     return machine.region(others[cases.index(index)] if defined(index, "a case") in cases else default)
 
 

@@ -32,7 +32,7 @@ def target_value(effect: Effect) -> Value | None:
 
 
 def leaves_region(op: Operation) -> bool:
-    return op.has("Terminator") and not op.shape.successors
+    return op.has("Terminator") and not op.parsed.successors
 
 
 def runs_on_the_spot(op: Operation, within: Operation) -> bool:
@@ -46,7 +46,7 @@ def runs_on_the_spot(op: Operation, within: Operation) -> bool:
 def finishes_regions(op: Operation) -> bool:
     has_token = op.has("GPU_AsyncOpInterface") and bool(op.results)
     is_modelled = op.interface(RegionFlow) or op.interface(MemoryEffects) or op.has("Terminator")
-    return op.shape.understood and bool(is_modelled) and not has_token
+    return op.parsed.understood and bool(is_modelled) and not has_token
 
 
 def users_of_address(address: Value) -> list[Operation]:
@@ -303,7 +303,7 @@ def _returned_by(callee: FunctionSummary, result: Value) -> list[Origin]:
 def escape_at_plain_op(use: Operand) -> Escape | None:
     op = use.op
     effects = known_effects(op)
-    if effects is None or op.shape.successors or op.interface(RunsLater):
+    if effects is None or op.parsed.successors or op.interface(RunsLater):
         return Escape("unknown", use)
     targets = [effect.target for effect in effects]
     if use not in targets:

@@ -149,7 +149,7 @@ class Bindings:
         if number is not None or value is None:
             return number
         if value.defining_op and value.op.has("ConstantLike"):
-            return value.op.shape
+            return value.op.parsed
         return value, self._runs.get(value.block, 0)
 
     def _address(self, use: Operand) -> Pointer:

@@ -28,7 +28,7 @@ def functions_under(op: Operation) -> Iterator[Operation]:
 
 
 def _if_call(op: Operation) -> Sequence[Operation]:
-    return (op,) if "CallOpInterface" in op.shape.traits else ()
+    return (op,) if "CallOpInterface" in op.parsed.traits else ()
 
 
 def calls_in(function: Operation) -> list[Operation]:

@@ -232,7 +232,7 @@ def _may_wait_for_later_rounds(step: Step) -> bool:
 
 
 def _is_loop(op: Operation) -> bool:
-    return op.has("LoopLikeOpInterface") or bool(op.shape.successors)
+    return op.has("LoopLikeOpInterface") or bool(op.parsed.successors)
 
 
 def first_of_each(faults: Sequence[MemoryFault]) -> Iterator[MemoryFault]:

@@ -167,7 +167,7 @@ class ControlFlow(Recorder):
     def _jump(
         self, op: Operation, edges: dict[Block, list[Edge]], around: tuple[Cycle, Repetition] | None
     ) -> None:
-        blocks = [*map(op.block.region.block_named, op.shape.successors)]
+        blocks = [*map(op.block.region.block_named, op.parsed.successors)]
         ways, branch, path = (
             self._ways(op, len(blocks)),
             op.interface(Branch) if is_well_formed(op) else None,
@@ -250,7 +250,7 @@ class ControlFlow(Recorder):
         start = len(self.steps)
         for region in () if op.has("IsolatedFromAbove") else op.regions:
             repetition = self._begin(op, None, ())
-            is_known = op.shape.understood and op.shape.definition and not op.has("HasOnlyGraphRegion")
+            is_known = op.parsed.understood and op.parsed.definition and not op.has("HasOnlyGraphRegion")
             footing = Footing.SURE if is_known else Footing.UNKNOWN
             self.round = Round(repetition.loop, self.round, self.path, footing, is_guarded=True)
             yielded = self.run_region(region, ())

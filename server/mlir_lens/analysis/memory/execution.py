@@ -43,8 +43,8 @@ from mlir_lens.interfaces.effects import known_effects
 from mlir_lens.interfaces.execution import Counts
 from mlir_lens.interfaces.reach import Reaches, is_masked
 from mlir_lens.ir.nodes import Block, Operand, Operation, Value
-from mlir_lens.ir.remembered import per_shape
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
+from mlir_lens.ir.remembered import per_parse
 from mlir_lens.ir.types import I1, IndexType, IntegerType, MemRefType, ShapedType, Type
 
 # What a call does, given a way to ask for the constants that it passes. `None` if we cannot see into it.
@@ -58,7 +58,7 @@ class Execution(ControlFlow):
         self._callees = callees
         self._context = context
         self._plans: dict[Block, Plan] = {}
-        self._matters: dict[Shape, bool] = {}
+        self._matters: dict[Parsed, bool] = {}
         self._globals: dict[Origin, Buffer] = {}
         # Buffers that hold memrefs and are not our own, so that other code and other names can change them.
         self._open_boxes: set[Buffer] = set()
@@ -129,15 +129,15 @@ class Execution(ControlFlow):
     def _make_plan(self, block: Block) -> Plan:
         ops, changes, depends = [], False, bool(block.successors)
         for op in block.ops:
-            matters = self._matters.get(op.shape)
+            matters = self._matters.get(op.parsed)
             if matters is None:
-                matters = self._matters[op.shape] = self.matters(op)
+                matters = self._matters[op.parsed] = self.matters(op)
             inner = [self.plan(it) for region in op.regions for it in region.blocks] if op.regions else ()
             if inner and not op.has("IsolatedFromAbove"):
                 matters = matters or any(plan.ops for plan in inner)
                 changes = changes or any(plan.changes_buffers for plan in inner)
                 depends = depends or any(plan.depends_on_numbers for plan in inner)
-            if matters and (op.regions or not (op.has("Terminator") or op.shape.successors)):
+            if matters and (op.regions or not (op.has("Terminator") or op.parsed.successors)):
                 ops.append(op)
                 changes = changes or self.changes_buffers(op)
                 depends = depends or self._depends_on_numbers(op)
@@ -196,7 +196,7 @@ class Execution(ControlFlow):
                         self._returned_buffers[buffer] = either(
                             self._returned_buffers.get(buffer, NEVER), when
                         )
-        elif end.parent is self._function or end.shape.successors or not end.shape.understood:
+        elif end.parent is self._function or end.parsed.successors or not end.parsed.understood:
             self._run_unknown(end)
 
     def run_op(self, op: Operation) -> None:
@@ -416,7 +416,7 @@ def ends_stack_buffers(op: Operation) -> bool:
     return op.has("AutomaticAllocationScope") and not op.interface(Counts)
 
 
-@per_shape
+@per_parse
 def _escaping(op: Operation) -> list[int]:
     handed = {handover.operand for handover in handovers_of(op)}
     return [

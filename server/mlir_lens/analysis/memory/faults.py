@@ -30,7 +30,7 @@ from mlir_lens.interfaces.control_flow import RegionFlow
 from mlir_lens.interfaces.execution import Counts
 from mlir_lens.interfaces.reach import Reaches, Sweeps
 from mlir_lens.ir.nodes import Operation, Value
-from mlir_lens.ir.remembered import per_function, per_shape, rests_on_all_of, survey
+from mlir_lens.ir.remembered import per_function, per_parse, rests_on_all_of, survey
 from mlir_lens.ir.types import ShapedType
 from mlir_lens.pausing import checkpoint
 
@@ -65,7 +65,7 @@ def uses_memrefs(function: Operation) -> bool:
     return bool(survey(function, _if_on_memrefs)) or any(map(is_memref, function.regions[0].arguments))
 
 
-@per_shape
+@per_parse
 def _if_on_memrefs(op: Operation) -> Sequence[bool]:
     return (True,) if any(map(is_memref, op.results)) else ()
 
@@ -111,7 +111,7 @@ def _trace(function: Operation, context: Context, depth: int) -> Trace:
 
 def _faults_of_nest(outer: Operation) -> Sequence[MemoryFault]:
     function = outer.parent
-    if function is None or "FunctionOpInterface" not in function.shape.traits:
+    if function is None or "FunctionOpInterface" not in function.parsed.traits:
         return ()
     if outer.regions:
         rests_on_all_of(outer)
@@ -122,7 +122,7 @@ def _faults_of_nest(outer: Operation) -> Sequence[MemoryFault]:
     return [fault for op in ops if is_well_formed(op) for fault in _faults_at(op, bounds) if fault]
 
 
-@per_shape
+@per_parse
 def _may_be_at_fault(op: Operation) -> bool:
     if op.interface(Reaches):
         # The verifier checks slices that are all written as numbers.

@@ -27,7 +27,7 @@ def memory_of(root: Operation) -> Memory:
 
 def visible_callee(op: Operation) -> Operation | None:
     """The function that `op` calls, if it has a body that takes these operands and gives these results."""
-    function = called_function(op) if op.has("CallOpInterface") and op.shape.understood else None
+    function = called_function(op) if op.has("CallOpInterface") and op.parsed.understood else None
     given = (len(op.operands), [result.type for result in op.results])
     return function if function and _interface(function) in ((given[0], None), given) else None
 

@@ -97,7 +97,7 @@ class Witnesses:
         if not rest:
             yield known
             return
-        flow = op.interface(RegionFlow) if op.shape.understood else None
+        flow = op.interface(RegionFlow) if op.parsed.understood else None
         may_assume = not self._is_strict and not (varying and _depends_on(op, varying))
         if counters := counters_of(op):
             is_varied = any(counter.value in self._varied for counter in counters)

@@ -129,7 +129,7 @@ class RealBuffers(RealSharing):
             return reason if use.index in self.behaviour_of(function).read else None
         if any(map(self.is_read, self.receivers(use))):
             return f"the analysis does not see that the body of {op.name} reads {use.name}"
-        if op.shape.successors and not self._facts.needs_contents(use) and self._is_passed_to_reader(use):
+        if op.parsed.successors and not self._facts.needs_contents(use) and self._is_passed_to_reader(use):
             return f"the analysis does not see that the block which {op.name} leads to reads {use.name}"
         model = op.interface(WritesPartly)
         gap = model.gap(use) if model and self._facts.access(use).links else None

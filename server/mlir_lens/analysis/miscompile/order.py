@@ -130,7 +130,7 @@ def misjudged_order(region: Region, facts: TensorFacts) -> str | None:
     op = region.op
     if len(region.blocks) > 1:
         return "the analysis does not follow every way through the blocks"
-    if op.shape.generic and op.shape.definition is None:
+    if op.parsed.generic and op.parsed.definition is None:
         return f"the analysis takes the ops inside {op.name} to run in no order"
     if not facts.model(op) and repeats(op):
         return f"the analysis does not know that {op.name} repeats"

@@ -15,13 +15,13 @@ def suspects_at(analysis: Bufferization, op: Operation) -> Sequence[Operation]:
 
 
 def _is_suspect(analysis: Bufferization, op: Operation) -> bool:
-    facts, interfaces = analysis.facts, op.shape.interfaces
+    facts, interfaces = analysis.facts, op.parsed.interfaces
     if partly := op.interface(WritesPartly):
         unread = [use for use in op.operands if use.is_tensor and facts.access(use)[:2] == (False, True)]
         return bool(unread) and facts.is_well_formed(op) and any(map(partly.gap, unread))
     if LoadsGlobal in interfaces or StoresGlobal in interfaces:
         return True
-    if "CallOpInterface" in op.shape.traits:
+    if "CallOpInterface" in op.parsed.traits:
         return has_tensor_semantics(op)
     if not op.regions or (RegionFlow in interfaces and not facts.is_well_formed(op)):
         return False

@@ -193,7 +193,7 @@ class OneShotDecisions:
 
     def forced_copy(self, operand: Operand) -> str | None:
         """A clause on why a loop copies this operand of its terminator, if it does."""
-        if "Terminator" not in operand.op.shape.traits or not self.facts.is_well_formed(operand.op):
+        if "Terminator" not in operand.op.parsed.traits or not self.facts.is_well_formed(operand.op):
             return None
         parent = operand.op.block.region.op
         try:

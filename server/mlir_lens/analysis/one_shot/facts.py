@@ -46,11 +46,11 @@ class TensorFacts:
 
     def model(self, op: Operation) -> Bufferizable | None:
         """The op's model, unless it has none or the options leave the op out."""
-        model: Any = op.shape.interfaces.get(Bufferizable)
+        model: Any = op.parsed.interfaces.get(Bufferizable)
         # What we say of a project's op is a guess, so one that does not fit it is merely unknown.
-        if model and IMPORTED in op.shape.traits and not self.is_well_formed(op):
+        if model and IMPORTED in op.parsed.traits and not self.is_well_formed(op):
             return None
-        return model if model is None or self._allows(op.name, BOUNDARY in op.shape.traits) else None
+        return model if model is None or self._allows(op.name, BOUNDARY in op.parsed.traits) else None
 
     def checked_model(self, op: Operation) -> Bufferizable | None:
         """As `model`, for a question that only a valid op can answer."""
@@ -61,7 +61,7 @@ class TensorFacts:
         return model
 
     def callee(self, call: Operation) -> Callee | None:
-        return self._callees[call] if "CallOpInterface" in call.shape.traits and self.model(call) else None
+        return self._callees[call] if "CallOpInterface" in call.parsed.traits and self.model(call) else None
 
     def _ask_callee(self, call: Operation) -> Callee | None:
         # When what this reads is dropped, the call counts as changed.

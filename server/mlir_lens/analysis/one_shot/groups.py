@@ -53,7 +53,7 @@ def connected_values(start: Value, facts: TensorFacts) -> list[Value]:
                 values.append(earlier)
         for use in value.uses or facts.uses(value):
             links = access(use).links
-            if not links and "Terminator" in use.op.shape.traits:
+            if not links and "Terminator" in use.op.parsed.traits:
                 links = facts.yielded_links(use.op.block.region.op).get(use, ())
             for link in links:
                 if link.value not in seen:

@@ -40,7 +40,7 @@ class Ordering:
             return Surroundings((), (), None, None)
         base, loops, parallel, fork = self.around(op.block.region)
         flow = op.interface(RegionFlow)
-        is_moved = flow and flow.writes_first_region_last and not op.shape.generic
+        is_moved = flow and flow.writes_first_region_last and not op.parsed.generic
         base += (op.order, -1 if is_moved and region is op.regions[-1] else region.index)
         if flow and self._facts.model(op) and flow.repeats(op):
             loops += (region,)
@@ -58,7 +58,7 @@ class Ordering:
 def _is_unordered(block: Block) -> bool:
     """In a graph region MLIR takes every op to come before every other, and before itself."""
     op = block.region.op
-    is_unregistered = op.shape.generic and op.shape.definition is None
+    is_unregistered = op.parsed.generic and op.parsed.definition is None
     return len(block.region.blocks) == 1 and (op.is_root or is_unregistered or op.has("HasOnlyGraphRegion"))
 
 

@@ -7,8 +7,8 @@ from mlir_lens.analysis.verify.faults import Fault, Mention, Note, locate
 from mlir_lens.analysis.verify.spelling import did_you_mean, nearest
 from mlir_lens.ir.dominance import is_before
 from mlir_lens.ir.nodes import Block, Operation, Region
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.remembered import per_function, per_region
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.syntax.chunk import Chunk, chunk_of
 from mlir_lens.syntax.layout import op_at
 from mlir_lens.syntax.lexical import SUFFIX, ReadError, code_of, pattern, skip_brackets
@@ -24,7 +24,7 @@ _MOST_CANDIDATES = 500
 
 @per_region
 def _first_definitions(top: Region) -> dict[str, Operation]:
-    return {op.shape.alias.name: op for op in reversed(top.blocks[0].ops) if not op.name and op.shape.alias}
+    return {op.parsed.alias.name: op for op in reversed(top.blocks[0].ops) if not op.name and op.parsed.alias}
 
 
 def top_level_statement(op: Operation) -> Operation:
@@ -47,10 +47,10 @@ def checked_definitions(top: Region) -> tuple[list[Fault], frozenset[str]]:
     unreadable = {
         chunk.lines[op.offset][op.column : op.column + 200].partition("=")[0].strip()
         for op in chunk.statements
-        if not op.name and op.shape.problem
+        if not op.name and op.parsed.problem
     }
     aliases = Aliases(chunk, unreadable)
-    definitions = (op for op in chunk.statements if not op.name and op.shape.alias)
+    definitions = (op for op in chunk.statements if not op.name and op.parsed.alias)
     return [fault for op in definitions for fault in aliases.definition_faults(op)], frozenset(
         aliases.reported
     )
@@ -66,13 +66,13 @@ class Aliases:
         self._first = _first_definitions(chunk.root.regions[0])
 
     def definition_faults(self, op: Operation) -> Iterator[Fault]:
-        assert op.shape.alias
-        name = op.shape.alias.name
+        assert op.parsed.alias
+        name = op.parsed.alias.name
         if (first := self._first[name]) is not op:
             notes = [Note(Mention(first, name), "first defined here")]
             yield Fault(op, "redefined-alias", f"{name} is already defined", Mention(op, name), notes)
             return
-        uses, problem = _read_definition(op.shape, self._terms)
+        uses, problem = _read_definition(op.parsed, self._terms)
         unusable = [used for used in uses if used not in self._first or not is_before(self._first[used], op)]
         for used in unusable:
             if self._leads_to(used, name):
@@ -110,7 +110,7 @@ class Aliases:
             for found in _LOCATION_ALIAS.finditer(code_of(line)):
                 if found[1] in missing:
                     op = op_at(chunk, Position(number, found.start()))
-                    yield from self.use_faults(found[1], op, None) if op.shape.understood else ()
+                    yield from self.use_faults(found[1], op, None) if op.parsed.understood else ()
 
     def _is_in_unknown_term(self, mention: Mention) -> bool:
         """In `!dialect.name<…>`, what looks like an alias is for the dialect to interpret."""
@@ -131,7 +131,7 @@ class Aliases:
                 return True
             if name not in seen and name in self._first:
                 seen.add(name)
-                pending += _read_definition(self._first[name].shape, self._terms)[0]
+                pending += _read_definition(self._first[name].parsed, self._terms)[0]
         return False
 
 
@@ -151,10 +151,10 @@ def _lines_of(chunk: Chunk, op: Operation) -> list[str]:
     return chunk.lines[row : row + op.height + 1]
 
 
-def _read_definition(shape: Shape, terms: Terms) -> tuple[list[str], str | None]:
+def _read_definition(parsed: Parsed, terms: Terms) -> tuple[list[str], str | None]:
     """The aliases in an alias's text, and what is wrong with that text."""
-    assert shape.alias
-    name, text = shape.alias
+    assert parsed.alias
+    name, text = parsed.alias
     problem = None
     # Locations come by the thousand, and their bodies are not read anyway.
     if text.startswith("loc("):

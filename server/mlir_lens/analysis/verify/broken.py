@@ -20,7 +20,7 @@ def rests_on_broken_text(op: Operation) -> bool:
 
 
 def _if_call(op: Operation) -> Sequence[Operation]:
-    return (op,) if "CallOpInterface" in op.shape.traits else ()
+    return (op,) if "CallOpInterface" in op.parsed.traits else ()
 
 
 def _callees(function: Operation) -> list[Operation]:

@@ -52,14 +52,14 @@ def _comes_of_dumping(fault: Fault) -> bool:
     op = fault.op
     if fault.code == "wrong-parent":
         return op.block.region.op.is_root
-    return not (op.shape.definition or op.shape.understood or op.results or op.regions)
+    return not (op.parsed.definition or op.parsed.understood or op.results or op.regions)
 
 
 def brace_faults(chunk: Chunk, is_dump: bool) -> Iterator[Fault]:
     for row, column, message in chunk.brace_faults:
         span = span_on_line(chunk.first_line + row, column, column + 1)
         op = op_at(chunk, span.start)
-        if op.shape.problem and all(r.span.start != span.start for r in op.regions):
+        if op.parsed.problem and all(r.span.start != span.start for r in op.regions):
             continue
         if not is_dump or any(_is_dumped(outer) and not outer.is_root for outer in (op, *op.ancestors())):
             yield Fault(op, "syntax", message, span)
@@ -77,7 +77,7 @@ def _members(body: Region) -> _Members:
     for op in (op for block in body.blocks for op in block.ops):
         if not op.is_read or (_is_dumped(op) and not op.has("SymbolTable") and not op.results):
             members.functions.append(op)
-        elif not (op.shape.alias and body.op.is_root):
+        elif not (op.parsed.alias and body.op.is_root):
             members.others.append(op)
     return members
 

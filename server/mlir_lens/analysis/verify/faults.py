@@ -57,9 +57,11 @@ def shown(type_: Type | None) -> str:
 
 def is_known(op: Operation) -> bool:
     """Whether we have both the op's ODS and a full reading of its text."""
-    shape = op.shape
+    parsed = op.parsed
     return (
-        shape.understood and shape.definition is not None and shape.traits.isdisjoint(("WithoutODS", GUESSED))
+        parsed.understood
+        and parsed.definition is not None
+        and parsed.traits.isdisjoint(("WithoutODS", GUESSED))
     )
 
 
@@ -76,10 +78,10 @@ def locate(place: Site) -> Span:
         case Block():
             return locate(Mention(place, place.label.name) if place.label else place.region)
         case Unreadable(Operation() as op):
-            return problem_span(op.shape, op.line, op.regions)
+            return problem_span(op.parsed, op.line, op.regions)
         case Unreadable(Block() as block):
             assert block.label
-            return problem_span(block.label.shape, label_span(block).start.line)
+            return problem_span(block.label.parsed, label_span(block).start.line)
     return _mention_span(*place)
 
 

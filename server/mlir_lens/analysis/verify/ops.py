@@ -13,14 +13,14 @@ from mlir_lens.interfaces.verification import ContextChecks, OwnChecks
 from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.invalid import InvalidIR
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.ir.remembered import per_shape
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
+from mlir_lens.ir.remembered import per_parse
 from mlir_lens.ir.terms import surely_differ
 from mlir_lens.syntax.chunk import chunk_of
 
 
 class Profile(NamedTuple):
-    """What follows from an op's shape. With `is_plain`, only its operands and results need a look."""
+    """What follows from an op's parsed text. With `is_plain`, only its operands and results need a look."""
 
     is_plain: bool
     has_broken_alias: bool
@@ -31,45 +31,45 @@ class Profile(NamedTuple):
     is_local: bool
 
 
-@per_shape
+@per_parse
 def profile_of(op: Operation) -> Profile:
-    shape = op.shape
-    broken = bool(shape.aliases_used) and uses_broken_alias(shape.aliases_used, chunk_of(op).reader.terms)
-    violation = None if broken else next(iter(constraint_violations(shape)), None)
+    parsed = op.parsed
+    broken = bool(parsed.aliases_used) and uses_broken_alias(parsed.aliases_used, chunk_of(op).reader.terms)
+    violation = None if broken else next(iter(constraint_violations(parsed)), None)
     flaw = None if broken or violation else _first_flaw(op, op.interface(OwnChecks))
-    names_symbols = bool(checked_references(shape))
+    names_symbols = bool(checked_references(parsed))
     is_special = (
-        not (shape.definition and is_known(op))
-        or shape.definition.last_release
-        or ContextChecks in shape.interfaces
-        or "FunctionOpInterface" in shape.traits
-        or shape.definition.parents
-        or shape.successors
+        not (parsed.definition and is_known(op))
+        or parsed.definition.last_release
+        or ContextChecks in parsed.interfaces
+        or "FunctionOpInterface" in parsed.traits
+        or parsed.definition.parents
+        or parsed.successors
     )
     is_plain = not (is_special or broken or violation or flaw or names_symbols)
-    types = [*(named.type for named in shape.operands), *shape.result_types]
-    is_local = is_known(op) and all(types) and not (names_symbols or shape.successors or broken)
+    types = [*(named.type for named in parsed.operands), *parsed.result_types]
+    is_local = is_known(op) and all(types) and not (names_symbols or parsed.successors or broken)
     return Profile(is_plain, broken, violation, flaw, names_symbols, is_local)
 
 
 def outline_of(op: Operation) -> Hashable:
-    """The shapes that decide whether the op's regions and its place are right, or `None` if more does."""
+    """The parsed texts that decide if the op's regions and its place are right, or `None` if more does."""
     profile, parent = profile_of(op), op.block.region.op
     if not profile.is_local:
         return None
-    outline: list[Shape | None] = [parent.shape]
+    outline: list[Parsed | None] = [parent.parsed]
     for region in op.regions:
         if len(region.blocks) != 1 or not (block := region.blocks[0]).ops:
             return None
         last = block.ops[-1]
-        if not (last.is_read and profile_of(last).is_local and "Terminator" in last.shape.traits):
+        if not (last.is_read and profile_of(last).is_local and "Terminator" in last.parsed.traits):
             return None
-        outline += (block.label.shape if block.label else None, last.shape)
+        outline += (block.label.parsed if block.label else None, last.parsed)
     return tuple(outline)
 
 
 def has_mistyped_operand(op: Operation) -> bool:
-    for use, (_, stated) in zip(op.operands, op.shape.operands, strict=True):
+    for use, (_, stated) in zip(op.operands, op.parsed.operands, strict=True):
         if (value := use.value) and stated is not value.type and surely_differ(stated, value.type):
             return True
     return False
@@ -84,9 +84,9 @@ def own_fault(op: Operation) -> Fault | None:
 
 def is_unreliable(op: Operation) -> bool:
     """Whether the op's types cannot be trusted, so that nothing else is blamed for them."""
-    shape = op.shape
-    return GUESSED in shape.traits or bool(
-        shape.problem or profile_of(op).has_broken_alias or (shape.understood and has_mistyped_operand(op))
+    parsed = op.parsed
+    return GUESSED in parsed.traits or bool(
+        parsed.problem or profile_of(op).has_broken_alias or (parsed.understood and has_mistyped_operand(op))
     )
 
 
@@ -111,7 +111,7 @@ def _understood_op_fault(op: Operation, profile: Profile) -> Fault | None:
 
 
 def _parent_fault(op: Operation) -> Fault | None:
-    definition, parent = op.shape.definition, op.block.region.op
+    definition, parent = op.parsed.definition, op.block.region.op
     if definition is None or not (is_known(parent) or parent.is_root):
         return None
     if definition.parents and parent.name not in definition.parents:
@@ -127,35 +127,35 @@ def _parent_fault(op: Operation) -> Fault | None:
 
 
 def _is_misspelt_return(op: Operation) -> bool:
-    word = op.shape.spelling
+    word = op.parsed.spelling
     return op is op.block.ops[-1] and word != "return" and within_edits(word, "return", 1)
 
 
-@per_shape
+@per_parse
 def _verdict_on_name(op: Operation, default_dialect: str) -> Verdict | None:
-    return judge_name(chunk_of(op).catalog, op.shape.spelling, default_dialect)
+    return judge_name(chunk_of(op).catalog, op.parsed.spelling, default_dialect)
 
 
 def unknown_op_faults(op: Operation) -> Iterator[Fault]:
     """For a statement that is broken, or that we have no definition for."""
-    shape, region = op.shape, op.block.region
-    if shape.alias and not region.op.is_root:
+    parsed, region = op.parsed, op.block.region
+    if parsed.alias and not region.op.is_root:
         yield Fault(op, "syntax", "an alias can be defined only at the top level of the file")
-    if shape.mismatch:
-        message = f"not analysed: this is a mistake or another release's syntax ({shape.mismatch})"
+    if parsed.mismatch:
+        message = f"not analysed: this is a mistake or another release's syntax ({parsed.mismatch})"
         yield Fault(op, "unfamiliar-syntax", message)
-    if shape.definition is None and "." not in shape.spelling and not shape.generic:
+    if parsed.definition is None and "." not in parsed.spelling and not parsed.generic:
         # This may be the rest of an op whose end we could not tell, or a clause in its braces.
         previous = op.previous
-        follows_unread = previous and previous.is_read and (previous.name or previous.shape.problem)
-        if follows_unread and previous and not previous.shape.understood and not _is_misspelt_return(op):
+        follows_unread = previous and previous.is_read and (previous.name or previous.parsed.problem)
+        if follows_unread and previous and not previous.parsed.understood and not _is_misspelt_return(op):
             return
-        if any(not (it.shape.understood or it.is_root) or it.has(GUESSED) for it in op.ancestors()):
+        if any(not (it.parsed.understood or it.is_root) or it.has(GUESSED) for it in op.ancestors()):
             return
-    if shape.definition is None and shape.spelling and (not shape.generic or "." in shape.spelling):
+    if parsed.definition is None and parsed.spelling and (not parsed.generic or "." in parsed.spelling):
         verdict = _verdict_on_name(op, region.default_dialect)
-        if verdict and not (shape.problem and verdict.code == "unknown-op"):
+        if verdict and not (parsed.problem and verdict.code == "unknown-op"):
             yield Fault(op, verdict.code, verdict.message, replacement=verdict.replacement)
             return
-    if shape.problem:
-        yield Fault(op, "syntax", shape.problem.message, Unreadable(op))
+    if parsed.problem:
+        yield Fault(op, "syntax", parsed.problem.message, Unreadable(op))

@@ -24,19 +24,19 @@ def label_faults(block: Block) -> Iterator[Fault]:
     region, label = block.region, block.label
     assert label
     op, first = region.op, region.block_named(label.name)
-    if label.shape.problem:
-        yield Fault(op, "syntax", label.shape.problem.message, Unreadable(block))
+    if label.parsed.problem:
+        yield Fault(op, "syntax", label.parsed.problem.message, Unreadable(block))
     elif first and first is not block:
         notes = [Note(first, "first defined here")]
         yield Fault(op, "redefined-block", f"{label.name} is already defined", block, notes)
-    elif block is region.blocks[0] and op.shape.understood and op.shape.region_arguments[region.index]:
+    elif block is region.blocks[0] and op.parsed.understood and op.parsed.region_arguments[region.index]:
         message = f"the first block cannot have a label, as {called(op)} names its arguments itself"
         yield Fault(op, "syntax", message, block)
 
 
 def is_faulty(op: Operation) -> bool:
     """Whether anything is wrong with the op itself or with the labels in it."""
-    if is_unreliable(op) or (op.shape.understood and own_fault(op)):
+    if is_unreliable(op) or (op.parsed.understood and own_fault(op)):
         return True
     for block in (block for region in op.regions for block in region.blocks):
         if block.label and (any(label_faults(block)) or _has_broken_alias(block, block.label)):
@@ -45,18 +45,18 @@ def is_faulty(op: Operation) -> bool:
 
 
 def _has_broken_alias(block: Block, label: Label) -> bool:
-    used = label.shape.aliases_used
+    used = label.parsed.aliases_used
     return bool(used) and uses_broken_alias(used, chunk_of(block.region.op).reader.terms)
 
 
 def branch_faults(op: Operation) -> Iterator[Fault]:
     region, branch = op.block.region, op.interface(Branch)
-    for number, name in enumerate(op.shape.successors):
+    for number, name in enumerate(op.parsed.successors):
         target = region.block_named(name)
         if target is None:
             labels = [block.label for block in region.blocks if block.label]
             # A broken label, or an op that we cannot read, may hide the block.
-            if not any(label.shape.problem for label in labels):
+            if not any(label.parsed.problem for label in labels):
                 hint = did_you_mean(nearest(name, (label.name for label in labels)))
                 yield Fault(
                     op, "undefined-block", f"{name} is not a block of this region{hint}", Mention(op, name)
@@ -75,7 +75,7 @@ def branch_faults(op: Operation) -> Iterator[Fault]:
 def region_faults(region: Region) -> Iterator[Fault]:
     """For a region of an op that is known, and in which nothing else was found wrong."""
     op, blocks = region.op, region.blocks
-    is_old = op.shape.definition and op.shape.definition.last_release
+    is_old = op.parsed.definition and op.parsed.definition.last_release
     contract = None if is_old else op.interface(RegionContract)
     if len(blocks) > 1 and op.has("SingleBlock"):
         yield Fault(op, "invalid-op", f"a region of '{op.name}' can have only one block", blocks[1])
@@ -83,9 +83,9 @@ def region_faults(region: Region) -> Iterator[Fault]:
     if not blocks:
         if contract and contract.may_be_empty(region):
             return
-        if op.has("FunctionOpInterface") and not op.shape.generic:
+        if op.has("FunctionOpInterface") and not op.parsed.generic:
             yield Fault(op, "missing-terminator", f"{called(op)} has an empty body, with no return", region)
-        elif contract and not op.shape.generic:
+        elif contract and not op.parsed.generic:
             yield from _missing_yield(op, region, contract)
         return
     if found := entry_fault(region, contract):
@@ -112,7 +112,7 @@ def entry_fault(region: Region, contract: RegionContract | None) -> Fault | None
 
 def inserts_terminator(op: Operation) -> bool:
     contract = op.interface(RegionContract) or RegionContract
-    return op.has("SingleBlockImplicitTerminator") and not op.shape.generic and contract.adds_terminator
+    return op.has("SingleBlockImplicitTerminator") and not op.parsed.generic and contract.adds_terminator
 
 
 def misplaced_terminator(op: Operation) -> Fault | None:
@@ -148,7 +148,7 @@ def _last_op_faults(block: Block, last: Operation | None, contract: RegionContra
 
 def _missing_terminator(block: Block, contract: RegionContract | None) -> Iterator[Fault]:
     # What is left of a broken terminator may read like other ops.
-    if any(op.shape.problem for op in block.ops[-3:]):
+    if any(op.parsed.problem for op in block.ops[-3:]):
         return
     need = "needs a terminator" + (f", such as '{contract.terminator(block.region)}'" if contract else "")
     if block.ops:

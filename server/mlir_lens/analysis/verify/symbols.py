@@ -11,21 +11,21 @@ from mlir_lens.interfaces.verification import SymbolCall, SymbolUse
 from mlir_lens.ir.attributes import SymbolRefAttr, show_name
 from mlir_lens.ir.definitions import GUESSED
 from mlir_lens.ir.nodes import Operation, Region
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.remembered import per_region, rests_on_all_of
-from mlir_lens.ir.shapes import Shape
 from mlir_lens.ir.symbols import references_in, resolve, symbols_in
 from mlir_lens.syntax.terms import Terms
 
 _MOST_CANDIDATES = 2000
 
 
-def checked_references(shape: Shape) -> list[SymbolRefAttr]:
+def checked_references(parsed: Parsed) -> list[SymbolRefAttr]:
     """The references that MLIR insists on resolving."""
-    use = shape.interfaces.get(SymbolUse)
+    use = parsed.interfaces.get(SymbolUse)
     names = [use.attribute] if isinstance(use, SymbolUse) else []
-    if shape.definition and "SymbolUserOpInterface" in shape.traits and not names:
-        names = [declared.name for declared in shape.definition.attributes if declared.kind == "symbol"][:1]
-    return [found for name in names if isinstance(found := shape.attributes.get(name), SymbolRefAttr)]
+    if parsed.definition and "SymbolUserOpInterface" in parsed.traits and not names:
+        names = [declared.name for declared in parsed.definition.attributes if declared.kind == "symbol"][:1]
+    return [found for name in names if isinstance(found := parsed.attributes.get(name), SymbolRefAttr)]
 
 
 def _definition(op: Operation) -> Mention:
@@ -37,7 +37,7 @@ def redefinition_faults(region: Region) -> list[Fault]:
     first, faults = symbols_in(region.op), []
     for op in (op for block in region.blocks for op in block.ops):
         earlier = op if op.symbol is None else first.get(op.symbol, op)
-        if earlier is not op and all(it.shape.understood and not it.has(GUESSED) for it in (op, earlier)):
+        if earlier is not op and all(it.parsed.understood and not it.has(GUESSED) for it in (op, earlier)):
             place, notes = _definition(op), [Note(_definition(earlier), "first defined here")]
             faults.append(Fault(op, "redefined-symbol", f"{place.text} is already defined", place, notes))
     return faults
@@ -46,13 +46,13 @@ def redefinition_faults(region: Region) -> list[Fault]:
 def reference_faults(op: Operation, terms: Terms, is_sound: bool, is_excerpt: bool) -> Iterator[Fault]:
     """`is_sound` says that the op's own types are right. An excerpt lacks the module that was around it."""
     use = op.interface(SymbolUse)
-    for reference in checked_references(op.shape):
+    for reference in checked_references(op.parsed):
         place = Mention(op, f"@{show_name(reference.path[-1])}")
         target = resolve(op, reference.path)
         if target is None:
             yield from _undefined(op, reference, place, is_excerpt)
         elif (
-            use and is_sound and is_known(target) and not uses_broken_alias(target.shape.aliases_used, terms)
+            use and is_sound and is_known(target) and not uses_broken_alias(target.parsed.aliases_used, terms)
         ):
             notes = [Note(_definition(target), f"{reference.text} is defined here")]
             code = "call-mismatch" if isinstance(use, SymbolCall) else "invalid-op"
@@ -74,10 +74,10 @@ def reference_faults(op: Operation, terms: Terms, is_sound: bool, is_excerpt: bo
 @per_region
 def _possible_symbols(region: Region) -> set[str]:
     """What the ops that we cannot read may define."""
-    unread = [op for block in region.blocks for op in block.ops if op.is_read and not op.shape.understood]
+    unread = [op for block in region.blocks for op in block.ops if op.is_read and not op.parsed.understood]
     for op in unread:
         rests_on_all_of(op)
-    ops = [inner for op in unread for inner in (op.walk() if op.shape.problem else [op])]
+    ops = [inner for op in unread for inner in (op.walk() if op.parsed.problem else [op])]
     return {reference.path[0] for op in ops for reference in references_in(op)} | {
         op.symbol or "" for op in ops
     }

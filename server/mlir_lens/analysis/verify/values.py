@@ -23,20 +23,22 @@ _MOST_EXPLAINED = 10
 def is_guessed(value: Value) -> bool:
     """Whether an op that we do not understand only seems to define this as an argument."""
     owner = value.owner
-    if isinstance(owner, Operation) or (owner.label and owner.label.shape.region_arguments[0]):
+    if isinstance(owner, Operation) or (owner.label and owner.label.parsed.region_arguments[0]):
         return False
     return not is_known(owner.region.op)
 
 
 def is_opaque(op: Operation) -> bool:
     """Whether the op may define names that we cannot see."""
-    shape = op.shape
-    return bool(op.regions or shape.problem) and not is_known(op) and not (shape.generic and shape.understood)
+    parsed = op.parsed
+    return (
+        bool(op.regions or parsed.problem) and not is_known(op) and not (parsed.generic and parsed.understood)
+    )
 
 
 def _is_remnant(op: Operation) -> bool:
     """Whether this may be the end of a broken op, whose start names the arguments of its regions."""
-    return not op.is_root and op.shape.definition is None and "." not in op.name and not op.shape.generic
+    return not op.is_root and op.parsed.definition is None and "." not in op.name and not op.parsed.generic
 
 
 def _is_ordered(region: Region) -> bool:
@@ -53,7 +55,7 @@ def suspect_uses(op: Operation) -> list[Operand]:
     """The operands that are not defined, not yet defined, or of another type than their values."""
     return [
         use
-        for use, (_, stated) in zip(op.operands, op.shape.operands, strict=True)
+        for use, (_, stated) in zip(op.operands, op.parsed.operands, strict=True)
         if (value := use.value) is None
         or (stated is not value.type and surely_differ(stated, value.type))
         or not (is_available(value, op) or _dominates(value, op))
@@ -69,9 +71,9 @@ def earlier_definition(value: Value, region: Region) -> Value | None:
             return None
     earlier = region.names.get(name)
     op = region.op
-    if "IsolatedFromAbove" not in op.shape.traits:
+    if "IsolatedFromAbove" not in op.parsed.traits:
         rests_on_name(region, name)
-        while op.shape.understood and "IsolatedFromAbove" not in op.shape.traits:
+        while op.parsed.understood and "IsolatedFromAbove" not in op.parsed.traits:
             region = op.block.region
             if (outer := region.names.get(name)) and _is_written_before(outer, op):
                 earlier = outer
@@ -97,7 +99,7 @@ class ValueLedger:
         self._opaque: list[Operation] = []
 
     def add(self, op: Operation) -> None:
-        if op.shape.understood and not profile_of(op).has_broken_alias:
+        if op.parsed.understood and not profile_of(op).has_broken_alias:
             self._suspects += suspect_uses(op)
         for value in (*op.arguments, *op.results):
             if earlier := earlier_definition(value, value.block.region):
@@ -115,7 +117,7 @@ class ValueLedger:
         }
         for earlier, value in self._redefinitions:
             doubtful.add(base_name(value.name))
-            if all(not is_guessed(each) and not each.op.shape.problem for each in (earlier, value)):
+            if all(not is_guessed(each) and not each.op.parsed.problem for each in (earlier, value)):
                 message = f"{base_name(value.name)} is already defined"
                 yield Fault(
                     value.op, "redefined-value", message, value, [Note(earlier, "first defined here")]
@@ -204,7 +206,7 @@ def _mistyped(uses: list[Operand]) -> Fault:
     use = uses[0]
     value = use.value
     assert value
-    if value.defining_op and value.op.shape.result_types[value.index] is None:
+    if value.defining_op and value.op.parsed.result_types[value.index] is None:
         first = min((u for u in value.uses if u.stated_type), key=lambda u: (u.op.line, u.op.column, u.index))
         known, note = "was first used as", Note(first, f"used as {shown(value.type)} here")
     else:

@@ -17,18 +17,18 @@ from mlir_lens.ir.terms import surely_differ
 
 def is_well_formed(op: Operation) -> bool:
     """Whether an op has the parts that it should, of the right types. Its operands need not be defined."""
-    shape = op.shape
-    if shape.definition is None or not shape.understood:
-        return shape.understood
+    parsed = op.parsed
+    if parsed.definition is None or not parsed.understood:
+        return parsed.understood
     if has_mistyped_operand(op):
         return False
-    if not op.regions and "Terminator" not in shape.traits and profile_of(op).is_plain:
+    if not op.regions and "Terminator" not in parsed.traits and profile_of(op).is_plain:
         return True
     try:
         return (
             not own_fault(op)
-            and (not shape.successors or _suits_its_successors(op))
-            and ("Terminator" not in shape.traits or _suits_its_parent(op))
+            and (not parsed.successors or _suits_its_successors(op))
+            and ("Terminator" not in parsed.traits or _suits_its_parent(op))
             and all(map(_suits_its_op, op.regions))
         )
     except InvalidIR:
@@ -49,7 +49,7 @@ def _fit(given: Sequence[Operand] | Sequence[Value], wanted: Types) -> bool:
 
 def _suits_its_successors(op: Operation) -> bool:
     branch = op.interface(Branch)
-    for number, label in enumerate(op.shape.successors):
+    for number, label in enumerate(op.parsed.successors):
         target = op.block.region.block_named(label)
         if target is None or (branch and not _fit(branch.forwarded(op, number), types_of(target.arguments))):
             return False
@@ -57,16 +57,16 @@ def _suits_its_successors(op: Operation) -> bool:
 
 
 def _suits_its_parent(terminator: Operation) -> bool:
-    block, definition = terminator.block, terminator.shape.definition
+    block, definition = terminator.block, terminator.parsed.definition
     parent = block.region.op
     if terminator is not block.ops[-1] or (
         definition and definition.parents and parent.name not in definition.parents
     ):
         return False
-    if parent.shape.definition is None or terminator.shape.successors:
+    if parent.parsed.definition is None or terminator.parsed.successors:
         return True
     if len(block.region.blocks) > 1 or parent.has("FunctionOpInterface"):
-        return parent.shape.understood and _ends_rightly(block, parent.interface(RegionContract))
+        return parent.parsed.understood and _ends_rightly(block, parent.interface(RegionContract))
     return is_well_formed(parent)
 
 
@@ -87,7 +87,7 @@ def _ends_rightly(block: Block, contract: RegionContract | None) -> bool:
     region, last = block.region, block.ops[-1] if block.ops else None
     wanted = contract.yielded_types(region) if contract else None
     if contract and last and last.name == contract.terminator(region):
-        return last.shape.understood and (wanted is None or _fit(contract.yielded(last), wanted))
+        return last.parsed.understood and (wanted is None or _fit(contract.yielded(last), wanted))
     if contract is None or not region.op.has("SingleBlock"):
         return True
     return not wanted and not block.terminator and inserts_terminator(region.op)

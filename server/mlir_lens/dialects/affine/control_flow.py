@@ -26,7 +26,7 @@ from mlir_lens.ir.attributes import (
 )
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import I32, INDEX, TensorType
 from mlir_lens.rewrite import ops
 from mlir_lens.rewrite.builder import Builder

@@ -9,6 +9,6 @@ def enum_case(op: Operation, name: str) -> str | None:
     stated = op.attributes.get(name)
     if not isinstance(stated, IntegerAttr):
         return keyword_of(stated)
-    declared = op.shape.definition.attributes if op.shape.definition else ()
+    declared = op.parsed.definition.attributes if op.parsed.definition else ()
     cases = next((attribute.cases for attribute in declared if attribute.name == name), {})
     return next((keyword for keyword, number in cases.items() if number == stated.value), None)

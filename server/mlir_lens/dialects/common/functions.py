@@ -17,7 +17,7 @@ from mlir_lens.ir.attributes import (
     show_name,
 )
 from mlir_lens.ir.nodes import Region
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import FunctionType, Type
 from mlir_lens.rewrite.printing.forms import REGION
 from mlir_lens.rewrite.printing.printer import OpPrinter, prints
@@ -101,7 +101,7 @@ def print_function(out: OpPrinter) -> str:
     results = _printed_types(out, stated.value.results, "res_attrs")
     entry = out.op.regions[0].blocks[0] if out.op.regions and out.op.regions[0].blocks else None
     # The label of the entry block may name the arguments instead.
-    if entry and not (entry.label and entry.label.shape.region_arguments[0]):
+    if entry and not (entry.label and entry.label.parsed.region_arguments[0]):
         named = zip(inputs, entry.arguments, strict=True)
         inputs = [f"{out.argument()}: {type_}{out.location(value)}" for type_, value in named]
     plain = out.spell.results(stated.value.results)
@@ -126,7 +126,7 @@ class FunctionBody(RegionContract):
 
     def entry_types(self, region: Region) -> Types | None:
         # Custom syntax names the arguments in the signature, and some ops add further ones.
-        return None if region.op.shape.region_arguments[0] else signature_of(region.op).inputs
+        return None if region.op.parsed.region_arguments[0] else signature_of(region.op).inputs
 
     def yielded_types(self, region: Region) -> Types | None:
         return signature_of(region.op).results

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import INDEX, Type
 from mlir_lens.rewrite.printing.printer import OpPrinter
 from mlir_lens.syntax.parser import OpParser, Use

@@ -22,6 +22,6 @@ class ChoosesCase(Chooses):
 
     def chosen(self, op: Operation, numbers: Sequence[int]) -> int | None:
         cases = listed_integers(op.attributes.get(self.attribute))
-        if len(cases) + 1 != len(op.shape.successors or op.regions):
+        if len(cases) + 1 != len(op.parsed.successors or op.regions):
             return None
         return cases.index(numbers[0]) + 1 if numbers[0] in cases else 0

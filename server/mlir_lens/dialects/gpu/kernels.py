@@ -8,7 +8,7 @@ from mlir_lens.interfaces.indices import constant
 from mlir_lens.ir.attributes import IntegerAttr, SymbolRefAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operation, Region
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import I32, INDEX
 from mlir_lens.syntax.parser import OpParser, syntax
 

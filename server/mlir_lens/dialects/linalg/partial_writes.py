@@ -9,7 +9,7 @@ from mlir_lens.ir import affine
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr
 from mlir_lens.ir.interface import implements
 from mlir_lens.ir.nodes import Operand, Operation
-from mlir_lens.ir.remembered import per_shape
+from mlir_lens.ir.remembered import per_parse
 from mlir_lens.ir.types import Size, TensorType
 
 _MOST_POINTS_TRIED = 20_000
@@ -59,7 +59,7 @@ def _skips_indices(expr: affine.AffineExpr) -> bool:
     return expr.operator == "*" and expr.right > 1
 
 
-@per_shape
+@per_parse
 def _skips_elements(op: Operation, output: int) -> bool:
     listed = op.attributes.get("indexing_maps")
     items = listed.items if isinstance(listed, ArrayAttr) else ()

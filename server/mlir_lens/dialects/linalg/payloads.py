@@ -149,7 +149,7 @@ def print_yield(out: OpPrinter) -> str:
 @checks("linalg.yield", "linalg.index", kind=ContextChecks)
 def check_in_payload(op: Operation) -> Iterator[str]:
     parent = op.block.region.op
-    if parent.shape.understood and parent.shape.definition and not parent.has("LinalgStructuredInterface"):
+    if parent.parsed.understood and parent.parsed.definition and not parent.has("LinalgStructuredInterface"):
         yield f"belongs directly in the payload of a linalg op, not in '{parent.name}'"
     loops, wanted = parent.attributes.get("iterator_types"), op.attributes.get("dim")
     if isinstance(loops, ArrayAttr) and isinstance(wanted, IntegerAttr) and wanted.value >= len(loops.items):

@@ -2,7 +2,7 @@
 
 from mlir_lens.dialects.common.clauses import colon_type, read_symbol, read_typed_use
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, StringAttr
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.syntax.formats.hooks import Slot, directive
 from mlir_lens.syntax.formats.reading import Reading
 from mlir_lens.syntax.parser import OpParser

@@ -2,7 +2,7 @@
 
 from mlir_lens.dialects.common.clauses import colon_type, read_flag, read_operands_in_parentheses
 from mlir_lens.ir.attributes import DenseArrayAttr, IntegerAttr, TypeAttr
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.types import I64, INDEX, DialectType
 from mlir_lens.syntax.parser import OpParser, syntax
 

@@ -14,7 +14,7 @@ _REPLACEMENTS = {
 
 
 def written_name(op: Operation) -> str:
-    return op.shape.spelling if "." in op.shape.spelling else op.name
+    return op.parsed.spelling if "." in op.parsed.spelling else op.name
 
 
 def name_today(op: Operation) -> str:
@@ -23,11 +23,11 @@ def name_today(op: Operation) -> str:
 
 def outdated(op: Operation) -> str | None:
     """`None` unless the op is written in a way that only releases before MLIR 22 accept."""
-    shape = op.shape
-    release = shape.definition.last_release if shape.definition else 0
+    parsed = op.parsed
+    release = parsed.definition.last_release if parsed.definition else 0
     if op.name == "linalg.map" and op.regions and 0 < len(op.regions[0].arguments) == len(op.operands) - 1:
         release = _LAST_MAP_WITHOUT_INIT
-    if not release or shape.problem:
+    if not release or parsed.problem:
         return None
     written, today = written_name(op), name_today(op)
     if today != written:

@@ -124,7 +124,7 @@ class InParallel(Bufferizable, Rewrite):
 
     def applies_without_tensor_values(self, op: Operation) -> bool:
         emptied = any(use.is_tensor for inner in op.children for use in inner.operands)
-        return op.shape.generic and emptied and not op.regions[0].blocks[0].label
+        return op.parsed.generic and emptied and not op.regions[0].blocks[0].label
 
     def write(self, op: Operation, out: Writer) -> None:
         out.keep(arguments={op.regions[0].blocks[0]: ()})

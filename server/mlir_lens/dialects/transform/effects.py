@@ -90,7 +90,7 @@ def _effects_within(op: Operation) -> list[Effect] | None:
     found: list[Effect] = []
     for child in op.children:
         effects = own_effects(child)
-        if effects is None and (child.name.startswith("transform.") or not child.shape.understood):
+        if effects is None and (child.name.startswith("transform.") or not child.parsed.understood):
             return None
         found += effects or ()
     return found

@@ -7,7 +7,7 @@ from mlir_lens.dialects.common.functions import read_function
 from mlir_lens.dialects.table import Entry
 from mlir_lens.ir.attributes import TypeAttr
 from mlir_lens.ir.definitions import GUESSED, Declared, OpDefinition
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.types import FunctionType
 from mlir_lens.syntax.formats.interpreter import Element, Format
 from mlir_lens.syntax.formats.unread import A_DICTIONARY, A_REGION, A_TYPE, Unread, is_at_next_statement
@@ -45,7 +45,7 @@ def with_conventions(definition: OpDefinition, entry: Entry, is_loose_enough: bo
 
 
 def _read_in_text_order(parser: OpParser) -> None:
-    read_loosely(parser, Shape(parser.definition.name, parser.definition))
+    read_loosely(parser, Parsed(parser.definition.name, parser.definition))
 
 
 def _is_doubtful(definition: OpDefinition, entry: Entry) -> bool:

@@ -32,14 +32,14 @@ class _Call(func.Call):
 
 @per_chunk
 def _loosely_called(root: Operation) -> frozenset[str]:
-    loose = (op for op in root.walk() if op.shape.definition and not op.shape.understood)
-    calls = (op for op in loose if op.shape.definition and "CallOpInterface" in op.shape.definition.traits)
+    loose = (op for op in root.walk() if op.parsed.definition and not op.parsed.understood)
+    calls = (op for op in loose if op.parsed.definition and "CallOpInterface" in op.parsed.definition.traits)
     return frozenset(reference.path[-1] for call in calls for reference in references_in(call))
 
 
 def _stays_on_tensors(function: Operation) -> bool:
     """A call that we cannot read would go on passing tensors."""
-    return IMPORTED in function.shape.traits and function.symbol in _loosely_called(function)
+    return IMPORTED in function.parsed.traits and function.symbol in _loosely_called(function)
 
 
 class _Return(func.Return):
@@ -63,7 +63,9 @@ class _Body(FunctionBody):
     """C++ decides which terminator it takes, what that passes on, and whether it may be empty."""
 
     def terminator(self, region: Region) -> str:
-        ends = [end.name for block in region.blocks if (end := block.terminator) and not end.shape.successors]
+        ends = [
+            end.name for block in region.blocks if (end := block.terminator) and not end.parsed.successors
+        ]
         return ends[0] if len({*ends}) == 1 else super().terminator(region)
 
     def may_be_empty(self, region: Region) -> bool:

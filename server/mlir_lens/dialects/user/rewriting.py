@@ -81,7 +81,7 @@ def _has_memref_form(op: Operation, out: Writer) -> bool:
     def new(use: Operand) -> Value:
         return out.buffer(use) if use.is_tensor else out.scalar(use)
 
-    definition = op.shape.definition
+    definition = op.parsed.definition
     assert definition
     if any(part.arity == "one" for part in definition.results) or any(it.is_tensor for it in op.arguments):
         return False
@@ -90,9 +90,9 @@ def _has_memref_form(op: Operation, out: Writer) -> bool:
         if any(type_ and holds(part.accepts, type_) is False for type_ in types):
             return False
     is_printable = (
-        Syntax not in op.shape.interfaces and definition.format and not definition.format.directives()
+        Syntax not in op.parsed.interfaces and definition.format and not definition.format.directives()
     )
-    if op.shape.generic or is_printable:
+    if op.parsed.generic or is_printable:
         return True
     # A type in the text that we cannot tie to an operand may be that of a result.
     if any(use.is_tensor and use.stated_type is None for use in op.operands):

@@ -52,7 +52,9 @@ def _blamed_line(op: Operation, found: Diagnostic) -> int:
     if found.code in FOUND_BY_PARSER:
         return found.span.start.line
     # A terminator that is bound to certain parents leaves the comparing to them.
-    is_left_to_parent = found.code == "yield-mismatch" and op.shape.definition and op.shape.definition.parents
+    is_left_to_parent = (
+        found.code == "yield-mismatch" and op.parsed.definition and op.parsed.definition.parents
+    )
     return name_span(op.block.region.op if is_left_to_parent else op).start.line
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.pausing import checkpoint
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import Chunk
@@ -39,26 +39,26 @@ def spacing_edits(chunk: Chunk, rows: range) -> Iterator[TextEdit]:
     # Real files repeat their lines but for the names.
     tidy: set[tuple[object, ...]] = set()
     for op, _ in layout.statements_on([chunk], first, last):
-        for shape, spans, is_label in _texts_of(op):
+        for parsed, spans, is_label in _texts_of(op):
             checkpoint()
             numbers = [number for start, end in spans for number in range(start.line, end.line + 1)]
             lines = [chunk.lines[number - chunk.first_line] for number in numbers]
             if any(len(line) > LONG_LINE for line in lines):
                 continue
-            key = (shape, *(blank(line)[0] for line in lines))
+            key = (parsed, *(blank(line)[0] for line in lines))
             if key not in tidy:
                 edits = [*_Spacer(chunk, op, is_label).edits(spans)]
                 tidy.update(() if edits else [key])
                 yield from (edit for edit in edits if first <= edit.span.start.line <= last)
 
 
-def _texts_of(op: Operation) -> Iterator[tuple[Shape, list[Span], bool]]:
+def _texts_of(op: Operation) -> Iterator[tuple[Parsed, list[Span], bool]]:
     """The op's own text and its labels, as far as we know their syntax."""
-    if op.shape.understood or op.shape.alias:
-        yield op.shape, layout.own_spans(op), False
+    if op.parsed.understood or op.parsed.alias:
+        yield op.parsed, layout.own_spans(op), False
     for block in (block for region in op.regions for block in region.blocks):
-        if block.label and not block.label.shape.problem:
-            yield block.label.shape, [layout.label_span(block)], True
+        if block.label and not block.label.parsed.problem:
+            yield block.label.parsed, [layout.label_span(block)], True
 
 
 def _brace(line: int, column: int) -> Token:
@@ -73,7 +73,7 @@ class _Spacer:
         self._is_label = is_label
         self._arguments = {value.name for value in op.arguments}
         self._open: list[_Bracket] = []
-        self._in_results = bool(op.shape.result_groups) and not is_label
+        self._in_results = bool(op.parsed.result_groups) and not is_label
         self._in_sizes = False
         self._around_equals: str | None = None
 
@@ -160,5 +160,5 @@ class _Spacer:
             return "" if inside.head[:1] == "@" else None
         # A case of a switch.
         return (
-            None if before.kind == "word" or (before.kind == "number" and self._op.shape.successors) else " "
+            None if before.kind == "word" or (before.kind == "number" and self._op.parsed.successors) else " "
         )

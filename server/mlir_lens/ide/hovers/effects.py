@@ -37,7 +37,7 @@ def sums_up_others(op: Operation) -> bool:
 
 def own_summary(op: Operation, effects: Sequence[Effect] | None) -> str | None:
     """The effects that no operand's row shows."""
-    if op.shape.definition is None:
+    if op.parsed.definition is None:
         return "We do not know this op, so its effects are not known."
     parts = [
         f"{shown} of {code(value.name)}" for value in op.results if (shown := effects_on(effects, value))

@@ -38,7 +38,7 @@ def entity_hover(document: Document, target: Target) -> list[str]:
 
 def _alias(document: Document, target: AliasTarget) -> Iterator[str]:
     statement = target.statement
-    alias = statement.shape.alias
+    alias = statement.parsed.alias
     assert alias
     yield f"{'Type' if alias.name[0] == '!' else 'Attribute'} alias {code(alias.name)}"
     yield code_block(excerpt(document.buffer.lines, statement.span, LONGEST_SHOWN))
@@ -77,7 +77,7 @@ def _listed(items: Sequence[str]) -> str:
 def _symbol(document: Document, op: Operation) -> Iterator[str]:
     attributes = dict(op.attributes)
     stated = attributes.pop("sym_visibility", None)
-    visibility = stated.value if isinstance(stated, StringAttr) else "public" if op.shape.understood else ""
+    visibility = stated.value if isinstance(stated, StringAttr) else "public" if op.parsed.understood else ""
     tables = [outer.symbol for outer in op.ancestors() if outer.symbol]
     path = "::".join(f"@{show_name(name)}" for name in [*reversed(tables), op.symbol or ""])
     yield " ".join(filter(None, [f"**{escape(op.name)}**", escape(shortened(visibility)), code(path)]))
@@ -85,7 +85,7 @@ def _symbol(document: Document, op: Operation) -> Iterator[str]:
     yield code_block(header)
     yield from _remarks(document, op)
     attributes.pop("sym_name", None)
-    if attributes and op.shape.understood:
+    if attributes and op.parsed.understood:
         shown = [code(f"{name} = {shortened(value.text, 120)}") for name, value in attributes.items()]
         yield f"Attributes: {_listed(shown)}"
 

@@ -111,13 +111,13 @@ class _Writer:
             return
         yield self._typed(value)
         defined = f"defined on {markdown.line_link(self._document.uri, line_of(value) - 1)}"
-        if self._op.shape.understood:
+        if self._op.parsed.understood:
             role = f" ({escape(role)})" if (role := self._role(operand)) else ""
             facts = " · ".join(filter(None, [self._access(operand), self._placement(operand), defined]))
             yield f"Operand {operand.index}{role} of {code(self._op.name)}: {facts}"
         else:
             yield f"Used by {code(self._op.name or 'unreadable text')} · {defined}"
-        placed = self._real_costs_of(operand)[:1] if self._op.shape.understood else []
+        placed = self._real_costs_of(operand)[:1] if self._op.parsed.understood else []
         yield from (self._cost_sentence(cost, cost not in placed) for cost in self._costs_of(operand))
         if value.is_tensor:
             yield self._prose(cast_note(self._analysis, operand))
@@ -151,7 +151,7 @@ class _Writer:
         yield own_summary(op, self._effects)
         if sums_up_others(op):
             yield from inferred_summary(op, analysis, self._document.uri)
-        if definition := op.shape.definition:
+        if definition := op.parsed.definition:
             for paragraph in (definition.summary, *definition.description.split("\n\n")):
                 yield escape(" ".join(paragraph.split()))
         yield self._footer(bool(tensors) or op.has("FunctionOpInterface"))
@@ -240,7 +240,7 @@ class _Writer:
             for use in op.operands
             if use.is_tensor or effects_on(self._effects, use) or self._is_plain_memref(use)
         ]
-        if not shown or not op.shape.understood:
+        if not shown or not op.parsed.understood:
             return None
         width = 5 if any(use.is_tensor for use in shown) else 4
         rows = [self._operand_row(use)[:width] for use in shown]

@@ -137,7 +137,7 @@ def _patterns(
     if after is None or "." not in after.name:
         raise ProgramError(f"What FileCheck reads has no function @{function.symbol}.")
     if any(
-        op.shape.problem or (op.name and "." not in op.name) for it in output.chunks for op in it.statements
+        op.parsed.problem or (op.name and "." not in op.name) for it in output.chunks for op in it.statements
     ):
         raise ProgramError("FileCheck reads more than IR here, and only lines about IR can be written.")
     wanted = _names_by_position(after.arguments, function.arguments)

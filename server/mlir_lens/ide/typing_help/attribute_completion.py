@@ -13,7 +13,7 @@ from mlir_lens.syntax.tokens import Token, open_brackets
 
 def attribute_suggestions(op: Operation, before: Sequence[Token], in_string: bool) -> list[Suggestion] | None:
     """`before` has the op's tokens up to the word being typed. `None` if that is some other word."""
-    definition, opened = op.shape.definition, open_brackets(before)
+    definition, opened = op.parsed.definition, open_brackets(before)
     if definition is None or not opened:
         return None
     texts = [token.text for token in before]
@@ -34,11 +34,11 @@ def attribute_suggestions(op: Operation, before: Sequence[Token], in_string: boo
 
 
 def _names(op: Operation) -> Iterator[Suggestion]:
-    definition = op.shape.definition
+    definition = op.parsed.definition
     assert definition
     texts = [token.text for token in layout.own_tokens(op)]
     taken = {name for name, following in pairwise(texts) if following == "="}
-    if definition.format and not op.shape.generic:
+    if definition.format and not op.parsed.generic:
         taken |= definition.format.attributes_spelled()
     for declared in sorted(definition.attributes, key=lambda declared: not declared.required):
         if declared.name not in taken:

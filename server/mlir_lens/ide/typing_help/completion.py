@@ -189,7 +189,7 @@ class _Completer:
     def _yielded_type(self) -> Type | None:
         """A terminator most often hands on its parent's results, or their elements."""
         op = self._place.statement
-        if op is None or op.shape.definition is None or "Terminator" not in op.shape.definition.traits:
+        if op is None or op.parsed.definition is None or "Terminator" not in op.parsed.definition.traits:
             return None
         index = sum(text == "," for text, _ in tokens_before(op, self._span.start))
         results = op.block.region.op.results

@@ -79,7 +79,7 @@ def _values_before(region: Region, position: Position) -> Iterator[Value]:
 def _may_be_graph(region: Region) -> bool:
     """In a graph region, a value may be used before its definition."""
     op = region.op
-    return len(region.blocks) == 1 and (op.shape.definition is None or op.has("HasOnlyGraphRegion"))
+    return len(region.blocks) == 1 and (op.parsed.definition is None or op.has("HasOnlyGraphRegion"))
 
 
 def _values_of(block: Block, ops: list[Operation]) -> Iterator[Value]:

@@ -47,7 +47,7 @@ def signature_at(document: Document, position: Position) -> Signature | None:
     name = _name_being_typed(document, position)
     tokens = tokens_before(op, name.start)
     signature = _of_target(document, tokens) or _of_return(op, tokens)
-    definition = op.shape.definition
+    definition = op.parsed.definition
     if signature is None and definition and definition.operands:
         signature = _of_op(op, definition, tokens, name)
     return signature
@@ -120,7 +120,7 @@ def _in_body(function: Operation, position: Position) -> bool:
 
 
 def _of_return(op: Operation, tokens: Sequence[Token]) -> Signature | None:
-    definition = op.shape.definition
+    definition = op.parsed.definition
     ends_function = definition and "Terminator" in definition.traits and not definition.successors
     stated = _function_type(op.block.region.op) if ends_function else None
     if stated is None or not stated.results:
@@ -139,10 +139,10 @@ def _of_op(op: Operation, definition: OpDefinition, tokens: Sequence[Token], nam
     used, active = _assign(parts, keywords, tokens)
     stated = None
     if whole := operand_at(op, name):
-        shape, index = whole
-        role = next((role for role, at in shape.segments.items() if at.start <= index < at.stop), None)
+        parsed, index = whole
+        role = next((role for role, at in parsed.segments.items() if at.start <= index < at.stop), None)
         active = next((n for n, part in enumerate(parts) if part.name == role), active)
-        stated = shape.operands[index].type
+        stated = parsed.operands[index].type
     types = {use.name: use.type for use in op.operands}
     parameters = []
     for number, part in enumerate(parts):

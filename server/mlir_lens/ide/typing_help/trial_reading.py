@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mlir_lens.ir.nodes import Operation, Region
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.syntax import layout
 from mlir_lens.syntax.chunk import chunk_of
-from mlir_lens.syntax.cursor import TokenKind
+from mlir_lens.syntax.cursor import PartKind
 from mlir_lens.syntax.lexical import ReadError
 from mlir_lens.syntax.parser import OpParser, Use
 from mlir_lens.syntax.statements import read_statement
@@ -47,7 +47,7 @@ class _Listener(OpParser):
         self._note("%")
         return super().at_use()
 
-    def use(self, kind: TokenKind = "use") -> Use:
+    def use(self, kind: PartKind = "use") -> Use:
         self._note("%" if kind == "use" else "")
         return super().use(kind)
 
@@ -58,8 +58,8 @@ class _Listener(OpParser):
         super().skip_attribute(typed)
 
 
-def _read_with(op: Operation, span: Span, text: str) -> tuple[Shape | None, _Listener]:
-    """The op's shape with `text` in place of `span`, and the parser that tried MLIR 22's syntax."""
+def _read_with(op: Operation, span: Span, text: str) -> tuple[Parsed | None, _Listener]:
+    """The op as parsed with `text` in place of `span`, and the parser that tried MLIR 22's syntax."""
     chunk = chunk_of(op)
     lines, row = chunk.reader.lines.copy(), span.start.line - chunk.first_line
     first = chunk.reader.row_of(op)
@@ -90,20 +90,20 @@ def _read_with(op: Operation, span: Span, text: str) -> tuple[Shape | None, _Lis
     return None, parsers[0]
 
 
-def operand_at(op: Operation, name: Span) -> tuple[Shape, int] | None:
-    """The op's shape and the operand's index, if it would be whole with a value in place of `name`."""
+def operand_at(op: Operation, name: Span) -> tuple[Parsed, int] | None:
+    """The op as parsed and the operand's index, if it would be whole with a value in place of `name`."""
     if layout.has_weights(op):
         return None
-    shape, parser = _read_with(op, name, _NO_VALUE)
-    if shape is None or not shape.understood or (shape.definition and shape.definition.last_release):
+    parsed, parser = _read_with(op, name, _NO_VALUE)
+    if parsed is None or not parsed.understood or (parsed.definition and parsed.definition.last_release):
         return None
-    slots = [parser.names[slot] for slot, _ in shape.operands]
-    return (shape, slots.index(_NO_VALUE)) if _NO_VALUE in slots else None
+    slots = [parser.names[slot] for slot, _ in parsed.operands]
+    return (parsed, slots.index(_NO_VALUE)) if _NO_VALUE in slots else None
 
 
 def wanted_at(op: Operation, word: Span) -> Wanted | None:
     """`None` if we have no syntax for the op, or the text before `word` does not fit it."""
-    definition = op.shape.definition
+    definition = op.parsed.definition
     if definition is None or layout.has_weights(op):
         return None
     tried = [*_read_with(op, word, f"{_NO_WORD} ")[1].tried]

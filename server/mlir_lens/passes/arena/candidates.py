@@ -103,9 +103,9 @@ class Candidates:
 
     def _note_terminator(self, end: Operation, value: Value) -> None:
         parent = end.block.region.op
-        if end.shape.successors:
+        if end.parsed.successors:
             self._crossing.setdefault(parent, []).append(value)
-        if is_loop(parent) or (end.shape.successors and end.block in blocks_on_cycles(end.block.region)):
+        if is_loop(parent) or (end.parsed.successors and end.block in blocks_on_cycles(end.block.region)):
             self._passed_round.setdefault(parent, []).append(value)
 
     def _givers_within(self, op: Operation, values: list[Value]) -> list[Value]:

@@ -55,7 +55,7 @@ class ConstantGlobals:
         value = user.attributes["value"]
         literal = value.literal if isinstance(value, TypedAttr) else value.text
         if is_abbreviated(literal):
-            literal = self._draft.rewriter.composer_for(user).spelling(user, user.shape.aliases_used)(value)
+            literal = self._draft.rewriter.composer_for(user).spelling(user, user.parsed.aliases_used)(value)
         contents = _contents(type_, literal)
         if contents not in self._symbols:
             name = self._symbols[contents] = self._free_name(type_)

@@ -132,7 +132,7 @@ class _Pass:
     def _form_of(self, op: Operation) -> Rewrite | None:
         model = self.analysis.facts.model
         # The arguments of blocks are rewritten with the op around them, and take their branches along.
-        if not (model(op) or (op.shape.successors and model(op.block.region.op))):
+        if not (model(op) or (op.parsed.successors and model(op.block.region.op))):
             return None
         form = op.interface(Rewrite)
         if not has_tensor_semantics(op):

@@ -58,6 +58,6 @@ class Values:
         """A constant that has been seen or made, and that `op` can use."""
         while (op.block, number) not in self._indices:
             op = op.block.region.op
-            if op.has("IsolatedFromAbove") or not (op.shape.understood and op.shape.definition):
+            if op.has("IsolatedFromAbove") or not (op.parsed.understood and op.parsed.definition):
                 return None
         return self._indices[op.block, number]

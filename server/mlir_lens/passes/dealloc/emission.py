@@ -120,7 +120,7 @@ class Emission:
         added = self._additions.pop(op, {})
         if not operands and not added:
             return
-        group = op.shape.definition.operands[-1].name if op.shape.definition and operands else ""
+        group = op.parsed.definition.operands[-1].name if op.parsed.definition and operands else ""
         self._rewriter.update(
             op,
             operands={group: [*(use.value for use in op.segment(group) if use.value), *operands]}
@@ -136,8 +136,8 @@ class Emission:
         frees = [(owner, flag) for owner, flag in passing.frees if verdict_of(flag)]
         if not flags and not frees:
             return
-        if passing.successor is not None and len(op.shape.successors) > 1:
-            target = op.block.region.block_named(op.shape.successors[passing.successor])
+        if passing.successor is not None and len(op.parsed.successors) > 1:
+            target = op.block.region.block_named(op.parsed.successors[passing.successor])
             assert target
             if not flags and len(predecessors(target)) == 1:
                 self._free(rewriter.at_start(target), frees)
@@ -158,7 +158,7 @@ class Emission:
         if arguments:
             rewriter.update(region.op, arguments={block: arguments})
         labels = [
-            block.label.name if at == successor else it for at, it in enumerate(branch.shape.successors)
+            block.label.name if at == successor else it for at, it in enumerate(branch.parsed.successors)
         ]
         rewriter.update(branch, successors=labels)
         return builder.create("cf.br", arguments, successors=[target.label.name])

@@ -201,7 +201,7 @@ class Flow:
             if use.index in contract.lent:
                 self.lent.setdefault(value, f"it is passed to unknown code by {described(op)}")
             self.frees += [use] * (use.index in contract.freed)
-        elif op.has("Terminator") or op.shape.successors:
+        elif op.has("Terminator") or op.parsed.successors:
             if not self._hands_on(op):
                 self.lost.setdefault(value, f"{described(op)} passes it on in a way that is not known")
         elif not is_loop(op):

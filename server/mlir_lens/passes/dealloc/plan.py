@@ -126,7 +126,7 @@ class Plan:
     def _end(self, holder: Value, block: Block) -> float:
         """The place in the block until which the value is needed."""
         flow = self.flow
-        jumps = block.ops and block.ops[-1].shape.successors and holder.block.region is block.region
+        jumps = block.ops and block.ops[-1].parsed.successors and holder.block.region is block.region
         if jumps and not flow.live_in(holder).isdisjoint(block.successors):
             return inf
         end = flow.last.get(holder, {}).get(block, -1)
@@ -143,7 +143,7 @@ class Plan:
             is_entry = block is region.blocks[0]
             left = self._block(block, given if is_entry else given | self._receivers(block.arguments))
             end = block.ops[-1] if block.ops and (block.terminator or block.successors) else None
-            if end and end.shape.successors:
+            if end and end.parsed.successors:
                 self._jump(end, left, entering)
             elif end and region.op is self.flow.function:
                 self._return(end, left)
@@ -177,7 +177,7 @@ class Plan:
         free_due(-1, block)
         for place, op in enumerate(block.ops):
             checkpoint()
-            if op is block.ops[-1] and (op.has("Terminator") or op.shape.successors):
+            if op is block.ops[-1] and (op.has("Terminator") or op.parsed.successors):
                 for region in op.regions:
                     self._region(region, {}, ())
                 break

@@ -15,7 +15,7 @@ from mlir_lens.interfaces.unseen_accesses import LoadsGlobal, WritesPartly
 from mlir_lens.ir.affine import Dim
 from mlir_lens.ir.attributes import AffineMapAttr, ArrayAttr
 from mlir_lens.ir.nodes import Operand, Operation, Value
-from mlir_lens.ir.remembered import per_function, per_shape
+from mlir_lens.ir.remembered import per_function, per_parse
 from mlir_lens.ir.types import TensorType
 from mlir_lens.passes.empties import ALLOC_TENSOR, EMPTY
 
@@ -42,7 +42,7 @@ def is_fill(value: Value) -> bool:
 def viewed(value: Value) -> Value | None:
     """The tensor that the value is a view on."""
     op = value.owner
-    is_view = isinstance(op, Operation) and isinstance(op.shape.interfaces.get(Bufferizable), View)
+    is_view = isinstance(op, Operation) and isinstance(op.parsed.interfaces.get(Bufferizable), View)
     return value_of(value.op.operands[0]) if is_view else None
 
 
@@ -68,7 +68,7 @@ def is_overwritten(facts: TensorFacts, destination: Operand) -> bool:
     return partly is not None and not partly.gap(destination) and _is_measured(destination)
 
 
-@per_shape
+@per_parse
 def _visits_each_element_once(op: Operation, output: int) -> bool:
     maps = op.attributes.get("indexing_maps")
     if not isinstance(maps, ArrayAttr):

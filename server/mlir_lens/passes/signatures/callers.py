@@ -20,7 +20,7 @@ from mlir_lens.rewrite.printing.printer import Printing
 
 def is_function(op: Operation) -> bool:
     """Whether the op has a signature that we can write."""
-    if not op.has("FunctionOpInterface") or not (op.interface(Printing) or op.shape.generic):
+    if not op.has("FunctionOpInterface") or not (op.interface(Printing) or op.parsed.generic):
         return False
     stated = op.attributes.get("function_type")
     return isinstance(stated, TypeAttr) and isinstance(stated.value, FunctionType) and not is_variadic(op)
@@ -44,8 +44,8 @@ def editable_returns(function: Operation) -> list[Operation]:
         if end.has("ReturnLike") and end.name.partition(".")[0] == function.name.partition(".")[0]:
             if [use.value and use.value.type for use in end.operands] != results:
                 raise Declined(f"The return on line {end.line + 1} does not match the signature.")
-        elif not end.shape.successors and (
-            end.operands or end.shape.definition is None or end.has("ReturnLike")
+        elif not end.parsed.successors and (
+            end.operands or end.parsed.definition is None or end.has("ReturnLike")
         ):
             raise Declined(f"{name} may end with {end.name} on line {end.line + 1}, which is not a return.")
     if returns := returns_of(function):

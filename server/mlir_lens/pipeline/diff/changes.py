@@ -61,7 +61,7 @@ class Changes:
             return op.has("Terminator") and not op.operands and block.terminator is None
         parent = op.block.region.op
         other = self.partner(parent)
-        return other is not None and parent.shape.generic and not (other.shape.generic or other.regions)
+        return other is not None and parent.parsed.generic and not (other.parsed.generic or other.regions)
 
     def _moved(self) -> set[Operation]:
         """The fewest ops that must have moved for the others to be in their old order."""
@@ -88,13 +88,13 @@ class Changes:
         # Each operand is looked at, since each may tell of a succession.
         if False in [self._is_same_value(ours.value, theirs.value) for ours, theirs in pairs]:
             return True
-        if new.shape.successors and self._targets(old) != [*map(self.partner_of_block, self._targets(new))]:
+        if new.parsed.successors and self._targets(old) != [*map(self.partner_of_block, self._targets(new))]:
             return True
         if self._changed_blobs and any(
             isinstance(it, ElementsAttr) and it.body in self._changed_blobs for it in new.attributes.values()
         ):
             return True
-        if old.shape.generic != new.shape.generic and old.shape.understood and new.shape.understood:
+        if old.parsed.generic != new.parsed.generic and old.parsed.understood and new.parsed.understood:
             return _differs_across_forms(old, new)
         contents = self.old.content[old], self.new.content[new]
         if contents[0] != contents[1] and contents not in self._spelled_apart:
@@ -112,7 +112,7 @@ class Changes:
         return block and self.partner(block)
 
     def _targets(self, op: Operation) -> list[Block | None]:
-        return [op.block.region.block_named(label) for label in op.shape.successors]
+        return [op.block.region.block_named(label) for label in op.parsed.successors]
 
     def _is_same_value(self, old: Value | None, new: Value | None) -> bool:
         if old is None or new is None:

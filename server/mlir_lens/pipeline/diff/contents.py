@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.nodes import Operation
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.terms import MAX_NESTING
 from mlir_lens.syntax.chunk import Chunk
 from mlir_lens.syntax.layout import name_span, own_spans, own_tokens
@@ -26,14 +26,14 @@ class Contents:
 
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
-        self._by_shape: dict[Shape, int] = {}
+        self._by_parsed: dict[Parsed, int] = {}
         self._aliases: dict[str, Sequence[str]] = {}
         self._depth = 0
 
     def of(self, op: Operation) -> int:
-        content = self._by_shape.get(op.shape)
+        content = self._by_parsed.get(op.parsed)
         if content is None:
-            content = self._by_shape[op.shape] = self._read(op)
+            content = self._by_parsed[op.parsed] = self._read(op)
         if not op.regions:
             return content
         blocks = [block for region in op.regions for block in region.blocks if block.arguments]

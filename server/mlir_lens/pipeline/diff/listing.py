@@ -28,7 +28,7 @@ class _Side:
     def __init__(self, program: Program) -> None:
         self.lines = program.chunk.lines
         self.rows = {
-            op: rows for op, rows in rows_of(program.chunk.statements) if op.name or op.shape.problem
+            op: rows for op, rows in rows_of(program.chunk.statements) if op.name or op.parsed.problem
         }
         self.owners: dict[int, list[Operation]] = {}
         for op, rows in self.rows.items():
@@ -130,7 +130,7 @@ class _Renamer:
         """A function has a line for each of its blocks, so this is kept."""
         if op not in self._names:
             names = names_of(op, self._value)
-            targets = filter(None, map(op.block.region.block_named, op.shape.successors))
+            targets = filter(None, map(op.block.region.block_named, op.parsed.successors))
             for block in (*targets, *(block for region in op.regions for block in region.blocks)):
                 if block.label:
                     label = (other := self._changes.partner(block)) and other.label

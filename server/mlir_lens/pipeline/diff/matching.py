@@ -58,7 +58,7 @@ class Program:
 
 def ops_of(block: Block) -> list[Operation]:
     """Without aliases and resources. Text that could not be read counts as an op."""
-    return [op for op in block.ops if op.name or op.shape.problem]
+    return [op for op in block.ops if op.name or op.parsed.problem]
 
 
 class Matching:

@@ -37,8 +37,8 @@ from mlir_lens.workspace.document import Document
 
 
 def applies_to(op: Operation) -> bool:
-    given = (use.value for use in op.operands if use.value and use.value.op.shape.understood)
-    return op.shape.understood and any(is_blank(it) or it.op.name == "linalg.fill" for it in given)
+    given = (use.value for use in op.operands if use.value and use.value.op.parsed.understood)
+    return op.parsed.understood and any(is_blank(it) or it.op.name == "linalg.fill" for it in given)
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:

@@ -39,7 +39,7 @@ from mlir_lens.workspace.document import Document
 
 
 def applies_to(op: Operation) -> bool:
-    return op.shape.understood and len(op.results) == 1 and op.results[0].is_tensor
+    return op.parsed.understood and len(op.results) == 1 and op.results[0].is_tensor
 
 
 def offers(document: Document, op: Operation) -> Iterator[Offer]:

@@ -96,7 +96,7 @@ class Interpreter:
             for use in op.operands:
                 if use.value and (consumer := self.consumed.get(use.value)):
                     yield Stop(op, _consumed_message(use, consumer), "transform-consumed-handle", use)
-            if op.name == SEQUENCE and op.shape.understood and op.regions[0].blocks:
+            if op.name == SEQUENCE and op.parsed.understood and op.regions[0].blocks:
                 yield from self._sequence(op)
             elif (model := op.interface(Transform)) and op.operands:
                 yield from self._transform(op, model)

@@ -19,7 +19,7 @@ def sequence_around(op: Operation) -> Operation | None:
 
 
 def _is_sequence(op: Operation) -> bool:
-    is_named_so = op.name in (SEQUENCE, _NAMED_SEQUENCE) and op.shape.understood
+    is_named_so = op.name in (SEQUENCE, _NAMED_SEQUENCE) and op.parsed.understood
     return is_named_so and bool(op.regions and op.regions[0].blocks)
 
 

@@ -1,10 +1,10 @@
-"""Makes the form of a new or changed op. The reader then gives it its shape, so both always agree."""
+"""Makes the form of a new or changed op. The reader then parses it, so both always agree."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from mlir_lens.ir.attributes import UNIT, Attribute, quoted
 from mlir_lens.ir.nodes import Operation, Value
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.ir.terms import Term, is_abbreviated, surely_differ
 from mlir_lens.ir.types import Type
 from mlir_lens.rewrite.declined import Declined, described
@@ -72,16 +72,16 @@ class Composer:
             words = [piece.text for piece in form.pieces if piece.kind != "gap"]
             is_bare = "->" in words[:-1] and words[words.index("->") + 1] != "("
             out = OpPrinter(op, self.spelling(old, aliases), locations, is_bare)
-            is_short = op.definition.name == old.name and "." not in old.shape.spelling
-            name = old.shape.spelling if is_short else op.definition.name
-            text = generic_form(out) if old.shape.generic else _custom_form(out, name)
+            is_short = op.definition.name == old.name and "." not in old.parsed.spelling
+            name = old.parsed.spelling if is_short else op.definition.name
+            text = generic_form(out) if old.parsed.generic else _custom_form(out, name)
             if text is None:
                 raise Declined(f"{described(old, True)} has a syntax that cannot be edited in this way.")
             fresh = self._checked(self._read(text, len(op.results), old.block.region.default_dialect), op)
-            fresh.shape.aliases_used |= old.shape.aliases_used
-            namings = _naming(form.shape, old_names), _naming(fresh.shape, new_names)
+            fresh.parsed.aliases_used |= old.parsed.aliases_used
+            namings = _naming(form.parsed, old_names), _naming(fresh.parsed, new_names)
             pieces = merged(form.pieces, namings[0], fresh.pieces, namings[1], self.chunk.reader.terms)
-            return form.with_pieces(pieces, fresh.shape)
+            return form.with_pieces(pieces, fresh.parsed)
 
         context = form, aliases, tuple(old_names), tuple(new_names), tuple(map(locations.get, arguments))
         return self._remembered(op, context, compose)
@@ -116,7 +116,7 @@ class Composer:
         form, types = self._text_of(op).form, [value.type for value in operands]
         key = (form, name, *types, *results)
         if key not in self._known:
-            in_text_order = sorted(op.operands, key=lambda use: op.shape.operands[use.index].slot)
+            in_text_order = sorted(op.operands, key=lambda use: op.parsed.operands[use.index].slot)
             changes = [(use.type, types[use.index]) for use in in_text_order]
             changes += zip([value.type for value in op.results], results, strict=False)
             pieces = form.pieces if len(results) == len(op.results) else _without_result_types(form)
@@ -124,8 +124,8 @@ class Composer:
             reading = self._read(
                 "".join(with_placeholders(pieces)), len(results), op.block.region.default_dialect
             )
-            fits = _says(reading, types, results) and reading.form.shape.name == (name or op.name)
-            self._known[key] = form.with_pieces(pieces, reading.form.shape) if fits else None
+            fits = _says(reading, types, results) and reading.form.parsed.name == (name or op.name)
+            self._known[key] = form.with_pieces(pieces, reading.form.parsed) if fits else None
         return self._known[key]
 
     def with_attributes(self, op: Operation, attributes: Mapping[str, Attribute | None]) -> Form | None:
@@ -134,7 +134,7 @@ class Composer:
         parser = self._read("".join(with_placeholders(form.pieces)), len(op.results), dialect).parser
         if not parser.dictionary_places or not parser.tokens:
             return None
-        spell, buffer = self.spelling(op, op.shape.aliases_used), TextBuffer(parser.lines)
+        spell, buffer = self.spelling(op, op.parsed.aliases_used), TextBuffer(parser.lines)
         changes = {
             name: None if value is None else "" if value == UNIT else spell(value)
             for name, value in attributes.items()
@@ -147,10 +147,10 @@ class Composer:
             end = parser.tokens[index - 1].span.end
             edit = TextEdit(Span(end, end), f" {introduction}{with_entries('{}', changes)}")
         fresh = self._read(apply_edits(buffer, [edit]), 0, dialect).form
-        return form.with_pieces(fresh.pieces, fresh.shape)
+        return form.with_pieces(fresh.pieces, fresh.parsed)
 
     def _with_types(self, op: Operation, pieces: Pieces, changes: Retyping) -> Pieces:
-        terms, spell = self.chunk.reader.terms, self.spelling(op, op.shape.aliases_used)
+        terms, spell = self.chunk.reader.terms, self.spelling(op, op.parsed.aliases_used)
         becomes: dict[Type | None, list[Type | None]] = {}
         for old, new in reversed(changes):
             becomes.setdefault(old, []).append(new)
@@ -185,15 +185,15 @@ def _custom_form(out: OpPrinter, name: str) -> str | None:
 
 
 def _aliases_around(near: Operation, operands: Sequence[Value]) -> frozenset[str]:
-    aliases = near.shape.aliases_used
+    aliases = near.parsed.aliases_used
     for value in operands:
-        if more := value.op.shape.aliases_used:
+        if more := value.op.parsed.aliases_used:
             aliases |= {name for name in more if name[0] == "!"}
     return aliases
 
 
-def _naming(shape: Shape, names: Sequence[int]) -> Callable[[Piece], Hashable]:
-    first_argument = len(shape.operands)
+def _naming(parsed: Parsed, names: Sequence[int]) -> Callable[[Piece], Hashable]:
+    first_argument = len(parsed.operands)
     return lambda it: (
         names[it.number + first_argument * (it.kind == "argument")] if it.number >= 0 else it.text
     )
@@ -204,11 +204,11 @@ def names_in_text(op: Operation) -> list[str]:
 
 
 def _says(reading: Reading, operands: Sequence[Type | None], results: Sequence[Type]) -> bool:
-    shape = reading.form.shape
+    parsed = reading.form.parsed
     expected = [placeholder("use", number) for number in range(len(operands))]
-    if not shape.understood or reading.operands != expected or len(shape.result_types) != len(results):
+    if not parsed.understood or reading.operands != expected or len(parsed.result_types) != len(results):
         return False
-    stated = [*(named.type for named in shape.operands), *shape.result_types]
+    stated = [*(named.type for named in parsed.operands), *parsed.result_types]
     return not any(map(surely_differ, stated, [*operands, *results]))
 
 
@@ -221,7 +221,7 @@ def _without_result_types(form: Form) -> Pieces:
     end = next(index for index in range(arrow + 1, len(pieces)) if pieces[index].kind != "gap")
     if pieces[end].text == "(":
         end = next(index for index in range(end, len(pieces)) if pieces[index].text == ")")
-    if form.shape.generic:
+    if form.parsed.generic:
         return [
             *pieces[: arrow + 1],
             Piece("gap", " "),

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mlir_lens.ir.nodes import Block, Operation, Region, Value
-from mlir_lens.ir.shapes import Shape
+from mlir_lens.ir.parsed import Parsed
 from mlir_lens.syntax.chunk import Chunk, chunk_of
-from mlir_lens.syntax.cursor import Cursor, Token, TokenKind
+from mlir_lens.syntax.cursor import Cursor, Part, PartKind
 from mlir_lens.syntax.layout import label_tokens, tokens
 from mlir_lens.syntax.parser import OpParser
 from mlir_lens.syntax.statements import read_statement
@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     `number` tells which operand, result group or region argument an SSA name stands for.
     """
 
-    kind: TokenKind | Literal["gap"]
+    kind: PartKind | Literal["gap"]
     text: str
     number: int = -1
 
@@ -39,22 +39,22 @@ class Form:
     `indent` is that of the line on which the text was written, to which its further lines are relative.
     """
 
-    __slots__ = ("_fragments", "head", "indent", "pieces", "shape")
+    __slots__ = ("_fragments", "head", "indent", "parsed", "pieces")
 
-    def __init__(self, head: Pieces, pieces: Pieces, shape: Shape, indent: str = "") -> None:
+    def __init__(self, head: Pieces, pieces: Pieces, parsed: Parsed, indent: str = "") -> None:
         self.head = head
         self.pieces = pieces
-        self.shape = shape
+        self.parsed = parsed
         self.indent = indent
         self._fragments: list[list[str | int]] | None = None
 
-    def with_pieces(self, pieces: Pieces, shape: Shape) -> "Form":
-        return Form(self.head, pieces, shape, self.indent)
+    def with_pieces(self, pieces: Pieces, parsed: Parsed) -> "Form":
+        return Form(self.head, pieces, parsed, self.indent)
 
     def filled(self, names: Sequence[str]) -> list[str]:
         """The text around each region. `names` has those of the operands and then of the arguments."""
         if self._fragments is None:
-            self._fragments = _fragments(self.pieces, len(self.shape.operands))
+            self._fragments = _fragments(self.pieces, len(self.parsed.operands))
         return [
             "".join([it if isinstance(it, str) else names[it] for it in part]) for part in self._fragments
         ]
@@ -84,7 +84,7 @@ class OpText(NamedTuple):
 
 def named_arguments(op: Operation) -> list[Value]:
     """The region arguments that the op's own text names."""
-    regions = zip(op.regions, op.shape.region_arguments, strict=False)
+    regions = zip(op.regions, op.parsed.region_arguments, strict=False)
     return [value for region, named in regions for value in region.arguments[: len(named)]]
 
 
@@ -96,12 +96,12 @@ class SourceForms:
     """The text of ops that are as the reader made them."""
 
     def __init__(self) -> None:
-        self._known: dict[Shape | Operation, tuple[Form, str, str]] = {}
+        self._known: dict[Parsed | Operation, tuple[Form, str, str]] = {}
 
     def text_of(self, op: Operation) -> OpText:
-        form, gap, location = self._known.get(op.shape) or self._known.get(op) or self._read(op)
+        form, gap, location = self._known.get(op.parsed) or self._known.get(op) or self._read(op)
         if location and SIMPLE_LOCATION.fullmatch(location):
-            # Ops that differ only in such a location share their shape.
+            # Ops that differ only in such a location share their parsed text.
             chunk = chunk_of(op)
             line = chunk.lines[chunk.reader.row_of(op) + op.height]
             location = [*SIMPLE_LOCATION.finditer(line, 0, op.end_column)][-1][0]
@@ -114,13 +114,13 @@ class SourceForms:
             location = pieces.pop().text
             gap = "".join(pieces.pop().text for piece in pieces[-1:] if piece.kind == "gap")
         indent = indentation(chunk.lines[chunk.reader.row_of(op)][:LONGEST_LINE])
-        found = _form_from(pieces, op.shape, chunk.reader.terms, indent), gap, location
-        # A location within the text is not part of the shape either.
+        found = _form_from(pieces, op.parsed, chunk.reader.terms, indent), gap, location
+        # A location within the text is not part of what was parsed either.
         is_own = any(
             len(it) > LONGEST_LINE or SIMPLE_LOCATION.search(it)
             for it in (*(p.text for p in pieces), location[1:])
         )
-        self._known[op if is_own else op.shape] = found
+        self._known[op if is_own else op.parsed] = found
         return found
 
 
@@ -153,10 +153,10 @@ def read_back(text: str, result_count: int, chunk: Chunk, default_dialect: str) 
         parser.default_dialect, parser.tokens = default_dialect, []
         return parser
 
-    shape, parser = read_statement(start, chunk.catalog)
-    form = _form_from(_cut_up(parser.tokens or [], buffer.slice), shape, chunk.reader.terms, "")
+    parsed, parser = read_statement(start, chunk.catalog)
+    form = _form_from(_cut_up(parser.tokens or [], buffer.slice), parsed, chunk.reader.terms, "")
     form.head = ()
-    return Reading(form, [parser.names[named.slot] for named in shape.operands], parser)
+    return Reading(form, [parser.names[named.slot] for named in parsed.operands], parser)
 
 
 def with_placeholders(pieces: Pieces) -> Iterator[str]:
@@ -174,7 +174,7 @@ def _text_in(chunk: Chunk) -> Callable[[Span], str]:
     return lambda span: buffer.slice(Span(*(Position(line - shift, column) for line, column in span)))
 
 
-def _cut_up(found: Sequence[Token], text_of: Callable[[Span], str]) -> list[Piece]:
+def _cut_up(found: Sequence[Part], text_of: Callable[[Span], str]) -> list[Piece]:
     pieces, done = [], found[0].span.start
     for kind, span in found:
         if done < span.start:
@@ -184,13 +184,13 @@ def _cut_up(found: Sequence[Token], text_of: Callable[[Span], str]) -> list[Piec
     return pieces
 
 
-def _form_from(pieces: list[Piece], shape: Shape, terms: Terms, indent: str) -> Form:
+def _form_from(pieces: list[Piece], parsed: Parsed, terms: Terms, indent: str) -> Form:
     last = max((index for index, piece in enumerate(pieces) if piece.kind == "type"), default=None)
-    if last is not None and (shape.generic or "FunctionOpInterface" not in shape.traits):
+    if last is not None and (parsed.generic or "FunctionOpInterface" not in parsed.traits):
         pieces[last : last + 1] = _split_signature(pieces[last], terms)
-    _number_names(pieces, shape)
+    _number_names(pieces, parsed)
     start = next((index for index, piece in enumerate(pieces) if piece.kind == "name"), 0)
-    return Form(pieces[:start], pieces[start:], shape, indent)
+    return Form(pieces[:start], pieces[start:], parsed, indent)
 
 
 def _split_signature(piece: Piece, terms: Terms) -> list[Piece]:
@@ -205,14 +205,14 @@ def _split_signature(piece: Piece, terms: Terms) -> list[Piece]:
     return _cut_up(cursor.tokens, buffer.slice)
 
 
-def _number_names(pieces: list[Piece], shape: Shape) -> None:
-    arguments = [named for listed in shape.region_arguments for named in listed]
-    roles: dict[int, tuple[TokenKind, int]] = {}
-    roles.update((it.slot, ("result", number)) for number, it in enumerate(shape.result_groups))
-    roles.update((it.slot, ("use", number)) for number, it in enumerate(shape.operands))
+def _number_names(pieces: list[Piece], parsed: Parsed) -> None:
+    arguments = [named for listed in parsed.region_arguments for named in listed]
+    roles: dict[int, tuple[PartKind, int]] = {}
+    roles.update((it.slot, ("result", number)) for number, it in enumerate(parsed.result_groups))
+    roles.update((it.slot, ("use", number)) for number, it in enumerate(parsed.operands))
     roles.update((it.slot, ("argument", number)) for number, it in enumerate(arguments))
     # An affine op may name one operand twice, as in `%m[%i, %i + 1]`.
-    latest: dict[str, tuple[TokenKind, int]] = {}
+    latest: dict[str, tuple[PartKind, int]] = {}
     places = [index for index, piece in enumerate(pieces) if piece.kind in _NAME_KINDS]
     for slot, index in enumerate(places):
         text = pieces[index].text

@@ -26,7 +26,7 @@ def own_text(op: Operation, tree: EditedTree, indent: str | None = None) -> list
             ]
             for part in (form.head, form.pieces)
         )
-        form = Form(head, pieces, form.shape)
+        form = Form(head, pieces, form.parsed)
     parts = form.filled(names_in_text(op))
     parts[0] = _head(op.results, form.head) + parts[0]
     parts[-1] += location
@@ -63,7 +63,7 @@ def _head(results: Sequence[Value], written: Pieces) -> str:
 def label_text(block: Block, tree: EditedTree, composer: Composer) -> str:
     assert block.label
     owner = block.region.op
-    spell = composer.spelling(owner, owner.shape.aliases_used | block.label.shape.aliases_used)
+    spell = composer.spelling(owner, owner.parsed.aliases_used | block.label.parsed.aliases_used)
     space = Piece("gap", " ")
     pieces = [Piece("label", block.label.name)]
     for value in block.arguments:

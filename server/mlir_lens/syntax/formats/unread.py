@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mlir_lens.ir.attributes import ArrayAttr, Attribute, StringAttr, SymbolRefAttr
 from mlir_lens.ir.definitions import Declared
-from mlir_lens.ir.shapes import Named
+from mlir_lens.ir.parsed import Named
 from mlir_lens.ir.type_predicates import holds
 from mlir_lens.ir.types import Type
 from mlir_lens.syntax import lexical

@@ -1,4 +1,4 @@
-"""All that an op's text says apart from its SSA names. Ops that read alike share one shape."""
+"""All that an op's text says apart from its SSA names. Ops that read alike share one record of it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -38,8 +38,8 @@ class Alias(NamedTuple):
     text: str
 
 
-class Shape:
-    """Shapes with no `name` are statements that are not ops: aliases, resources and stray text.
+class Parsed:
+    """One with no `name` is a statement that is not an op: an alias, resources or stray text.
 
     An op is `understood` if its definition or the generic form told us its operands and types.
     Otherwise it has no interfaces, and its operands are just the names that it mentions.
@@ -89,5 +89,5 @@ class Shape:
         self.problem: Problem | None = None
         # Why the op does not fit the syntax that we know, where other releases spell it differently.
         self.mismatch = ""
-        # The results of `per_shape`.
+        # The results of `per_parse`.
         self.remembered: dict[object, Any] = {}
