@@ -8,7 +8,9 @@ from mlir_lens.analysis.confinement import confined
 from mlir_lens.analysis.memory.program import memory_of
 from mlir_lens.ide.findings.diagnostic import Diagnostic
 from mlir_lens.interfaces.effects import Effect, declares_effects, known_effects
+from mlir_lens.ir.attributes import AffineMapAttr
 from mlir_lens.ir.nodes import Operand, Operation, Value, walk
+from mlir_lens.ir.types import MemRefType, Type
 from mlir_lens.syntax.layout import name_span
 from mlir_lens.workspace.document import Document
 
@@ -68,7 +70,14 @@ def _effects(effects: Sequence[Effect], target: Operand | Value | None) -> Recor
 
 
 def _named(item: Operand | Value, name: str) -> Record:
-    return {"value": name or None} | ({"type": item.type.text} if item.type else {})
+    return {"value": name or None} | ({"type": _as_mlir_prints(item.type)} if item.type else {})
+
+
+def _as_mlir_prints(type_: Type) -> str:
+    """It leaves out an identity layout even if that has symbols."""
+    if isinstance(type_, MemRefType) and isinstance(type_.layout, AffineMapAttr) and type_.layout.is_identity:
+        return MemRefType(type_.shape, type_.element, None, type_.space).text
+    return type_.text
 
 
 def _operand(operand: Operand, analysis: Bufferization) -> Record:
