@@ -8,6 +8,8 @@ from pathlib import Path
 
 OPT = "mlir-opt-22"
 TO_MEMREFS = "--one-shot-bufferize=bufferize-function-boundaries"
+# A hundred dumps of a larger model take minutes.
+MOST_DUMPED_BYTES = 1_000_000
 BEFORE_BUFFERIZATION = [
     "--linalg-generalize-named-ops",
     "--linalg-fuse-elementwise-ops",
@@ -36,17 +38,18 @@ def time_pipelines(
     with tempfile.TemporaryDirectory() as folder:
         cleaned, log, split = (Path(folder, name) for name in ("cse.mlir", "dump.log", "split.mlir"))
         cleaned.write_text(_mlir_opt(model, "--cse").stdout)
-        log.write_text(busy_log(model, 100))
-        # mlir-opt takes the rest of a marker's line for code.
-        split.write_text(
-            log.read_text().replace("// -----// IR", "\n// -----\n// IR").replace("//----- //", "")
-        )
         flags = " ".join(BEFORE_BUFFERIZATION)
         commands = {
             "`diff` with its CSE": [*tool, "diff", model, cleaned],
-            "`passes`, 100 dumps that all differ": [*tool, "passes", log],
-            "`mlir-opt` reads those dumps once": [OPT, "--split-input-file", "--emit-bytecode", split],
             "`explain --opt`, four passes": [*tool, "explain", "--opt", OPT, f"--pipeline={flags}", model],
             "`mlir-opt`, those passes and bufferization": [OPT, *BEFORE_BUFFERIZATION, TO_MEMREFS, model],
         }
+        if model.stat().st_size <= MOST_DUMPED_BYTES:
+            log.write_text(dumps := busy_log(model, 100))
+            # mlir-opt takes the rest of a marker's line for code.
+            split.write_text(dumps.replace("// -----// IR", "\n// -----\n// IR").replace("//----- //", ""))
+            commands |= {
+                "`passes`, 100 dumps that all differ": [*tool, "passes", log],
+                "`mlir-opt` reads those dumps once": [OPT, "--split-input-file", "--emit-bytecode", split],
+            }
         return {name: time_process([*map(str, command)]) for name, command in commands.items()}

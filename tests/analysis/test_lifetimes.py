@@ -61,8 +61,8 @@ def test_buffers_that_are_never_live_together_share_the_peak():
 
 
 def test_a_clone_allocates_and_copies():
-    text = function(f"%a = bufferization.clone %m : {M} to {M}")
-    check(text, "1 allocation · 1 copy · 16 B peak", a="1-1: copy 1", m="0-2: read 1")
+    text = function(f"%a = bufferization.clone %m : {M} to {M}", f"%y = memref.load %a[%n] : {M}")
+    check(text, "1 allocation · 1 copy · 16 B peak", a="1-2: copy 1, read 2", m="0-3: read 1")
 
 
 def test_a_use_in_a_loop_lasts_for_the_loop():

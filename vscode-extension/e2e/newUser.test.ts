@@ -77,8 +77,11 @@ const STEPS: Steps = {
     await press("Follow a pipeline", "Follow Pipeline");
     await code.notificationButton("Run Passes").click();
     await code.lens(/^After .*cse/).waitFor();
-    await press("Match your options", "Change Options");
-    await code.page.locator(".quick-input-list", { hasText: "Choose options" }).waitFor();
+    // A step that has just been expanded may take the focus, which closes the menu.
+    await eventually(async () => {
+      await press("Match your options", "Change Options");
+      await code.page.locator(".quick-input-list", { hasText: "Choose options" }).waitFor({ timeout: 5000 });
+    });
     await code.press("Escape");
     assert.equal(await code.notifications().count(), 0);
     await code.runCommand("View: Close All Editor Groups");

@@ -76,7 +76,11 @@ const STEPS: Steps = {
     await code.webview().locator("body", { hasText: "1 copy" }).waitFor();
     await code.snapshot("pipeline-picture");
     await code.runCommand("View: Close Editors in Other Groups");
-    await code.lens("Open that IR").click();
+    // A click is lost if the lenses are drawn anew just then, as they are when the editor widens.
+    await eventually(async () => {
+      await code.lens("Open that IR").click();
+      await code.group(2).waitFor({ timeout: 5000 });
+    });
     await code.sees(/%x = linalg\.matmul/, 2);
     await code.editor(1).click();
     await code.moveCursor(8, 4);
