@@ -76,7 +76,8 @@ const STEPS: Steps = {
     await code.webview().locator("body", { hasText: "1 copy" }).waitFor();
     await code.snapshot("pipeline-picture");
     await code.runCommand("View: Close Editors in Other Groups");
-    // A click is lost if the lenses are drawn anew just then, as they are when the editor widens.
+    await code.group(2).waitFor({ state: "detached" });
+    // A click just after the layout has changed can be lost.
     await eventually(async () => {
       await code.lens("Open that IR").click();
       await code.group(2).waitFor({ timeout: 5000 });
