@@ -1,6 +1,5 @@
 """Where the parts of a statement stand. Ops share their parsed text, so this is worked out on demand."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
@@ -136,17 +135,6 @@ def tokens(op: Operation) -> list[Part]:
     return _tokens_of(_reread_op(op), chunk_of(op))
 
 
-def dictionary_place(op: Operation) -> tuple[Span, str] | None:
-    """The op's attribute dictionary; or an empty span where one can go, and the words to put before it."""
-    parser = _reread_op(op)
-    if not parser.dictionary_places:
-        return None
-    found = _tokens_of(parser, chunk_of(op))
-    is_there, index, introduction = max(parser.dictionary_places)
-    end = found[index - 1].span.end
-    return found[index].span if is_there else Span(end, end), introduction
-
-
 def _reread_op(op: Operation) -> OpParser:
     chunk = chunk_of(op)
     row = chunk.reader.row_of(op)
@@ -205,18 +193,6 @@ def op_at(chunk: Chunk, position: Position, read: bool = True) -> Operation:
                 break
         else:
             return op
-
-
-def ops_spelled(within: Operation, name: str) -> Iterator[Operation]:
-    """The ops in `within` that are written with this name. Searching the text is quicker than a walk."""
-    chunk = chunk_of(within)
-    first, search = within.line - chunk.first_line, pattern(re.escape(name)).finditer
-    for row, line in enumerate(chunk.lines[first : first + within.height + 1], first):
-        for found in search(line) if name in line else ():
-            place = Position(chunk.first_line + row, found.end())
-            op = op_at(chunk, place)
-            if op.name == name and name_span(op).touches(place) and (op is within or within.encloses(op)):
-                yield op
 
 
 def _start_of(block: Block) -> tuple[int, int]:
