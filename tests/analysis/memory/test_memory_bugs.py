@@ -1,13 +1,11 @@
 """A line that ends in `// code` is expected to have that finding, and no other line to have any."""
 
-from random import Random
-
 import pytest
 
 from mlir_lens.ide.findings.collect import all_diagnostics
 from mlir_lens.ide.findings.memory import memory_diagnostics
-from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
+from support.random_edits import check_edited_equals_fresh
 
 LIBRARY = """!m = memref<4xf32>
 !sq = memref<4x4xf32>
@@ -303,13 +301,6 @@ def test_a_file_that_frees_nothing_gets_one_note_a_function():
 
 @pytest.mark.parametrize("name", CASES)
 def test_an_edited_document_has_the_findings_of_a_fresh_one(name):
-    random, document = Random(name), Document(program(CASES[name]))
     swaps = [("constant 4", "constant 5"), ("constant 2", "constant 3"), ("%c0", "%c1"), ("%in", "%a"), ("alloc()", "alloca()"),
              ("linalg.", "// linalg."), ("memref.", "// memref."), ("%e", "%t"), ("%true", "%false"), (" : ", " ")]  # fmt: skip
-    for _ in range(5):
-        findings(document)
-        old, new = random.choice(swaps)
-        places = [(n, line.find(old)) for n, line in enumerate(document.buffer.lines) if old in line]
-        for line, column in random.sample(places, min(1, len(places))):
-            document.edit(span_on_line(line, column, column + len(old)), new)
-        assert findings(document) == findings(Document(document.buffer.text))
+    check_edited_equals_fresh(program(CASES[name]), findings, swaps, 5, seed=name)

@@ -1,7 +1,5 @@
 """A line that ends in `// code` is expected to have that finding, and no other line to have any."""
 
-from random import Random
-
 import pytest
 
 from mlir_lens.analysis.memory.execution import Execution
@@ -11,6 +9,7 @@ from mlir_lens.ide.findings.memory import memory_diagnostics
 from mlir_lens.text.positions import span_on_line
 from mlir_lens.workspace.document import Document
 from mlir_lens.workspace.settings import Settings
+from support.random_edits import check_edited_equals_fresh
 
 LIBRARY = """!m = memref<4xf32>
 memref.global constant @table : !m = dense<1.0>
@@ -173,13 +172,6 @@ def test_a_function_of_tensors_is_not_run(monkeypatch):
 
 @pytest.mark.parametrize("name", CASES)
 def test_an_edited_document_has_the_findings_of_a_fresh_one(name):
-    random, document = Random(name), Document(program(CASES[name]))
     swaps = [("constant @", "@"), ("global @state", "global constant @state"), ("%a", "%s"), ("@frees", "@clears"),
              ("memref.dealloc", "// memref.dealloc"), ("// memref", "memref"), ("4xf32", "0xf32")]  # fmt: skip
-    for _ in range(12):
-        findings(document)
-        old, new = random.choice(swaps)
-        places = [(n, line.find(old)) for n, line in enumerate(document.buffer.lines) if old in line]
-        for line, column in random.sample(places, min(1, len(places))):
-            document.edit(span_on_line(line, column, column + len(old)), new)
-        assert findings(document) == findings(Document(document.buffer.text))
+    check_edited_equals_fresh(program(CASES[name]), findings, swaps, 12, seed=name)
